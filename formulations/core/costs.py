@@ -1,0 +1,81 @@
+"""From weights and cost matrices to the two arrays that define the objective."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from formulations.core.skeleton import Skeleton
+from formulations.errors import InputError
+
+if TYPE_CHECKING:
+    from formulations.core.problem import Problem
+
+DEFAULT_ALPHA = 0.1
+
+
+def non_negative(name: str, value: Any) -> float:
+    """The value as a float, if it is a finite number of at least 0."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise InputError(f"{name} must be a finite number of at least 0, not {value!r}.")
+    return float(value)
+
+
+def node_costs(skeleton: Skeleton, alpha: float | None, split_cost: float | None) -> np.ndarray:
+    """The cost of using each node."""
+    size = len(skeleton.nodes)
+    if split_cost is not None:
+        if alpha is not None:
+            raise InputError("Give alpha or split_cost, not both: each sets the cost of a node.")
+        return np.full(size, non_negative("split_cost", split_cost))
+    total = non_negative("alpha", DEFAULT_ALPHA if alpha is None else alpha)
+    return np.array([0.0] + [total / max(size - 1, 1)] * (size - 1))
+
+
+def mismatch_costs(
+    problem: Problem, sample_weight: Any, class_weight: Any, cost_matrix: Any
+) -> np.ndarray:
+    """The cost of predicting each class for each row, divided by the total sample weight."""
+    y, classes = problem.y, len(problem.classes)
+    weights = np.ones(len(y))
+    if sample_weight is not None:
+        weights = _array("sample_weight", sample_weight, (len(y),))
+        if not weights.any():
+            raise InputError("Every sample weight is zero. Give at least one row a weight.")
+
+    per_class = np.ones(classes)
+    if isinstance(class_weight, Mapping):
+        for label, weight in class_weight.items():
+            per_class[problem.class_index(label)] = non_negative("A class weight", weight)
+    elif isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(y, weights, classes)
+        present = totals > 0
+        per_class[present] = totals.sum() / (present.sum() * totals[present])
+    elif class_weight is not None:
+        raise InputError("class_weight must be 'balanced' or a mapping from label to weight.")
+
+    matrix = 1 - np.eye(classes)
+    if isinstance(cost_matrix, Mapping):
+        for pair, cost in cost_matrix.items():
+            if not isinstance(pair, tuple) or len(pair) != 2:
+                raise InputError("The keys of cost_matrix must be (true, predicted) label pairs.")
+            matrix[tuple(map(problem.class_index, pair))] = non_negative("A cost", cost)
+    elif cost_matrix is not None:
+        matrix = _array("cost_matrix", cost_matrix, (classes, classes))
+    return (weights * per_class[y] / weights.sum())[:, None] * matrix[y]
+
+
+def _array(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
+    try:
+        array = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers only.") from error
+    if array.shape != shape:
+        raise InputError(f"{name} must have shape {shape}, but it has {array.shape}.")
+    if not (np.isfinite(array) & (array >= 0)).all():
+        raise InputError(f"{name} must hold finite numbers of at least 0.")
+    return array

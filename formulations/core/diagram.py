@@ -1,0 +1,179 @@
+"""The classifier: one immutable type for trees and diagrams, axis-parallel or oblique."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from formulations import display
+from formulations.core.labels import label_array
+from formulations.core.node import Leaf, Node, Target
+from formulations.core.routing import Routing, route
+from formulations.core.schema import Schema
+from formulations.errors import InputError
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """
+    A rooted acyclic graph of splits whose leaves are classes, in the user's units and labels.
+
+    To write one by hand for a problem, use `Problem.diagram`.
+
+    Attributes
+    ----------
+    nodes
+        The nodes by number, parents before children. Nodes that the root cannot reach are dropped.
+        In a solved diagram the numbers are places in the skeleton.
+    classes
+        The labels; ``Leaf(k)`` predicts ``classes[k]``.
+    schema
+        How the user's columns become the features that splits refer to.
+    root
+        The first node, or a leaf for a constant classifier.
+    counts
+        For each (node, side), how many training rows of each class leave by it, if known. A bare
+        leaf keeps its counts under (-1, 0).
+    """
+
+    nodes: Mapping[int, Node]
+    classes: tuple[Any, ...]
+    schema: Schema
+    root: Target = 0
+    counts: Mapping[tuple[int, int], tuple[int, ...]] | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "classes", tuple(self.classes))
+        ordered = {u: self.nodes[u] for u in self._layers()}
+        object.__setattr__(self, "nodes", MappingProxyType(ordered))
+        width = len(self.schema.names)
+        for u, node in ordered.items():
+            if not all(0 <= j < width for j in node.split.features):
+                raise InputError(f"Node {u} tests a feature outside the {width} that exist.")
+
+    def _layers(self) -> dict[int, int]:
+        """Check the graph, and give each reachable node its longest distance from the root."""
+        arcs_into: Counter[int] = Counter()
+        stack = [self.root]
+        while stack:
+            target = stack.pop()
+            if isinstance(target, Leaf):
+                if not 0 <= target.index < len(self.classes):
+                    raise InputError(f"{target} is not one of the {len(self.classes)} classes.")
+            elif target not in self.nodes:
+                raise InputError(f"An arc leads to node {target!r}, which the diagram lacks.")
+            else:
+                arcs_into[target] += 1
+                if arcs_into[target] == 1:
+                    stack.extend(self.nodes[target].targets)
+
+        layers: dict[int, int] = {}
+        arriving, depth = [self.root], 0
+        while arriving:
+            inner = [v for v in arriving if not isinstance(v, Leaf)]
+            arcs_into.subtract(inner)
+            ready = sorted({v for v in inner if arcs_into[v] == 0})
+            layers.update(dict.fromkeys(ready, depth))
+            arriving, depth = [t for v in ready for t in self.nodes[v].targets], depth + 1
+        if len(layers) != len(arcs_into):
+            raise InputError("The diagram has a cycle. Every path must end at a leaf.")
+        return layers
+
+    @cached_property
+    def layer_of(self) -> Mapping[int, int]:
+        """Each node's layer: the length of the longest path to it."""
+        return self._layers()
+
+    @property
+    def depth(self) -> int:
+        """The number of layers; 0 for a bare leaf."""
+        return 1 + max(self.layer_of.values(), default=-1)
+
+    def with_nodes(self, nodes: Mapping[int, Node], root: Target = 0) -> Diagram:
+        """Another diagram over the same features and classes."""
+        return replace(self, nodes=nodes, root=root, counts=None)
+
+    def route(self, X: Any) -> Routing:
+        """The way that each row of `X` takes."""
+        return route(self, self.schema.transform(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The label of each row. The columns of a DataFrame are matched by name."""
+        return label_array(self.classes)[self.route(X).predicted]
+
+    def simplify(self, X: Any = None) -> Diagram:
+        """
+        Remove the splits that change nothing, and share identical nodes.
+
+        Without `X`, every possible input keeps its prediction. With `X`, those rows keep theirs,
+        and more can go. Pass-through nodes are removed too, so arcs may then skip layers.
+        """
+        from formulations.core.simplify import simplify
+
+        return simplify(self, None if X is None else self.schema.transform(X))
+
+    def to_networkx(self) -> nx.MultiDiGraph:
+        """
+        The graph. Nodes carry `split`, `test` and `layer`; leaves are `Leaf` objects and carry
+        `label`; arcs are keyed by `side`.
+        """
+        import networkx as nx
+
+        graph: nx.MultiDiGraph = nx.MultiDiGraph(root=self.root)
+        graph.add_node(self.root)
+        for u, node in self.nodes.items():
+            test = self.schema.describe(node.split)
+            graph.add_node(u, split=node.split, test=test, layer=self.layer_of[u])
+            for side, target in enumerate(node.targets):
+                graph.add_edge(u, target, key=side, side=side)
+        for leaf in [v for v in graph if isinstance(v, Leaf)]:
+            graph.add_node(leaf, label=self.classes[leaf.index], layer=self.depth)
+        return graph
+
+    def to_json(self) -> str:
+        """The diagram in the versioned model format."""
+        from formulations.core.storage import dumps
+
+        return dumps(self)
+
+    @staticmethod
+    def from_json(text: str) -> Diagram:
+        """Read what `to_json` wrote."""
+        from formulations.core.storage import loads
+
+        return loads(text)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file. A failed write leaves an existing file as it was."""
+        from formulations.core.storage import save
+
+        save(self, path)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Diagram:
+        """Read a model file. Loading runs no code."""
+        from formulations.core.storage import load
+
+        return load(path)
+
+    def __hash__(self) -> int:
+        return hash((tuple(self.nodes.items()), self.root))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Diagram, (dict(self.nodes), self.classes, self.schema, self.root, self.counts)
+
+    def __repr__(self) -> str:
+        return f"<Diagram: {len(self.nodes)} nodes, depth {self.depth}, {len(self.classes)} classes>"
+
+    def _repr_svg_(self) -> str | None:
+        return display.svg_renderer(self) if display.svg_renderer else None

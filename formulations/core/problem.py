@@ -1,0 +1,245 @@
+"""What is wanted: data, skeleton, objective and rules."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from formulations.core.costs import mismatch_costs, node_costs
+from formulations.core.diagram import Diagram
+from formulations.core.labels import encode_labels
+from formulations.core.node import Leaf, Node, Target
+from formulations.core.placement import place
+from formulations.core.routing import Routing, route
+from formulations.core.rule_rows import TOLERANCE, RuleRows
+from formulations.core.schema import Schema
+from formulations.core.skeleton import Skeleton
+from formulations.errors import InputError, unknown
+
+
+class Problem:
+    """
+    A training problem. It owns the objective, so that all formulations minimise the same one::
+
+        sum(cost[i, predicted class of i] for i in rows) + sum(node_cost[v] for v in used nodes)
+
+    Parameters
+    ----------
+    X
+        A DataFrame, or a numeric array with one row per sample.
+    y
+        One label per row, of any type.
+    skeleton
+        A `Skeleton`, or the widths of a layered one.
+    splits
+        ``"axis"`` or ``"oblique"``.
+    alpha
+        Each used node but the root costs ``alpha / (I - 1)``, for a skeleton of I nodes. The
+        default is 0.1.
+    split_cost
+        In place of `alpha`: the cost of each used node, root included.
+    sample_weight
+        One weight per row. Costs are divided by their sum, so a weight of 2 equals a repeated row.
+    class_weight
+        ``"balanced"``, or a mapping from true label to a factor on its rows' costs.
+    cost_matrix
+        The cost of each (true, predicted) pair: a square array in the order of `classes`, or a
+        mapping from label pairs that overrides the 0/1 default.
+    rules
+        Constraints made with `rule`.
+    attributes
+        Further columns by name that rules may read but splits may not test, such as a group.
+
+    Attributes
+    ----------
+    X, y
+        The encoded float64 features, and each row's index into `classes`.
+    classes
+        The sorted labels.
+    cost, node_cost
+        The arrays of the objective above.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        skeleton: Skeleton | str = "1-2-4-4-4",
+        *,
+        splits: Literal["axis", "oblique"] | str = "axis",
+        alpha: float | None = None,
+        split_cost: float | None = None,
+        sample_weight: Any = None,
+        class_weight: Mapping[Any, float] | str | None = None,
+        cost_matrix: Any = None,
+        rules: Iterable[Any] = (),
+        attributes: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.classes, self.y = encode_labels(y)
+        if len(self.y) == 0:
+            raise InputError("The data has no rows. Give at least one labelled row.")
+        self.schema = Schema.fit(X)
+        self.X = np.array(self.schema.transform(X), order="C")
+        if len(self.X) != len(self.y):
+            raise InputError(f"X has {len(self.X)} rows but y has {len(self.y)}. They must match.")
+        if self.X.shape[1] == 0:
+            raise InputError("The data has no feature columns. Give at least one.")
+        self.X.flags.writeable = self.y.flags.writeable = False
+        self._table = X.copy() if hasattr(X, "columns") else None
+        self._settings: dict[str, Any] = {
+            "skeleton": skeleton,
+            "splits": splits,
+            "alpha": alpha,
+            "split_cost": split_cost,
+            "sample_weight": copy.copy(sample_weight),
+            "class_weight": copy.copy(class_weight),
+            "cost_matrix": copy.copy(cost_matrix),
+            "rules": rules,
+            "attributes": attributes,
+        }
+        self._apply_settings()
+
+    def _apply_settings(self) -> None:
+        given = self._settings
+        skeleton = given["skeleton"]
+        if not isinstance(skeleton, Skeleton | str | list | tuple):
+            raise InputError(f"Give a Skeleton or widths such as '1-2-4-4-4', not {skeleton!r}.")
+        self.skeleton = skeleton if isinstance(skeleton, Skeleton) else Skeleton.layered(skeleton)
+        self.splits: str = given["splits"]
+        if self.splits not in ("axis", "oblique"):
+            raise InputError(unknown("kind of split", self.splits, ["axis", "oblique"]))
+        self.node_cost = node_costs(self.skeleton, given["alpha"], given["split_cost"])
+        self.cost = mismatch_costs(
+            self, given["sample_weight"], given["class_weight"], given["cost_matrix"]
+        )
+        self.cost.flags.writeable = self.node_cost.flags.writeable = False
+
+        attributes = {} if given["attributes"] is None else given["attributes"]
+        self._attributes = {str(name): np.array(column) for name, column in attributes.items()}
+        for name, column in self._attributes.items():
+            if column.shape != self.y.shape:
+                raise InputError(f"Attribute {name!r} must have one value for each row.")
+
+        rules = given["rules"] or ()
+        self.rules = given["rules"] = tuple(rules) if isinstance(rules, Iterable) else (rules,)
+        for rule in self.rules:
+            if not hasattr(rule, "compile"):
+                raise InputError(
+                    f"{getattr(rule, '__name__', rule)!r} is not a rule. Decorate its function "
+                    "with @rule, and call it with its parameters: rules=[my_rule(...)]."
+                )
+        self.rule_rows = RuleRows.stack([rule.compile(self) for rule in self.rules])
+
+    def replace(self, **changes: Any) -> Problem:
+        """The same data with other settings, named as in the constructor."""
+        for name in changes.keys() - self._settings.keys():
+            raise InputError(unknown("problem setting", name, self._settings))
+        if changes.keys() & {"alpha", "split_cost"}:
+            changes = {"alpha": None, "split_cost": None} | changes
+        changed = copy.copy(self)
+        changed._settings = self._settings | changes
+        changed._apply_settings()
+        return changed
+
+    @property
+    def rows(self) -> range:
+        """The row indices."""
+        return range(len(self.X))
+
+    @property
+    def features(self) -> range:
+        """The indices of the encoded features."""
+        return range(self.X.shape[1])
+
+    def class_index(self, label: Any) -> int:
+        """The position of a label in `classes`. A number and its text name the same label."""
+        if label in self.classes:
+            return self.classes.index(label)
+        if str(label) in (texts := [str(known) for known in self.classes]):
+            return texts.index(str(label))
+        raise InputError(unknown("label", label, self.classes))
+
+    def rows_of(self, label: Any) -> list[int]:
+        """The rows whose true class is `label`."""
+        return np.flatnonzero(self.y == self.class_index(label)).tolist()
+
+    def column(self, name: str | int) -> np.ndarray:
+        """The values, as given, of an attribute or of a column of X by name or position."""
+        if name in self._attributes:
+            return self._attributes[str(name)]
+        table = self._table
+        names = list(self.schema.names if table is None else map(str, table.columns))
+        if name not in names and not (isinstance(name, int) and 0 <= name < len(names)):
+            raise InputError(unknown("column", name, [*self._attributes, *names]))
+        j = names.index(name) if isinstance(name, str) else name
+        return self.X[:, j] if table is None else np.asarray(table.iloc[:, j])
+
+    def diagram(self, nodes: Mapping[int, Node], root: Target = 0) -> Diagram:
+        """A diagram over this problem's features and classes."""
+        return Diagram(nodes, self.classes, self.schema, root)
+
+    def constant(self, index: int) -> Diagram:
+        """The bare leaf that predicts ``classes[index]``."""
+        return self.diagram({}, Leaf(index))
+
+    def place(self, diagram: Diagram) -> Diagram:
+        """
+        The same classifier as a legal diagram of this problem, or an error that says why not.
+
+        Legal means that nodes are numbered by their places in the skeleton, every arc ends in the
+        next layer or at a leaf, no node has a double arc, and splits are of the problem's kind.
+        A diagram that is legal already comes back unchanged.
+        """
+        return place(diagram, self)
+
+    def route(self, diagram: Diagram) -> Routing:
+        """Place the diagram and send the training rows through it."""
+        return route(self.place(diagram), self.X)
+
+    def objective(self, diagram: Diagram) -> float:
+        """The objective of a diagram, whether or not it meets the rules."""
+        routing = self.route(diagram)
+        mismatch = self.cost[np.arange(len(self.X)), routing.predicted].sum()
+        return float(mismatch + self.node_cost[list(routing.diagram.nodes)].sum())
+
+    def errors(self, diagram: Diagram) -> int:
+        """The number of training rows that a diagram gets wrong, without weights."""
+        return int((self.route(diagram).predicted != self.y).sum())
+
+    def slack(self, diagram: Diagram) -> dict[str, float]:
+        """For each rule, the room left in its tightest row; negative if the rule is broken."""
+        rows = self.rule_rows
+        slack = rows.slack(self.route(diagram), self) if len(rows) else np.empty(0)
+        slack[np.abs(slack) <= TOLERANCE] = 0
+        least: dict[str, float] = {}
+        for r, name in enumerate(rows.names):
+            key = f"{name} #{r + 1}" if name in least else name
+            least[key] = float(slack[rows.rule == r].min(initial=np.inf))
+        return least
+
+    def meets_rules(self, diagram: Diagram) -> bool:
+        """Whether a diagram meets every rule."""
+        return all(slack >= 0 for slack in self.slack(diagram).values())
+
+    def with_counts(self, diagram: Diagram) -> Diagram:
+        """The diagram, numbered as it is, with the class counts of this problem's rows."""
+        rows = route(diagram, self.X).rows or {(-1, 0): np.arange(len(self.X))}
+        counts = {
+            arc: tuple(np.bincount(self.y[some], minlength=len(self.classes)).tolist())
+            for arc, some in rows.items()
+        }
+        return replace(diagram, counts=counts)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Problem:
+        return self  # immutable, so a cloned Pyomo model can share it
+
+    def __repr__(self) -> str:
+        rows, features = self.X.shape
+        return (
+            f"<Problem: {rows} rows, {features} features, {len(self.classes)} classes, "
+            f"skeleton {self.skeleton}, {self.splits} splits, {len(self.rules)} rules>"
+        )

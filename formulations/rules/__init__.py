@@ -1,0 +1,1 @@
+"""Constraints written once, over terms that every formulation shares."""

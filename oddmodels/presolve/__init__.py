@@ -1,0 +1,1 @@
+"""Reductions and bounds that need no MILP solver."""

@@ -1,0 +1,1 @@
+"""Good diagrams fast, and injecting them into a model. `oddmodels` re-exports the API."""
