@@ -1,0 +1,11 @@
+from .dot import to_dot as to_dot
+from .figure import plot_diagram as plot_diagram
+from .regions import plot_regions as plot_regions
+from .saving import save_picture as save_picture
+from .support import node_support as node_support
+from .support import plot_support as plot_support
+from .svg import to_svg as to_svg
+from .trace import plot_trace as plot_trace
+from .words import Explanation as Explanation
+from .words import explain as explain
+from .words import to_text as to_text

@@ -1,0 +1,61 @@
+"""The arcs worth showing, and the training rows that pass along them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from formulations.core import Diagram, Leaf, Target
+from formulations.errors import InputError
+
+Counts = tuple[int, ...]
+SIDE_NAMES = ("no", "yes")
+
+
+def as_diagram(source: Any) -> Diagram:
+    """A diagram, or the one inside a result or a fitted estimator."""
+    if hasattr(source, "require_diagram"):
+        return source.require_diagram()
+    diagram = getattr(source, "diagram_", source)
+    if not isinstance(diagram, Diagram):
+        raise InputError(
+            f"Cannot show a {type(source).__name__}. Give a Diagram, Result or fitted estimator."
+        )
+    return diagram
+
+
+def arcs(diagram: Diagram) -> Iterator[tuple[int, int, Target]]:
+    """Each (node, side, target), less the spare leaf of a pass-through node."""
+    for u, node in diagram.nodes.items():
+        for side, target in enumerate(node.targets):
+            unused = node.split.is_constant and side != node.split.constant_side
+            if not (unused and isinstance(target, Leaf)):
+                yield u, side, target
+
+
+def leaving(diagram: Diagram, sides: Iterable[tuple[int, int]]) -> Counts | None:
+    """The rows of each class that leave by these (node, side) pairs; None without counts."""
+    if diagram.counts is None:
+        return None
+    nothing = (0,) * len(diagram.classes)
+    return tuple(map(sum, zip(nothing, *(diagram.counts.get(arc, nothing) for arc in sides))))
+
+
+def arriving(diagram: Diagram, target: Target) -> Counts | None:
+    """The rows of each class that reach a node or a leaf; None without counts."""
+    if not isinstance(target, Leaf):
+        return leaving(diagram, [(target, 0), (target, 1)])
+    if target == diagram.root:
+        return leaving(diagram, [(-1, 0)])
+    return leaving(diagram, [(u, side) for u, side, v in arcs(diagram) if v == target])
+
+
+def total_rows(diagram: Diagram) -> int:
+    """The number of rows counted; 0 without counts."""
+    return sum(arriving(diagram, diagram.root) or ())
+
+
+def is_tree(diagram: Diagram) -> bool:
+    """Whether no node is shared by two parents."""
+    links = {(u, v) for u, _, v in arcs(diagram) if not isinstance(v, Leaf)}
+    return len(links) == len({v for _, v in links})

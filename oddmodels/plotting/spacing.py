@@ -1,0 +1,63 @@
+"""Horizontal positions for ordered layers: links short and straight, and nothing overlapping."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+V = TypeVar("V", bound=Hashable)
+
+
+def spread(
+    layers: Sequence[Sequence[V]], room: Mapping[V, float], links: Mapping[tuple[V, V], float]
+) -> dict[V, float]:
+    """
+    The centre of each vertex, given the width it claims and the pull of each (upper, lower) link.
+
+    This minimises the weighted squared slant of the links, one layer at a time. With the other
+    layers fixed, that is an isotonic regression.
+    """
+    index = {v: i for i, v in enumerate(v for layer in layers for v in layer)}
+    upper, lower = (np.array([index[link[end]] for link in links], dtype=int) for end in (0, 1))
+    pull = np.array(list(links.values()))
+    x, rows = np.zeros(len(index)), []
+    for layer in layers:
+        members = np.array([index[v] for v in layer])
+        widths = np.array([room[v] for v in layer])
+        packed = widths.cumsum() - widths / 2
+        x[members] = packed - widths.sum() / 2
+        above, below = np.isin(lower, members), np.isin(upper, members)
+        own = np.concatenate([lower[above], upper[below]]) - members[0]
+        others = np.concatenate([upper[above], lower[below]])
+        rows.append((members, packed, own, others, pull[above], pull[below]))
+
+    def settle(depth: int, parents_pull: float) -> None:
+        members, packed, own, others, from_above, from_below = rows[depth]
+        weights = np.concatenate([parents_pull * from_above, from_below])
+        total = np.bincount(own, weights, len(members)) + 1e-9
+        wanted = (np.bincount(own, weights * x[others], len(members)) + 1e-9 * x[members]) / total
+        x[members] = packed + _isotonic((wanted - packed).tolist(), total.tolist())
+
+    depths = list(range(len(layers)))
+    for _ in range(int(np.clip(4000 // len(index), 4, 30))):
+        for depth in depths + depths[::-1]:
+            settle(depth, 1.0)
+    for depth in reversed(depths[:-1]):  # a parent looks best midway between its children
+        settle(depth, 0.02)
+    return {v: float(x[i]) for v, i in index.items()}
+
+
+def _isotonic(values: list[float], weights: list[float]) -> np.ndarray:
+    """The nearest non-decreasing sequence, by pooling adjacent violators."""
+    # SciPy has this, but importing its optimisers takes longer than drawing the picture.
+    pools: list[tuple[float, float, int]] = []
+    for mean, weight in zip(values, weights):
+        size = 1
+        while pools and pools[-1][0] > mean:
+            other, more, count = pools.pop()
+            mean = (mean * weight + other * more) / (weight + more)
+            weight, size = weight + more, size + count
+        pools.append((mean, weight, size))
+    return np.repeat([pool[0] for pool in pools], [pool[2] for pool in pools])

@@ -1,0 +1,156 @@
+"""A diagram in words: the whole of it, the path of one row, and the paths to one node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from formulations.core import Diagram, Leaf, Target
+from formulations.errors import InputError
+from oddmodels.plotting.flows import SIDE_NAMES, Counts, arcs, arriving, as_diagram, leaving
+from oddmodels.plotting.lettering import printable
+
+
+def condition(diagram: Diagram, u: int, side: int = 1) -> str:
+    """What holds for the rows that take this side of node `u`."""
+    return printable(diagram.schema.describe(diagram.nodes[u].split, side))
+
+
+def name_of(diagram: Diagram, target: Target) -> str:
+    """``node 3`` or ``class setosa``."""
+    if isinstance(target, Leaf):
+        return f"class {printable(diagram.classes[target.index])}"
+    return f"node {target}"
+
+
+def tally(counts: Counts) -> str:
+    """The total, then each class's count, as in ``150 [50, 50, 50]``."""
+    return f"{sum(counts)} [{', '.join(map(str, counts))}]"
+
+
+def to_text(diagram: Any) -> str:
+    """
+    The diagram as plain text. Each node appears once, with its test and where its sides lead.
+
+    Parameters
+    ----------
+    diagram
+        A `Diagram`, a `Result` or a fitted estimator.
+    """
+    diagram = as_diagram(diagram)
+
+    def rows(counts: Counts | None) -> str:
+        return "" if counts is None else f"  {tally(counts)}"
+
+    lines = []
+    if isinstance(diagram.root, Leaf):
+        lines.append(f"always {name_of(diagram, diagram.root)}{rows(leaving(diagram, [(-1, 0)]))}")
+    for u, node in diagram.nodes.items():
+        constant = node.split.is_constant
+        test = "pass through" if constant else condition(diagram, u)
+        lines.append(f"node {u}: {test}{rows(arriving(diagram, u))}")
+        for side in [node.split.constant_side] if constant else [0, 1]:
+            answer = "all" if constant else SIDE_NAMES[side]
+            target = name_of(diagram, node.targets[side])
+            lines.append(f"  {answer:<3} -> {target}{rows(leaving(diagram, [(u, side)]))}")
+    if diagram.counts is not None:
+        lines.append(f"counts: rows [{', '.join(map(printable, diagram.classes))}]")
+    return "\n".join(lines)
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """
+    Why a row gets its label. It prints as one line per test.
+
+    Attributes
+    ----------
+    label
+        The prediction.
+    path
+        The (node, side) pairs that the row takes, from the root, pass-through nodes included.
+    conditions
+        For each node on the path that tests something, what holds for the row.
+    """
+
+    label: Any
+    path: tuple[tuple[int, int], ...]
+    conditions: Mapping[int, str]
+
+    def __repr__(self) -> str:
+        lines = [f"node {u}: {text}" for u, text in self.conditions.items()]
+        return "\n".join([*lines, f"-> class {printable(self.label)}"])
+
+
+def explain(diagram: Any, row: Any) -> Explanation:
+    """
+    The path that one row takes.
+
+    Parameters
+    ----------
+    diagram
+        A `Diagram`, a `Result` or a fitted estimator.
+    row
+        A Series, a mapping from column to value, a table of one row, or the values in order.
+    """
+    diagram = as_diagram(diagram)
+    routing = diagram.route(_one_row(row))
+    path = tuple((u, s) for u in diagram.nodes for s in (0, 1) if len(routing.rows.get((u, s), ())))
+    tests = {u: condition(diagram, u, s) for u, s in path if not diagram.nodes[u].split.is_constant}
+    return Explanation(diagram.classes[routing.predicted[0]], path, tests)
+
+
+def _one_row(row: Any) -> Any:
+    import pandas as pd
+
+    if isinstance(row, pd.Series | Mapping):
+        return pd.DataFrame([dict(row)])
+    if not isinstance(row, pd.DataFrame):
+        row = np.atleast_2d(row if isinstance(row, np.ndarray) else np.array(row, dtype=object))
+    if len(row) != 1:
+        raise InputError(f"One row can be explained at a time, not {len(row)}. Pass X.iloc[i].")
+    return row
+
+
+def _ways_in(diagram: Diagram) -> dict[Target, list[tuple[int, int]]]:
+    """For each target that some input may reach, the (node, side) pairs by which it may."""
+    ways: dict[Target, list[tuple[int, int]]] = {diagram.root: []}
+    for u, side, v in arcs(diagram):
+        split = diagram.nodes[u].split
+        if u in ways and not (split.is_constant and side != split.constant_side):
+            ways.setdefault(v, []).append((u, side))
+    return ways
+
+
+def paths_to(diagram: Diagram, target: Target) -> Iterator[tuple[tuple[int, int], ...]]:
+    """The paths from the root, one at a time: there can be exponentially many."""
+    ways = _ways_in(diagram)
+    stack: list[tuple[Target, tuple[tuple[int, int], ...]]] = [(target, ())]
+    while stack:
+        v, rest = stack.pop()
+        if v == diagram.root:
+            yield rest
+        stack += [(u, ((u, side), *rest)) for u, side in reversed(ways.get(v, []))]
+
+
+def count_paths(diagram: Diagram, target: Target) -> int:
+    """How many paths `paths_to` gives."""
+    ways, number = _ways_in(diagram), {diagram.root: 1}
+    for v in [*diagram.nodes, target]:
+        if v != diagram.root:
+            number[v] = sum(number[u] for u, _ in ways.get(v, []))
+    return number[target]
+
+
+def arcs_to(diagram: Diagram, target: Target) -> set[tuple[int, int]]:
+    """The (node, side) pairs that lie on some path to the target."""
+    ways = _ways_in(diagram)
+    found, above = set(ways.get(target, [])), {u for u, _ in ways.get(target, [])}
+    for v in reversed(list(diagram.nodes)):
+        if v in above:
+            found.update(ways[v])
+            above.update(u for u, _ in ways[v])
+    return found
