@@ -1,0 +1,129 @@
+"""Between the user's units and the search's: scaled features, and diagrams as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
+from formulations.core.node import between
+from formulations.core.routing import Routing
+from formulations.core.rule_rows import TOLERANCE
+from warmstart.oblique.arrays import Data, State, make_data
+
+#: Matrix entries handled between two looks at the clock.
+CHUNK = 2**17
+#: Rows from which the centre and scale of a feature are estimated.
+SAMPLE = 1000
+#: Scaled values are clipped here, so that their squares stay finite.
+LIMIT = 1e30
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """
+    The features as ``Z = (X - centre) / scale``.
+
+    Centre and scale are medians over distinct values, so neither outliers nor a common filler value
+    flatten the rest. Z has single precision, which rounds away the last bits in which a rescaled or
+    shifted copy of the data would differ, so that the search takes the same course on both.
+    """
+
+    problem: Problem
+    centre: np.ndarray
+    scale: np.ndarray
+    data: Data
+
+    @classmethod
+    def fit(cls, problem: Problem, halted: Callable[[], object]) -> Units | None:
+        """Scale a problem's features, or give None if halted first."""
+        X = problem.X
+        (n, p), sample = X.shape, X[:: -(-len(X) // SAMPLE)]
+        centre, scale, Z = np.zeros(p), np.ones(p), np.empty(X.shape, dtype=np.float32)
+        with np.errstate(over="ignore"):
+            for j in range(p):
+                if halted():
+                    return None
+                values = np.unique(sample[:, j])
+                values = values if len(values) > 1 else np.unique(X[:, j])
+                centre[j] = values[(len(values) - 1) // 2]
+                if len(values) > 1:
+                    spread = np.sort(np.abs(values - centre[j]))[len(values) // 2]
+                    scale[j] = min(spread, np.finfo(float).max)
+            for start in range(0, n, step := 1 + CHUNK // p):
+                if halted():
+                    return None
+                block = (X[start : start + step] - centre) / scale
+                Z[start : start + step] = np.clip(block, -LIMIT, LIMIT)
+        return cls(problem, centre, scale, make_data(problem, Z))
+
+    def write(self, diagram: Diagram, state: State) -> None:
+        """Set the state's planes and arcs to a diagram that sits in the skeleton."""
+        if isinstance(diagram.root, Leaf):
+            state.planes[0], state.arcs[0] = 0, ~diagram.root.index
+        for u, node in diagram.nodes.items():
+            features, weights = list(node.split.features), np.array(node.split.weights)
+            state.planes[u] = 0
+            state.planes[u, features] = weights * self.scale[features]
+            state.planes[u, -1] = weights @ self.centre[features] - node.split.threshold
+            state.arcs[u] = [~t.index if isinstance(t, Leaf) else t for t in node.targets]
+
+    def read(self, state: State) -> tuple[Diagram, float] | None:
+        """
+        The state as a legal diagram with its objective, or None if it breaks a rule.
+
+        Both come from routing the raw data, once, so rounding in the search cannot reach them.
+        """
+        problem, n = self.problem, len(self.problem.X)
+        nodes: dict[int, Node] = {}
+        taken: dict[tuple[int, int], np.ndarray] = {}
+        predicted = np.empty(n, dtype=np.intp)
+        waiting = {0: [np.arange(n)]}
+        while waiting:
+            rows = np.concatenate(waiting.pop(u := min(waiting)))
+            negative, positive = (_target(code) for code in state.arcs[u].tolist())
+            if negative == positive:
+                nodes[u], goes = Node.passing_to(negative), np.zeros(len(rows), dtype=bool)
+            else:
+                split, goes = self._split(state.planes[u], rows, state.sides[u, rows] == 1)
+                nodes[u] = Node(split, negative, positive)
+            taken[u, 0], taken[u, 1] = rows[~goes], rows[goes]
+            for side, target in enumerate(nodes[u].targets):
+                if isinstance(target, Leaf):
+                    predicted[taken[u, side]] = target.index
+                else:
+                    waiting.setdefault(target, []).append(taken[u, side])
+        diagram = problem.diagram(nodes)
+        if (
+            problem.rule_rows.slack(Routing(diagram, taken, predicted), problem) < -TOLERANCE
+        ).any():
+            return None
+        mismatch = problem.cost[np.arange(n), predicted].sum()
+        return diagram, float(mismatch + problem.node_cost[list(diagram.nodes)].sum())
+
+    def _split(
+        self, plane: np.ndarray, rows: np.ndarray, wanted: np.ndarray
+    ) -> tuple[Split, np.ndarray]:
+        """A plane in the user's units with its threshold mid-gap, and the rows' sides of it."""
+        X = self.problem.X
+        with np.errstate(all="ignore"):
+            weights = plane[:-1] / self.scale
+            largest = np.abs(weights).max()
+            threshold = (weights / largest) @ self.centre - plane[-1] / largest
+            if not np.isfinite(threshold):
+                side = int(plane[-1] >= 0)
+                return Split.constant(side), np.full(len(rows), bool(side))
+            split = Split.oblique(weights / largest, threshold)
+            pieces = np.array_split(rows, 1 + len(rows) * len(split.features) // CHUNK)
+            score = np.concatenate([split.score(X, piece) for piece in pieces])
+        for goes in (wanted, score >= threshold):
+            low, high = score[~goes].max(initial=-np.inf), score[goes].min(initial=np.inf)
+            if -np.inf < low < high < np.inf:
+                return Split(split.features, split.weights, between(low, high)), goes
+        return split, goes
+
+
+def _target(code: int) -> Target:
+    return code if code >= 0 else Leaf(~code)

@@ -1,0 +1,104 @@
+"""One search's diagram under change: descents to a local optimum, and copies to return to."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from formulations.core import Problem
+from warmstart import kernels
+from warmstart.oblique.arrays import Data, make_data, make_state, make_task
+from warmstart.oblique.descent import refit, sweep
+from warmstart.oblique.evaluation import evaluate, gather, set_sides
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """The used nodes of a state."""
+
+    nodes: np.ndarray
+    planes: np.ndarray
+    arcs: np.ndarray
+    sides: np.ndarray
+    settled: np.ndarray
+
+
+class Walker:
+    """A state with its working space and random numbers. Each method leaves it evaluated."""
+
+    def __init__(self, data: Data, seed: str, halt: np.ndarray) -> None:
+        self.data, self.random = data, random.Random(seed)
+        self.state = make_state(data, self.random.getrandbits(64), halt)
+        self.task = make_task(data)
+        self.noise = np.random.default_rng(self.random.getrandbits(64))
+
+    @property
+    def score(self) -> float:
+        """The objective plus the penalties."""
+        return float(self.state.totals[0] + self.state.totals[1])
+
+    @property
+    def feasible(self) -> bool:
+        """Whether the diagram meets the rules."""
+        return bool(self.state.totals[1] == 0)
+
+    def nodes(self) -> list[int]:
+        """The used nodes, parents first."""
+        return self.state.used.nonzero()[0].tolist()
+
+    def evaluate(self) -> float:
+        """The score, after a change to the arcs or penalties."""
+        return evaluate(self.data, self.state)
+
+    def rows_at(self, u: int) -> np.ndarray:
+        """The rows that visit a node."""
+        return self.task.rows[: gather(self.state, u, self.task.rows)].copy()
+
+    def set_plane(self, u: int, plane: np.ndarray) -> None:
+        """Give a node a plane. Call `evaluate` afterwards."""
+        state = self.state
+        state.planes[u], state.settled[u] = plane, 0
+        set_sides(self.data.Z, state.planes[u], state.sides[u])
+
+    def refit(self, u: int, start: np.ndarray | float, mode: int, tilt: float = 1.0) -> bool:
+        """Refit a node from the given plane; see `descent.refit`."""
+        self.task.plane[:] = start
+        return refit(self.data, self.state, self.task, u, mode, tilt)
+
+    def sweep(self, prune: bool, spare: int = -1) -> None:
+        """Improve every used node but `spare` once, in random order."""
+        order = [u for u in self.nodes() if u != spare]
+        self.random.shuffle(order)
+        sweep(self.data, self.state, self.task, np.array(order, dtype=np.int64), prune)
+
+    def save(self) -> Snapshot:
+        """A copy of the diagram."""
+        state = self.state
+        at = state.used.nonzero()[0]
+        return Snapshot(at, state.planes[at], state.arcs[at], state.sides[at], state.settled[at])
+
+    def restore(self, saved: Snapshot) -> None:
+        """Go back to a copy."""
+        state, at = self.state, saved.nodes
+        state.planes[at], state.arcs[at] = saved.planes, saved.arcs
+        state.sides[at], state.settled[at] = saved.sides, saved.settled
+        self.evaluate()
+
+
+def load_kernels(announce: Callable[[str], None]) -> None:
+    """Load or compile the kernels. Their types are the same for every problem."""
+    if sweep.signatures:  # type: ignore[attr-defined]
+        return
+    data = make_data(Problem([[0.0], [1.0]], [0, 1], "1"), np.zeros((2, 1), dtype=np.float32))
+    state, task = make_state(data, 0, np.zeros(1, dtype=np.bool_)), make_task(data)
+    calls = [
+        (evaluate, (data, state)),
+        (gather, (state, 0, task.rows)),
+        (set_sides, (data.Z, task.plane, state.sides[0])),
+        (refit, (data, state, task, 0, 0, 1.0)),
+        (sweep, (data, state, task, task.rows, True)),
+    ]
+    kernels.prepare(calls, announce)
