@@ -1,0 +1,104 @@
+"""
+Finding a node's best split without trying them all.
+
+Both walks rest on one fact: taking rows away never raises the least cost of what lies below, and
+lowers it by at most their weight, the sum of their largest costs. `below` gives that least cost
+and its solution if it is under the cutoff, and otherwise a lower bound of at least the cutoff.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from oddmodels.presolve.exact.kernels import LOW, WEIGHT
+from oddmodels.presolve.exact.shallow import Shallow, Splits
+
+Answer = tuple[int, Any]
+
+
+class Walks:
+    """
+    The splits of one node. The walks yield (level, solution) for each split that beats `best`.
+
+    Attributes
+    ----------
+    best
+        The cost to beat, lowered as the walks go.
+    """
+
+    def __init__(self, shallow: Shallow, rows: int, splits: Splits, best: int) -> None:
+        self.best = best
+        self._shallow, self._rows, self._splits = shallow, rows, splits
+        self._levels = splits.levels
+
+    def _low(self, feature: int, s: int) -> int:
+        return self._rows & self._shallow.low_side(feature, self._levels.item(s))
+
+    def beside_leaf(self, side: int, whole: int) -> dict[int, list[tuple[int, int]]]:
+        """
+        By feature, the (split, leaf cost) pairs worth trying with a leaf on `side`, largest first.
+
+        `whole` is a lower bound on the cost below the other side if it took all the rows.
+        """
+        first, _, sums, total = self._splits
+        found: dict[int, list[tuple[int, int]]] = {}
+        leaf = sums[:, side]
+        taken = sums[:, WEIGHT] if side == LOW else total - sums[:, WEIGHT]
+        worthy = leaf + np.maximum(whole - taken, 0) < self.best
+        # A split whose neighbour gives the leaf more rows at no more cost is no better than it.
+        tied = np.zeros(len(leaf) + 1, bool)
+        tied[1:-1] = leaf[1:] == leaf[:-1]
+        tied[first] = False
+        worthy &= ~(tied[1:] if side == LOW else tied[:-1])
+        splits = worthy.nonzero()[0]
+        if side == LOW:
+            splits = splits[::-1]
+        features = np.searchsorted(first, splits, side="right") - 1
+        for f, s, cost in zip(features.tolist(), splits.tolist(), leaf[splits].tolist()):
+            found.setdefault(f, []).append((s, cost))
+        self._shallow.meter.spend(15_000 + 4 * len(leaf) + 100 * len(splits))
+        return found
+
+    def one_sided(
+        self,
+        feature: int,
+        side: int,
+        splits: list[tuple[int, int]],
+        below: Callable[[int, int], Answer],
+    ) -> Iterator[tuple[int, Any]]:
+        """Try splits from `beside_leaf`. The other side only grows, so each bounds the next."""
+        known, cheapest = 0, splits[-1][1]
+        for s, leaf in splits:
+            if leaf + known >= self.best:
+                continue
+            low = self._low(feature, s)
+            # Solving past this split's own cutoff is what rules out the following ones.
+            known, solution = below(self._rows ^ low if side == LOW else low, self.best - cheapest)
+            if leaf + known < self.best:
+                self.best = leaf + known
+                yield self._levels.item(s), solution
+
+    def two_sided(
+        self, feature: int, below: Callable[[int, int, int], Answer]
+    ) -> Iterator[tuple[int, Any]]:
+        """Bisect a feature's splits, bounding an interval by leaving out the rows within it."""
+        first, _, sums, total = self._splits
+        stack = [(first[feature], first[feature + 1] - 1, 0)]
+        while stack:
+            a, b, bound = stack.pop()
+            if a > b or bound >= self.best:
+                continue
+            if a == b or 4 * (sums.item(b, WEIGHT) - sums.item(a, WEIGHT)) <= 3 * total:
+                low, high = self._low(feature, a), self._rows ^ self._low(feature, b)
+                bound, solution = below(low, high, self.best)
+                if bound >= self.best:
+                    continue
+                if a == b:
+                    self.best = bound
+                    yield self._levels.item(a), solution
+                    continue
+            middle = (a + b) // 2
+            stack += [(middle + 1, b, bound), (a, middle, bound)]
