@@ -1,0 +1,129 @@
+"""One thread's constructions: setting the kernel up, and reading its diagrams."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
+from formulations.core.node import NEGATIVE, between
+from warmstart.budget import Budget
+from warmstart.construction.restart import construct
+from warmstart.construction.state import UNIT, State
+from warmstart.driver import EPSILON, Candidate
+from warmstart.native.stream import stream
+from warmstart.ranking import Ranking
+
+if TYPE_CHECKING:
+    from warmstart.construction.heuristic import Construction
+
+_PATIENCE = 2_000  # restarts without a better diagram, at least, before stagnation
+
+
+class Builder:
+    """A `Walker` whose iterations are restarts. `nodes` and `log` describe its best."""
+
+    def __init__(
+        self,
+        options: Construction,
+        problem: Problem,
+        ranking: Ranking,
+        budget: Budget,
+        seed: int,
+        index: int = 0,
+    ) -> None:
+        self._options, self._problem, self._budget = options, problem, budget
+        self._state = s = _state(problem, ranking)
+        s.purity = options.purity if options.pure_flow else 2.0
+        s.bottom_up = options.bottom_up
+        s.random_splits, s.random_merges = options.random_splits, options.random_merges
+        s.least_ratio, s.most_ratio = options.feature_ratio
+        s.random = stream(seed, index)
+        s.feature, s.to_beat = -1, math.inf
+        self._enough = (_PATIENCE if budget.stagnation else 2**62) if options.is_random else 1
+        self.best: Candidate | None = None
+        self.nodes, self.log = s.nodes[:0], s.log[:0]
+
+    @property
+    def iterations(self) -> int:
+        """The restarts done so far."""
+        return self._state.restarts
+
+    def advance(self, work: int, iterations: int) -> str | None:
+        """See `Walker`."""
+        if construct(self._state, work, min(iterations, self._enough), False):
+            self._keep()
+        if self.best and self.best.objective <= self._budget.target + EPSILON:
+            return "target"
+        if self.iterations >= iterations:
+            return "iterations"
+        return "stagnation" if self.iterations >= self._enough else None
+
+    def wind_up(self) -> None:
+        """If not even one construction was finished, keep its first layers."""
+        s = self._state
+        if s.restarts == 0 and s.feature >= 0 and construct(s, 1, 1, True):
+            self._keep()
+
+    def _keep(self) -> None:
+        s, problem = self._state, self._problem
+        nodes = s.nodes.copy()
+        build = partial(_diagram, problem, nodes, s.used.nonzero()[0], self._options.repair)
+        if problem.rules and not problem.meets_rules(build()):
+            return
+        self.best = Candidate(s.objective, build)
+        self.nodes, self.log = nodes, s.log[: s.logged].copy()
+        s.to_beat = s.objective - EPSILON
+        if self._options.is_random:
+            self._enough = max(self._enough, 5 * s.restarts)
+
+
+def split_of(problem: Problem, feature: int, low: int, high: int) -> Split:
+    """The split midway between two rows."""
+    return Split.axis(feature, between(problem.X.item(low, feature), problem.X.item(high, feature)))
+
+
+def repaired(node: Node) -> Node:
+    """The node, or a pass-through node in place of a double arc."""
+    return Node.passing_to(node.negative, NEGATIVE) if node.negative == node.positive else node
+
+
+def _diagram(problem: Problem, table: np.ndarray, used: np.ndarray, repair: bool) -> Diagram:
+    nodes = {}
+    for u, (feature, low, high, *ends) in zip(used.tolist(), table[used].tolist()):
+        targets: list[Target] = [Leaf(~end) if end < 0 else end for end in ends]
+        node = Node(split_of(problem, feature, low, high), *targets)
+        nodes[u] = repaired(node) if repair else node
+    return problem.diagram(nodes)
+
+
+def row_weights(problem: Problem) -> np.ndarray:
+    """Whole weights in proportion to what each row has at stake, so entropies come from a table."""
+    stake = problem.cost @ np.ones(len(problem.classes))
+    if stake.min() == stake.max():
+        return np.ones(len(stake), dtype=np.int32)
+    return np.rint(stake * (max(2**16, 4 * len(stake)) / stake.sum())).astype(np.int32)
+
+
+def _state(problem: Problem, ranking: Ranking) -> State:
+    skeleton, (rows, classes) = problem.skeleton, problem.cost.shape
+    size, slots = len(skeleton.nodes), max(skeleton.widths) + 1
+    s = State()
+    s.X, s.y, s.cost, s.node_cost = problem.X, problem.y, problem.cost, problem.node_cost
+    s.order, s.first, s.weight = ranking.order, ranking.first, row_weights(problem)
+    counts = np.arange(s.weight.sum() + 1.0)
+    s.xlogx = np.rint(UNIT * counts * np.log2(np.maximum(counts, 1)))
+    s.layer_start = np.array([*(layer.start for layer in skeleton.layers), size])
+    s.is_tree = skeleton.is_tree
+    s.slot_of, s.predicted = np.zeros((2, rows), dtype=np.int32)
+    s.arc_of = np.empty((skeleton.depth, rows), dtype=np.int32)
+    s.total, s.left, s.flow = np.zeros((3, 2 * slots, classes + 1), dtype=np.int64)
+    s.last, s.wanted, s.drawn, s.entropy, s.cut = np.zeros((5, slots), dtype=np.int64)
+    s.group, s.partner, s.increase = np.zeros((3, 2 * slots), dtype=np.int64)
+    s.arc_cost, s.majority = np.zeros((2 * size, classes)), np.zeros(2 * size, dtype=np.int64)
+    s.saving, s.used = np.zeros(size), np.zeros(size, dtype=np.int64)
+    s.nodes, s.log = np.zeros((size, 5), dtype=np.int64), np.zeros((6 * size, 4), dtype=np.int64)
+    return s

@@ -1,0 +1,142 @@
+"""
+A bundle of arrays and numbers that kernels receive as one pointer.
+
+A tuple of arrays is copied at every call and a numba ``structref`` counts references at every
+access. Either costs more than a step of the search, and both compile slowly.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, get_args, get_type_hints
+
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.core.typing.templates import AttributeTemplate
+from numba.core.typing.typeof import typeof_impl
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    unbox,
+)
+
+Ints = Annotated[np.ndarray, types.int64[::1]]
+Ints2 = Annotated[np.ndarray, types.int64[:, ::1]]
+SmallInts = Annotated[np.ndarray, types.int32[::1]]
+SmallInts2 = Annotated[np.ndarray, types.int32[:, ::1]]
+Floats = Annotated[np.ndarray, types.float64[::1]]
+Floats2 = Annotated[np.ndarray, types.float64[:, ::1]]
+
+_WORD = ir.IntType(64)
+_SLOT = 3  # words per field: a number, or an array's address and up to two lengths
+_SCALARS = {int: types.int64, float: types.float64}
+
+
+class StructType(types.Type):
+    """The numba type of one `Struct` subclass."""
+
+    def __init__(self, name: str, fields: dict[str, tuple[int, types.Type]]) -> None:
+        self.fields = fields
+        super().__init__(name)
+
+
+class Struct:
+    """
+    Subclass it and annotate the fields with `int`, `float` or this module's array types.
+
+    Python and kernels see the same memory. Numbers start at 0; only Python can assign arrays.
+    """
+
+    _type: ClassVar[StructType]
+
+    def __init_subclass__(cls) -> None:
+        fields: dict[str, tuple[int, types.Type]] = {}
+        for name, hint in get_type_hints(cls, include_extras=True).items():
+            if not name.startswith("_"):
+                fields[name] = (_SLOT * len(fields), _SCALARS.get(hint) or get_args(hint)[1])
+        # numba's cache misses edits to the files of callees. It does see the type's name.
+        folders = Path(inspect.getfile(cls)).parent, Path(__file__).parent
+        sources = b"".join(p.read_bytes() for f in folders for p in sorted(f.glob("*.py")))
+        cls._type = StructType(f"{cls.__name__}_{hashlib.sha256(sources).hexdigest()[:12]}", fields)
+
+    def __init__(self) -> None:
+        words = np.zeros(_SLOT * len(self._type.fields), dtype=np.int64)
+        vars(self).update(_words=words, _reals=words.view(np.float64), _address=words.ctypes.data)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        at, kind = self._type.fields[name]
+        if isinstance(kind, types.Array):
+            array = vars(self)[name] = np.ascontiguousarray(value, dtype=kind.dtype.name)
+            self._words[at : at + 1 + kind.ndim] = array.ctypes.data, *array.shape
+        else:
+            (self._reals if kind is types.float64 else self._words)[at] = value
+
+    def __getattr__(self, name: str) -> Any:
+        at, kind = self._type.fields.get(name, (0, None))
+        if not isinstance(kind, types.Number):
+            raise AttributeError(name)
+        return (self._reals if kind is types.float64 else self._words).item(at)
+
+
+@typeof_impl.register(Struct)
+def _typeof(value: Struct, context: Any) -> StructType:
+    return value._type
+
+
+@register_model(StructType)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: StructType) -> None:
+        super().__init__(manager, kind, _WORD.as_pointer())
+
+
+@unbox(StructType)
+def _unbox(kind: StructType, value: Any, c: Any) -> NativeValue:
+    address = c.pyapi.object_getattr_string(value, "_address")
+    pointer = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
+    c.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = StructType
+
+    def generic_resolve(self, kind: StructType, name: str) -> types.Type | None:
+        return kind.fields.get(name, (0, None))[1]
+
+
+def _slot(builder: Any, struct: Any, at: int, held: ir.Type) -> Any:
+    return builder.bitcast(builder.gep(struct, [_WORD(at)]), held.as_pointer())
+
+
+@lower_getattr_generic(StructType)
+def _get(context: Any, builder: Any, kind: StructType, struct: Any, name: str) -> Any:
+    at, field = kind.fields[name]
+    if not isinstance(field, types.Array):
+        return builder.load(_slot(builder, struct, at, context.get_value_type(field)))
+    array = context.make_array(field)(context, builder)
+    shape = [builder.load(_slot(builder, struct, at + 1 + k, _WORD)) for k in range(field.ndim)]
+    size = _WORD(field.dtype.bitwidth // 8)
+    context.populate_array(
+        array,
+        data=builder.load(_slot(builder, struct, at, array.data.type)),
+        shape=shape,
+        strides=[*(builder.mul(length, size) for length in shape[1:]), size],
+        itemsize=size,
+        meminfo=None,
+    )
+    return array._getvalue()
+
+
+@lower_setattr_generic(StructType)
+def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    at, field = signature.args[0].fields[name]
+    value = context.cast(builder, arguments[1], signature.args[1], field)
+    builder.store(value, _slot(builder, arguments[0], at, value.type))
