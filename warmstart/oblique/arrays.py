@@ -74,14 +74,9 @@ class Task(NamedTuple):
     vectors: np.ndarray
 
 
-def cost_unit(problem: Problem) -> float:
-    """The cost of getting the mean row wrong."""
-    return float(np.ptp(problem.cost, axis=1).mean()) or 1.0
-
-
-def make_data(problem: Problem, Z: np.ndarray) -> Data:
-    """The problem for the kernels, given its scaled features."""
-    skeleton, rules, unit = problem.skeleton, problem.rule_rows, cost_unit(problem)
+def make_data(problem: Problem, Z: np.ndarray, unit: float) -> Data:
+    """The problem for the kernels, given its scaled features and the cost that counts as 1."""
+    skeleton, rules = problem.skeleton, problem.rule_rows
     ranges = [skeleton.children(u, side) for u in skeleton.nodes for side in SIDES]
     offset, width = np.full(len(TERMS), -1, dtype=np.int64), 0
     largest, parts = np.zeros(len(rules)), [sparse.csc_array((len(rules), 0))]

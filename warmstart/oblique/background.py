@@ -27,10 +27,11 @@ class Background:
         known: float,
     ) -> None:
         self.best: Candidate | None = None
-        self._chain = Chain(units, seed, self._keep)
-        self._budget, self._deadline, self._starts, self._known = budget, deadline, starts, known
+        self._chain = Chain(units, seed, starts, deadline, self._keep)
+        self._budget, self._deadline, self._known = budget, deadline, known
         self._pool = ThreadPoolExecutor(1, "warmstart")
         self._task: Future[str | None] | None = None
+        self._timed_out = False
         # The driver checks rules again, by a slower way than the chain's.
         self._checks = 4 if units.problem.rules else 1.2
 
@@ -45,14 +46,17 @@ class Background:
         if self._task is None:
             limit = None if self._budget.iterations is None else iterations
             budget = replace(self._budget, seconds=left, iterations=limit)
-            self._task = self._pool.submit(self._chain.run, budget, self._starts, self._known)
+            self._task = self._pool.submit(self._chain.run, budget, self._known)
         left -= self._checks * self._chain.reading
         if wait([self._task], max(0, min(work / 1e9, left))).done:
             return self._task.result()
-        return "time_limit" if left <= 0 else None
+        self._timed_out = left <= 0
+        return "time_limit" if self._timed_out else None
 
     def wind_up(self) -> None:
         """Stop the chain and its thread."""
+        if not self._timed_out:
+            self._chain.deadline = 0  # no time was set aside to verify unfinished work
         self._chain.halt[0] = True
         self._pool.shutdown()
         if self._task:

@@ -1,4 +1,4 @@
-"""One independent search: iterated descent, with restarts and adaptive penalties."""
+"""One independent search under a budget: its starts, its best diagram and when it stops."""
 
 from __future__ import annotations
 
@@ -10,148 +10,109 @@ import numpy as np
 
 from formulations.core import Diagram
 from warmstart.budget import Budget
-from warmstart.oblique import kicks
-from warmstart.oblique.arrays import cost_unit
+from warmstart.driver import EPSILON
 from warmstart.oblique.descent import TIE
-from warmstart.oblique.evaluation import SLACK
+from warmstart.oblique.scout import Scout, sample_size
 from warmstart.oblique.sparsify import sparsify
 from warmstart.oblique.units import Units
 from warmstart.oblique.walker import Snapshot, Walker
+from warmstart.oblique.wander import wander
 
 #: The share of a time limit after which the best diagram is kept sparse at all times.
 LATE = 0.9
-P = dict(T=0.05, R=40, G=1.0, A=3.0)
 
 
 class Chain:
     """
-    An iteration is a kick and a descent. `halt` ends the run from another thread.
+    A search that calls `report` with each best diagram, verified on the raw data.
+
+    Parameters
+    ----------
+    starts
+        Where the first iterations begin. None stands for a beginning of the chain's own.
 
     Attributes
     ----------
-    diagram, objective
-        The best so far, verified on the raw data.
+    halt
+        Set its one entry, from any thread, to end the search.
+    deadline
+        A verification that is still running at this `time.perf_counter` is abandoned.
     reading
-        The longest time that such a verification has taken.
+        How long the last verification took.
     """
 
-    def __init__(self, units: Units, seed: str, report: Callable[[Diagram, float], None]) -> None:
-        self.halt = np.zeros(1, dtype=np.bool_)
-        self.diagram: Diagram | None = None
-        self.objective, self.iterations, self.reading = math.inf, 0, 0.0
-        self._units, self._report = units, report
+    def __init__(
+        self,
+        units: Units,
+        seed: str,
+        starts: Sequence[Diagram | None],
+        deadline: float,
+        report: Callable[[Diagram, float], None],
+    ) -> None:
+        self.halt, self.deadline = np.zeros(1, dtype=np.bool_), deadline
+        self.iterations, self.reading = 0, 0.0
+        self._units, self._starts, self._report = units, list(starts), report
         self._walker = Walker(units.data, seed, self.halt)
-        self._unit, self._floor = cost_unit(units.problem), units.data.cost.min(axis=1).sum()
+        self._scout = Scout(self._walker) if sample_size(self._walker) else None
         self._best: Snapshot | None = None
-        self._best_score, self._best_at, self._sparse = math.inf, 0, True
+        self._objective, self._score, self._found_at, self._sparse = math.inf, math.inf, 0, True
 
-    def run(self, budget: Budget, starts: Sequence[Diagram | None], known: float) -> str | None:
+    def run(self, budget: Budget, known: float) -> str | None:
         """Search, given an objective `known` to be attainable. Says why it ended, unless halted."""
-        walker, late = self._walker, time.monotonic() + LATE * budget.seconds
-        moves, waiting = kicks.repertoire(walker), list(starts)
-        current: Snapshot | None = None
-        record, idle, restarts = math.inf, 0, 0
+        late = time.perf_counter() + LATE * budget.seconds
+        steps = wander(self._walker, self._start, self._note)
         while not self.halt[0]:
-            if stop := self._reason(budget, known):
+            if stop := self._reason(budget, min(known, self._objective)):
                 self._sparsify()
                 return stop
-            if current is None or idle > P["R"] * _luby(restarts) * math.sqrt(len(current.nodes)):
-                record, idle, restarts, bar, spare = math.inf, 0, restarts + 1, math.inf, -1
-                if waiting and (start := waiting.pop(0)):
-                    self._load(start)
-                else:
-                    kicks.rebuild(walker)
-            else:
-                walker.restore(current)
-                heat = P["T"] * math.sqrt(max(1.0, walker.state.totals[0]))
-                bar = walker.score + TIE + heat * walker.random.expovariate(1)
-                spare = walker.random.choice(moves)(walker)
-            self._descend(spare, bar)
+            next(steps)
             self.iterations += not self.halt[0]
-            idle += 1
-            if walker.score <= bar:
-                current = walker.save()
-                if walker.score < record - TIE and walker.feasible:
-                    record, idle = walker.score, 0
-            self._adapt_penalties()
-            if time.monotonic() > late and budget.iterations is None:
+            if time.perf_counter() > late and budget.iterations is None:
                 self._sparsify()
         return None
 
-    def _reason(self, budget: Budget, known: float) -> str | None:
-        best = min(known, self.objective)
-        if best <= budget.target + 1e-12:
+    def _reason(self, budget: Budget, best: float) -> str | None:
+        if best <= budget.target + EPSILON:
             return "target"
         if budget.iterations is not None and self.iterations >= budget.iterations:
             return "iterations"
-        if budget.stagnation:
-            # The more there is left to gain, the longer it is worth waiting.
-            data = self._walker.data
-            avoidable = min(best / self._unit, len(data.Z)) - self._floor
-            patience = max(200 + 60 * min(avoidable, 200), self._best_at)
-            if self.iterations - self._best_at > patience:
-                return "stagnation"
+        # The more rows' worth there is left to gain, the longer it pays to wait.
+        avoidable = min((best - self._units.floor) / self._units.unit, len(self._units.data.Z), 200)
+        patience = max(200 + 60 * avoidable, self._found_at) if avoidable > TIE else -1
+        if budget.stagnation and self.iterations - self._found_at > patience:
+            return "stagnation"
         return None
 
-    def _load(self, diagram: Diagram) -> None:
-        walker = self._walker
-        self._units.write(diagram, walker.state)
-        for u in diagram.nodes or [0]:
-            walker.set_plane(u, walker.state.planes[u])
-        walker.evaluate()
-
-    def _descend(self, spare: int, bar: float) -> None:
-        """Sweep until nothing improves, or the pace is too slow to get below `bar`."""
-        walker = self._walker
-        self._note()
-        walker.sweep(False, spare)
-        for _ in range(30):
-            before = walker.score
-            self._note()
-            walker.sweep(True)
-            gained = before - walker.score
-            if gained < TIE or walker.score - P["A"] * gained > bar:
-                break
-        self._note()
+    def _start(self) -> bool:
+        if self._starts and (diagram := self._starts.pop(0)) is not None:
+            self._units.write(diagram, self._walker.state)
+            self._walker.adopt(diagram.nodes or [0])
+            return True
+        return self._scout is not None and self._scout.report()
 
     def _note(self) -> None:
         """Keep the walker's diagram if it is the best so far."""
         walker = self._walker
-        if walker.feasible and walker.score < self._best_score - TIE and self._verify():
-            self._best_at, self._sparse = self.iterations, False
+        if walker.feasible and walker.score < self._score - TIE and self._verify():
+            self._found_at, self._sparse = self.iterations, False
 
     def _verify(self) -> bool:
-        began = time.monotonic()
-        found = self._units.read(self._walker.state)
-        self.reading = max(self.reading, time.monotonic() - began)
-        if found is None or found[1] > self.objective + 1e-15:
+        walker, began = self._walker, time.perf_counter()
+        found = self._units.read(walker.state, lambda: time.perf_counter() > self.deadline)
+        if found is None or found[1] > self._objective + EPSILON:
             return False
-        self.diagram, self.objective = found
-        self._best, self._best_score = self._walker.save(), self._walker.score
+        self._best, self._score, self._objective = walker.save(), walker.score, found[1]
         self._report(*found)
+        self.reading = time.perf_counter() - began
         return True
 
     def _sparsify(self) -> None:
-        if self._sparse or self._best is None:
+        if self._sparse or self._best is None or self.halt[0]:
             return
         walker, penalty = self._walker, self._walker.state.penalty.copy()
-        walker.state.penalty[:] = 1e15
+        walker.state.penalty[:] = 1e6 * len(walker.data.Z)
         walker.restore(self._best)
         sparsify(walker)
-        if walker.evaluate() <= self._best_score + TIE:
+        if walker.evaluate() <= self._score + TIE:
             self._verify()
         walker.state.penalty[:], self._sparse = penalty, True
-
-    def _adapt_penalties(self) -> None:
-        """Make the rule rows that a descent broke dearer, and the others slowly cheaper."""
-        state = self._walker.state
-        if len(state.penalty):
-            state.penalty[:] *= np.where(state.load > SLACK, 1.3, 0.93)
-            state.penalty.clip(0.2, 1e4 * len(self._walker.data.Z), out=state.penalty)
-
-
-def _luby(index: int) -> int:
-    """The sequence 1, 1, 2, 1, 1, 2, 4, ... of Luby, Sinclair and Zuckerman, from index 1."""
-    while index & (index + 1):
-        index -= (1 << index.bit_length() - 1) - 1
-    return (index + 1) // 2

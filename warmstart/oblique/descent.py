@@ -165,10 +165,16 @@ def refit(data: Data, state: State, task: Task, u: int, mode: int, tilt: float) 
             plane[j] = state.planes[u, j]
 
     if m > 0:
+        by_row = data.offset[PREDICTS] >= 0 or data.offset[VISITS] >= 0
         if mode == FORCE and wanted > 0 and unwanted > 0:
             for a in range(m):
                 task.weight[a] *= tilt * unwanted / wanted if task.gain[a] > 0 else 1.0
-        elif data.offset[PREDICTS] >= 0 or data.offset[VISITS] >= 0:
+        elif mode >= RESTRICT:
+            # Ask for the present routing, of the rows that it serves: that much can be separated.
+            for a in range(m):
+                sign = 2.0 * state.sides[u, task.rows[a]] - 1
+                task.weight[a] = sign if by_row or sign * task.gain[a] > 0 else 0.0
+        elif by_row:
             price_rules(data, state, task, u, m)
         counted = data.offset[TESTS] >= 0 or data.offset[USES] >= 0
         q = np.int64(0)
@@ -183,9 +189,9 @@ def refit(data: Data, state: State, task: Task, u: int, mode: int, tilt: float) 
                     charge_feature(data, state, u, j, -1.0)
             q = choose_features(data, state, task, u, m)
         if mode != SHIFT:
-            clean = (mode == RESTRICT and lost == 0) or uniform(state.random) < 0.25
+            clean = mode == RESTRICT or uniform(state.random) < 0.25
             noise = 0.0 if clean else math.exp(2 - 6 * uniform(state.random))
-            steps = 3 if mode == FORCE else 20 if clean and lost < q else 5
+            steps = 3 if mode == FORCE else 20 if mode == RESTRICT or (clean and lost < q) else 5
             newton(data, state, task, m, q, steps, noise)
         turns = 2 * (mode != FORCE) * (mode != SHIFT)
         polish(data, state, task, u, m, turns, mode != FORCE)
@@ -203,7 +209,7 @@ def refit(data: Data, state: State, task: Task, u: int, mode: int, tilt: float) 
         for j in range(p + 1):
             finite &= abs(plane[j]) < np.inf
             plane[j], state.planes[u, j] = state.planes[u, j], plane[j]
-        set_sides(data.Z, state.planes[u], state.sides[u])
+        set_sides(data.Z, state, u)
         after = evaluate(data, state)
         if attempt == 0 and finite and (mode == FORCE or after < before + TIE):
             if after < before - TIE:
@@ -212,7 +218,7 @@ def refit(data: Data, state: State, task: Task, u: int, mode: int, tilt: float) 
     return False
 
 
-@inner
+@kernel
 def retarget(data: Data, state: State, task: Task, u: int, prune: bool) -> None:
     """
     Point each arc of node `u` at the leaf or used node that suits its rows best.
@@ -253,12 +259,3 @@ def retarget(data: Data, state: State, task: Task, u: int, prune: bool) -> None:
                 else:
                     state.arcs[u, side] = old
                     evaluate(data, state)
-
-
-@kernel
-def sweep(data: Data, state: State, task: Task, order: np.ndarray, prune: bool) -> None:
-    """Refit the planes and arcs of the given nodes in turn. The state must be evaluated."""
-    for k in range(len(order)):
-        if state.used[order[k]] and not state.halt[0]:
-            refit(data, state, task, order[k], np.int64(IMPROVE), 1.0)
-            retarget(data, state, task, order[k], prune)

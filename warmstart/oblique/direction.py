@@ -100,7 +100,9 @@ def newton(data: Data, state: State, task: Task, m: int, q: int, steps: int, noi
             score += design[a, k] * point[k]
         spread += abs(score)
         mass += abs(task.weight[a])
-    sharpness = math.exp(3.5 * uniform(state.random)) * m / spread if spread > 1e-9 else 1.0
+    # The length of the start sets how many rows count as near the plane.
+    length = math.exp((3.5 if noise else 1.0) * uniform(state.random))
+    sharpness = length * m / spread if spread > 1e-9 else 1.0
     for k in range(width):
         best[k] = point[k] = point[k] * sharpness
 
@@ -135,7 +137,7 @@ def newton(data: Data, state: State, task: Task, m: int, q: int, steps: int, noi
                 hessian[k, c] = 0.0
             hessian[k, k] = 1e-7 * curvature + 1e-10 * mass
         # The Hessian needs only a sample of the rows, drawn in proportion to their part in it.
-        share = curvature / (12 * width + 60)
+        share = curvature / (16 * width + 60)
         owed = share * uniform(state.random)
         for a in range(m):
             part = task.slope[a]
@@ -149,7 +151,7 @@ def newton(data: Data, state: State, task: Task, m: int, q: int, steps: int, noi
                 for c in range(k + 1):
                     hessian[k, c] += scaled * design[a, c]
         for k in range(width):
-            hessian[k, k] *= 1.0001
+            hessian[k, k] *= 1.000001
         solve(hessian, step, width)
         for k in range(width):
             point[k] += step[k]

@@ -121,7 +121,7 @@ def gather(state: State, u: int, rows: np.ndarray) -> int:
 
 
 @kernel
-def set_sides(Z: np.ndarray, plane: np.ndarray, sides: np.ndarray) -> None:
-    """Write each row's side of a plane."""
+def set_sides(Z: np.ndarray, state: State, u: int) -> None:
+    """Write each row's side of the plane of node `u`."""
     for i in range(len(Z)):
-        sides[i] = dot(Z, i, plane) >= 0
+        state.sides[u, i] = dot(Z, i, state.planes[u]) >= 0

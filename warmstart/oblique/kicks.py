@@ -92,12 +92,16 @@ def lift(walker: Walker) -> int:
     arcs = [(u, v) for u in walker.nodes() for v in state.arcs[u].tolist() if v >= 0]
     if not arcs:
         return grow(walker)
-    u, v = walker.random.choice(arcs)
+    hoist(walker, *walker.random.choice(arcs))
+    return -1
+
+
+def hoist(walker: Walker, u: int, v: int) -> None:
+    """Put node `v`, with what lies below it, in the place of its parent `u`."""
     saved = walker.save()
     _cut(walker, u)
     _graft(walker, saved, v, u, {})
     walker.evaluate()
-    return -1
 
 
 def insert(walker: Walker) -> int:

@@ -62,7 +62,8 @@ class ObliqueSearch:
         self.prepare(problem, lambda _: None)
         deadline = time.perf_counter() + budget.seconds
         run = Run(problem, budget, threads, starts, on_improve)
-        run.offer_constants()
+        for k in range(len(problem.classes)):
+            run.offer(problem.constant(k), float(problem.cost[:, k].sum()))
         if len(problem.classes) == 1 or run.on_target() or run.expired():
             return run.finish()
 
@@ -71,8 +72,8 @@ class ObliqueSearch:
         quick = Budget(share, restarts, False, budget.target, lambda: bool(run.expired()))
         axis = _AXIS.run(problem, quick, seed=seed)
         if axis.diagram is not None:
-            run.offer(axis.diagram, axis.objective)
-        if run.on_target() or (units := Units.fit(problem, run.expired)) is None:
+            run.offer(axis.diagram, problem.objective(axis.diagram))
+        if run.on_target() or run.expired() or (units := Units.fit(problem, run.expired)) is None:
             return run.finish()
 
         # The search's own first descent comes before the axis-parallel diagram, as it is likelier

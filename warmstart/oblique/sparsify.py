@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from warmstart.oblique.descent import RESTRICT, SHIFT
+from warmstart.oblique.arrays import BLOCK
+from warmstart.oblique.descent import RESTRICT, SHIFT, retarget
+from warmstart.oblique.kicks import hoist
 from warmstart.oblique.walker import Walker
 
 #: How many single features may refuse to leave a plane before it is left as it is.
@@ -14,10 +16,26 @@ SINGLES = 32
 
 
 def sparsify(walker: Walker) -> None:
-    """Thin each plane by backward elimination. The score never rises."""
+    """Remove idle nodes, and thin each plane by backward elimination. The score never rises."""
+    _remove_idle_nodes(walker)
     for u in reversed(walker.nodes()):
         if not walker.state.halt[0] and not _replace_by_one(walker, u):
             _eliminate(walker, u)
+    _remove_idle_nodes(walker)
+
+
+def _remove_idle_nodes(walker: Walker) -> None:
+    """Replace nodes by a leaf or by one of their children, where the score allows."""
+    state = walker.state
+    for u in reversed(walker.nodes()):
+        for side in (0, 1):
+            if state.used[u] and (v := int(state.arcs[u, side])) >= 0 and not state.halt[0]:
+                saved, before = walker.save(), walker.score
+                hoist(walker, u, v)
+                if walker.score > before or state.used.sum() >= len(saved.nodes):
+                    walker.restore(saved)
+        if state.used[u] and not state.halt[0]:
+            retarget(walker.data, state, walker.task, u, True)
 
 
 def _by_influence(walker: Walker, u: int) -> tuple[list[int], np.ndarray]:
@@ -25,8 +43,14 @@ def _by_influence(walker: Walker, u: int) -> tuple[list[int], np.ndarray]:
     plane, rows = walker.state.planes[u], walker.rows_at(u)
     Z = walker.data.Z[rows[:: 1 + len(rows) // 256] if len(rows) else [0]].astype(np.float64)
     middle = np.median(Z, axis=0)
-    influence = np.abs(plane[:-1]) * np.abs(Z - middle).clip(max=10).mean(axis=0)
-    return [j for j in influence.argsort(kind="stable").tolist() if plane[j] != 0], middle
+    features = plane[:-1].nonzero()[0]
+    spread = (Z - middle)[:, features].clip(-10, 10)
+    spread -= spread.mean(axis=0)
+    variance = (spread**2).sum(axis=0)
+    if len(features) <= BLOCK:
+        # What the other features can stand in for does not count.
+        variance = 1 / np.linalg.inv(spread.T @ spread + np.diag(1e-3 * variance + 1e-9)).diagonal()
+    return features[(plane[features] ** 2 * variance).argsort(kind="stable")].tolist(), middle
 
 
 def _replace_by_one(walker: Walker, u: int) -> bool:

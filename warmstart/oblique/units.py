@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ SAMPLE = 1000
 #: Scaled values are clipped here, so that their squares stay finite.
 LIMIT = 1e30
 
+_BY_NODE = {"used", "visits", "tests"}
+
 
 @dataclass(frozen=True, eq=False)
 class Units:
@@ -29,11 +32,15 @@ class Units:
     Centre and scale are medians over distinct values, so neither outliers nor a common filler value
     flatten the rest. Z has single precision, which rounds away the last bits in which a rescaled or
     shifted copy of the data would differ, so that the search takes the same course on both.
+
+    `unit` is the cost of getting the mean row wrong, and no objective is below `floor`.
     """
 
     problem: Problem
     centre: np.ndarray
     scale: np.ndarray
+    unit: float
+    floor: float
     data: Data
 
     @classmethod
@@ -57,7 +64,9 @@ class Units:
                     return None
                 block = (X[start : start + step] - centre) / scale
                 Z[start : start + step] = np.clip(block, -LIMIT, LIMIT)
-        return cls(problem, centre, scale, make_data(problem, Z))
+        least = functools.reduce(np.minimum, problem.cost.T)
+        unit = float((functools.reduce(np.maximum, problem.cost.T) - least).mean()) or 1.0
+        return cls(problem, centre, scale, unit, float(least.sum()), make_data(problem, Z, unit))
 
     def write(self, diagram: Diagram, state: State) -> None:
         """Set the state's planes and arcs to a diagram that sits in the skeleton."""
@@ -70,9 +79,9 @@ class Units:
             state.planes[u, -1] = weights @ self.centre[features] - node.split.threshold
             state.arcs[u] = [~t.index if isinstance(t, Leaf) else t for t in node.targets]
 
-    def read(self, state: State) -> tuple[Diagram, float] | None:
+    def read(self, state: State, halted: Callable[[], bool]) -> tuple[Diagram, float] | None:
         """
-        The state as a legal diagram with its objective, or None if it breaks a rule.
+        The state as a legal diagram with its objective, or None if halted or it breaks a rule.
 
         Both come from routing the raw data, once, so rounding in the search cannot reach them.
         """
@@ -87,7 +96,12 @@ class Units:
             if negative == positive:
                 nodes[u], goes = Node.passing_to(negative), np.zeros(len(rows), dtype=bool)
             else:
-                split, goes = self._split(state.planes[u], rows, state.sides[u, rows] == 1)
+                split, scores = self._split(state.planes[u]), []
+                for piece in np.array_split(rows, 1 + len(rows) * len(split.features) // CHUNK):
+                    if halted():
+                        return None
+                    scores.append(split.score(problem.X, piece))
+                split, goes = _centred(split, np.concatenate(scores), state.sides[u, rows] == 1)
                 nodes[u] = Node(split, negative, positive)
             taken[u, 0], taken[u, 1] = rows[~goes], rows[goes]
             for side, target in enumerate(nodes[u].targets):
@@ -101,28 +115,42 @@ class Units:
         ).any():
             return None
         mismatch = problem.cost[np.arange(n), predicted].sum()
-        return diagram, float(mismatch + problem.node_cost[list(diagram.nodes)].sum())
+        objective = float(mismatch + problem.node_cost[list(diagram.nodes)].sum())
+        return self._upright(diagram), objective
 
-    def _split(
-        self, plane: np.ndarray, rows: np.ndarray, wanted: np.ndarray
-    ) -> tuple[Split, np.ndarray]:
-        """A plane in the user's units with its threshold mid-gap, and the rows' sides of it."""
-        X = self.problem.X
+    def _upright(self, diagram: Diagram) -> Diagram:
+        """Write ``-x >= -t`` as ``x >= t``, unless that moves nodes which a rule may name."""
+        problem, nodes = self.problem, dict(diagram.nodes)
+        pinned = problem.skeleton.is_tree and problem.rule_rows.matrices.keys() & _BY_NODE
+        for u, node in diagram.nodes.items():
+            movable = not pinned or all(isinstance(target, Leaf) for target in node.targets)
+            if node.split.weights == (-1.0,) and movable:
+                (j,), threshold = node.split.features, -node.split.threshold
+                tied = (problem.X[:, j] == threshold).any()
+                split = node.split.flipped() if tied else Split.axis(j, threshold)
+                nodes[u] = Node(split, node.positive, node.negative)
+        return problem.place(diagram.with_nodes(nodes))
+
+    def _split(self, plane: np.ndarray) -> Split:
+        """A plane in the user's units, scaled so that its largest weight has size 1."""
         with np.errstate(all="ignore"):
-            weights = plane[:-1] / self.scale
-            largest = np.abs(weights).max()
-            threshold = (weights / largest) @ self.centre - plane[-1] / largest
-            if not np.isfinite(threshold):
-                side = int(plane[-1] >= 0)
-                return Split.constant(side), np.full(len(rows), bool(side))
-            split = Split.oblique(weights / largest, threshold)
-            pieces = np.array_split(rows, 1 + len(rows) * len(split.features) // CHUNK)
-            score = np.concatenate([split.score(X, piece) for piece in pieces])
-        for goes in (wanted, score >= threshold):
-            low, high = score[~goes].max(initial=-np.inf), score[goes].min(initial=np.inf)
-            if -np.inf < low < high < np.inf:
-                return Split(split.features, split.weights, between(low, high)), goes
-        return split, goes
+            weights = plane[:-1] * (self.scale[plane[:-1] != 0].min(initial=1e300) / self.scale)
+            weights[plane[:-1] == 0] = 0
+            j = np.abs(weights).argmax()
+            weights /= abs(weights[j])
+            threshold = weights @ self.centre - plane[-1] / abs(plane[j]) * self.scale[j]
+        if not np.isfinite(threshold):
+            return Split.constant(int(plane[-1] >= 0))
+        return Split.oblique(weights, threshold)
+
+
+def _centred(split: Split, score: np.ndarray, wanted: np.ndarray) -> tuple[Split, np.ndarray]:
+    """The split with its threshold mid-gap, on the `wanted` sides if possible; and the sides."""
+    for goes in (wanted, score >= split.threshold):
+        low, high = score[~goes].max(initial=-np.inf), score[goes].min(initial=np.inf)
+        if -np.inf < low < high < np.inf:
+            return Split(split.features, split.weights, between(low, high)), goes
+    return split, goes
 
 
 def _target(code: int) -> Target:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from formulations.core import Problem
 from warmstart import kernels
 from warmstart.oblique.arrays import Data, make_data, make_state, make_task
-from warmstart.oblique.descent import refit, sweep
+from warmstart.oblique.descent import IMPROVE, refit, retarget
 from warmstart.oblique.evaluation import evaluate, gather, set_sides
 
 
@@ -61,7 +61,13 @@ class Walker:
         """Give a node a plane. Call `evaluate` afterwards."""
         state = self.state
         state.planes[u], state.settled[u] = plane, 0
-        set_sides(self.data.Z, state.planes[u], state.sides[u])
+        set_sides(self.data.Z, state, u)
+
+    def adopt(self, nodes: Iterable[int]) -> None:
+        """Take up planes and arcs that were written straight into the state."""
+        for u in nodes:
+            self.set_plane(u, self.state.planes[u])
+        self.evaluate()
 
     def refit(self, u: int, start: np.ndarray | float, mode: int, tilt: float = 1.0) -> bool:
         """Refit a node from the given plane; see `descent.refit`."""
@@ -72,7 +78,11 @@ class Walker:
         """Improve every used node but `spare` once, in random order."""
         order = [u for u in self.nodes() if u != spare]
         self.random.shuffle(order)
-        sweep(self.data, self.state, self.task, np.array(order, dtype=np.int64), prune)
+        data, state, task = self.data, self.state, self.task
+        for u in order:
+            if state.used[u] and not state.halt[0]:
+                refit(data, state, task, u, IMPROVE, 1.0)
+                retarget(data, state, task, u, prune)
 
     def save(self) -> Snapshot:
         """A copy of the diagram."""
@@ -90,15 +100,15 @@ class Walker:
 
 def load_kernels(announce: Callable[[str], None]) -> None:
     """Load or compile the kernels. Their types are the same for every problem."""
-    if sweep.signatures:  # type: ignore[attr-defined]
+    if retarget.signatures:  # type: ignore[attr-defined]
         return
-    data = make_data(Problem([[0.0], [1.0]], [0, 1], "1"), np.zeros((2, 1), dtype=np.float32))
+    data = make_data(Problem([[0.0], [1.0]], [0, 1], "1"), np.zeros((2, 1), dtype=np.float32), 1.0)
     state, task = make_state(data, 0, np.zeros(1, dtype=np.bool_)), make_task(data)
     calls = [
         (evaluate, (data, state)),
         (gather, (state, 0, task.rows)),
-        (set_sides, (data.Z, task.plane, state.sides[0])),
+        (set_sides, (data.Z, state, 0)),
         (refit, (data, state, task, 0, 0, 1.0)),
-        (sweep, (data, state, task, task.rows, True)),
+        (retarget, (data, state, task, 0, True)),
     ]
     kernels.prepare(calls, announce)
