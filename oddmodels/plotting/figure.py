@@ -45,7 +45,8 @@ def plot_diagram(
 
 def figure_of(scene: Scene) -> Figure:
     """A figure that holds just the scene. pyplot never sees it, so any thread may make one."""
-    figure = Figure(figsize=_inches(scene, _LONGEST_PAGE), facecolor=PAPER, layout="none")
+    figure = Figure(figsize=_inches(scene, _LONGEST_PAGE), facecolor=PAPER)
+    figure.set_layout_engine("none")
     _draw(scene, figure.add_axes((0, 0, 1, 1)))
     return figure
 

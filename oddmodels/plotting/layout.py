@@ -144,9 +144,9 @@ def lay_out_together(
 
     # Arcs that travel far sideways need more height, or they would run together.
     slant, heaviest = [0.0] * len(rows), max(links.values(), default=0)
-    for (u, v), weight in links.items():
+    for (start, end), weight in links.items():
         if weight > heaviest / 4:
-            slant[layer[u]] = max(slant[layer[u]], abs(x[u] - x[v]))
+            slant[layer[start]] = max(slant[layer[start]], abs(x[start] - x[end]))
     bands, top = [], 0.0
     for row, sideways in zip(rows, slant):
         bottom = top + max(size[v][1] for v in row if v in size)

@@ -86,7 +86,8 @@ def plot_regions(
         aspect="auto",
         interpolation="nearest",
     )
-    style = VERBATIM | {"fontfamily": font_families([*pair, *map(str, diagram.classes)])}
+    families = font_families([*tested, *pair, *map(str, diagram.classes)])
+    style: dict[str, Any] = {"fontfamily": families, **VERBATIM}
     _scatter(ax, diagram, points, y, style)
     ax.set_xlabel("\n".join(wrap(printable(pair[0]), 10, 300)), **style)
     ax.set_ylabel("\n".join(wrap(printable(pair[1]), 10, 240)), **style)
@@ -112,8 +113,9 @@ def _pair(
     numeric = [name for name in names if table[name].dtype.kind in "iuf"]
     if features is None:
         features = list(dict.fromkeys(name for name in tested + names if name in numeric))[:2]
-    by_position = dict(enumerate(names))
-    pair = [by_position.get(f, f) for f in ([features] if isinstance(features, str) else features)]  # type: ignore[arg-type]
+    by_position: dict[Any, str] = dict(enumerate(names))
+    given = [features] if isinstance(features, str) else features
+    pair = [by_position.get(feature, str(feature)) for feature in given]
     if len(pair) != 2 or pair[0] == pair[1]:
         raise InputError(f"Regions need two different numeric columns, not {pair}.")
     for name in pair:
@@ -155,8 +157,8 @@ def _scatter(ax: Axes, diagram: Diagram, points: list[np.ndarray], y: Any, style
     for k, label in enumerate(shown):
         rows = [i for i, other in enumerate(labels) if other == label]
         colour, marker = colours.class_colour(k), _MARKERS[k % len(_MARKERS)]
-        look = {"s": 22, "fc": colour, "ec": colours.shade(colour), "lw": 0.5}
-        handles.append(ax.scatter(points[0][rows], points[1][rows], marker=marker, **look))  # type: ignore[arg-type]
+        look: dict[str, Any] = {"s": 22, "fc": colour, "ec": colours.shade(colour), "lw": 0.5}
+        handles.append(ax.scatter(points[0][rows], points[1][rows], marker=marker, **look))
     # Texts are set afterwards, since a legend drops labels that start with an underscore.
     legend = ax.legend(
         handles,

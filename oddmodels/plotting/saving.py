@@ -10,6 +10,7 @@ from formulations.errors import InputError, unknown
 from formulations.files import replacing
 from oddmodels.plotting.dot import to_dot
 from oddmodels.plotting.scene import scene_of
+from oddmodels.plotting.shapes import Scene
 from oddmodels.plotting.svg import to_svg
 from oddmodels.plotting.words import to_text
 
@@ -52,7 +53,7 @@ def save_picture(
         scratch.write_text(text, encoding="utf-8")
 
 
-def _save_figure(scene: Any, path: str | os.PathLike[str], kind: str, dpi: float) -> None:
+def _save_figure(scene: Scene, path: str | os.PathLike[str], kind: str, dpi: float) -> None:
     import matplotlib
 
     from oddmodels.plotting.figure import PIXELS_PER_INCH, figure_of
