@@ -15,6 +15,7 @@ import numpy as np
 from formulations import display
 from formulations.core.labels import label_array
 from formulations.core.node import Leaf, Node, Target
+from formulations.core.prediction import exit_taken, exits
 from formulations.core.routing import Routing, route
 from formulations.core.schema import Schema
 from formulations.errors import InputError
@@ -108,8 +109,14 @@ class Diagram:
         return route(self, self.schema.transform(X))
 
     def predict(self, X: Any) -> np.ndarray:
-        """The label of each row. The columns of a DataFrame are matched by name."""
-        return label_array(self.classes)[self.route(X).predicted]
+        """
+        The label of each row. The columns of a DataFrame are matched by name.
+
+        A category that training did not show fails every test of the form ``colour is red``. A
+        missing number counts as the training median, unless a split tests for it.
+        """
+        labels = label_array(self.classes)[list(exits(self).values())]
+        return labels.take(exit_taken(self, self.schema.transform(X)))
 
     def simplify(self, X: Any = None) -> Diagram:
         """
@@ -173,7 +180,9 @@ class Diagram:
         return Diagram, (dict(self.nodes), self.classes, self.schema, self.root, self.counts)
 
     def __repr__(self) -> str:
-        return f"<Diagram: {len(self.nodes)} nodes, depth {self.depth}, {len(self.classes)} classes>"
+        return (
+            f"<Diagram: {len(self.nodes)} nodes, depth {self.depth}, {len(self.classes)} classes>"
+        )
 
     def _repr_svg_(self) -> str | None:
         return display.svg_renderer(self) if display.svg_renderer else None

@@ -1,0 +1,75 @@
+"""Checking plain arrays and lists of numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from formulations.errors import InputError
+
+
+def as_table(X: Any) -> np.ndarray:
+    """`X` as a two-dimensional array of any type, without a copy if it is one."""
+    if hasattr(X, "toarray"):
+        X = X.toarray()
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.where(np.ma.getmaskarray(X), np.nan, X.data)
+    try:
+        table = np.asarray(X)
+        if table.dtype.kind in "US" and not isinstance(X, np.ndarray):
+            table = np.asarray(X, dtype=object)  # which keeps numbers beside text as numbers
+    except ValueError:
+        raise InputError("The rows of X differ in length. Give each the same columns.") from None
+    if table.ndim != 2:
+        found = f"of shape {table.shape}" if table.ndim else f"a {type(X).__name__}"
+        hint = " Write one row as [row], and one column as X.reshape(-1, 1)." * (table.ndim == 1)
+        raise InputError(
+            f"X must be a DataFrame or a 2-D array with one row per sample, but it is {found}.{hint}"
+        )
+    return table
+
+
+def as_numbers(X: Any) -> np.ndarray:
+    """`X` as a float64 matrix, which may still hold NaN or infinity."""
+    table = as_table(X)
+    if table.dtype.kind in "biuf":
+        return table.astype(np.float64, copy=False)
+    if table.dtype.kind not in "OUS":
+        raise InputError(f"X holds values of type {table.dtype}. Give real numbers or a DataFrame.")
+    matrix = np.empty(table.shape)
+    for (i, j), value in np.ndenumerate(table.astype(object)):
+        try:
+            if isinstance(value, str | bytes):
+                raise TypeError
+            matrix[i, j] = np.nan if value is None else float(value)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(
+                f"Row {i}, column {j} of X holds {value!r:.60}, which is not a number. "
+                "For text and categories, give X as a pandas DataFrame."
+            ) from None
+    return matrix
+
+
+def all_finite(values: np.ndarray) -> bool:
+    """Whether no value is NaN or infinite."""
+    # A sum needs no temporary array. Only when it overflows are the values looked at one by one.
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(np.isfinite(values.sum()) or np.isfinite(values).all())
+
+
+def require_finite(matrix: np.ndarray, names: Sequence[str]) -> None:
+    """Raise an error that names the first NaN or infinity."""
+    if all_finite(matrix):
+        return
+    i, j = np.argwhere(~np.isfinite(matrix))[0]
+    if np.isnan(matrix[i, j]):
+        raise InputError(
+            f"Row {i}, column {names[j]!r} of X is NaN. Fill it, or train on a pandas DataFrame, "
+            "which may have missing values."
+        )
+    raise InputError(
+        f"Row {i}, column {names[j]!r} of X holds infinity. Replace it with a finite number, or "
+        "drop the row."
+    )

@@ -1,0 +1,187 @@
+"""The model file: versioned JSON that holds a diagram and its encoding, and never code."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NoReturn
+
+from formulations.core.column import Column
+from formulations.core.diagram import Diagram
+from formulations.core.node import Leaf, Node, Split, Target
+from formulations.core.schema import Schema
+from formulations.core.stored_labels import label_from_json, label_to_json
+from formulations.errors import InputError
+from formulations.files import replacing
+
+FORMAT = "oddmodels-diagram"
+VERSION = 1
+
+
+def dumps(diagram: Diagram) -> str:
+    """The diagram as JSON. Every number is written so that it reads back exactly."""
+    schema, counts = diagram.schema, diagram.counts
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "classes": [label_to_json(label) for label in diagram.classes],
+        "target": schema.target,
+        "layout": schema.layout,
+        "named": schema.named,
+        "columns": [asdict(column) for column in schema.encoding],
+        "root": _target_to_json(diagram.root),
+        "nodes": [
+            {
+                "node": int(u),
+                "test": schema.describe(node.split),
+                **asdict(node.split),
+                "negative": _target_to_json(node.negative),
+                "positive": _target_to_json(node.positive),
+            }
+            for u, node in diagram.nodes.items()
+        ],
+        "counts": None
+        if counts is None
+        else [
+            {"node": int(u), "side": int(side), "rows": list(map(int, rows))}
+            for (u, side), rows in counts.items()
+        ],
+    }
+
+    # One line for each column and node keeps the file readable, and its differences small.
+    def written(value: Any) -> str:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return "[\n    " + ",\n    ".join(map(written, value)) + "\n  ]"
+        return json.dumps(value, allow_nan=False)
+
+    return "{\n" + ",\n".join(f'  "{k}": {written(v)}' for k, v in document.items()) + "\n}\n"
+
+
+def loads(text: str | bytes) -> Diagram:
+    """Read what `dumps` wrote, checking every part."""
+    try:
+        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    except (ValueError, RecursionError) as error:
+        if FORMAT in str(text[:200]):
+            raise InputError(
+                f"The model is cut short or damaged ({error}). Copy it again, or train again."
+            ) from None
+        document = None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(
+            "This is not an oddmodels model. Give a file written by `oddmodels fit --output` or "
+            "by Diagram.save."
+        )
+    version = document.get("version")
+    if type(version) is int and version > VERSION:
+        raise InputError(
+            f"The model has format version {version}, and this oddmodels reads up to version "
+            f"{VERSION}. Upgrade oddmodels."
+        )
+    try:
+        if type(version) is not int or version < 1:
+            raise InputError("'version' is not a positive whole number.")
+        return _diagram(document)
+    except InputError as error:
+        raise InputError(f"The model is damaged: {error} Copy it again, or train again.") from None
+
+
+def save(diagram: Diagram, path: str | os.PathLike[str]) -> None:
+    """See `Diagram.save`."""
+    text = dumps(diagram)
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def load(path: str | os.PathLike[str]) -> Diagram:
+    """See `Diagram.load`."""
+    try:
+        return loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _target_to_json(target: Target) -> Any:
+    return {"class": int(target.index)} if isinstance(target, Leaf) else int(target)
+
+
+def _bad(key: str) -> NoReturn:
+    raise InputError(f"{key!r} is missing or has a wrong value.")
+
+
+def _fits(value: Any, kind: type) -> bool:
+    if kind is float:
+        return type(value) in (int, float) and abs(value) <= math.nextafter(math.inf, 0)
+    return type(value) is kind and (kind is not int or abs(value) < 2**62)
+
+
+def _get(parent: dict[str, Any], key: str, kind: type, optional: bool = False) -> Any:
+    value = parent.get(key)
+    if key not in parent or not (_fits(value, kind) or (optional and value is None)):
+        _bad(key)
+    return value
+
+
+def _all(parent: dict[str, Any], key: str, kind: type) -> tuple[Any, ...]:
+    values = tuple(_get(parent, key, list))
+    return values if all(_fits(value, kind) for value in values) else _bad(key)
+
+
+def _target(parent: dict[str, Any], key: str) -> Target:
+    value = parent.get(key)
+    return Leaf(_get(value, "class", int)) if isinstance(value, dict) else _get(parent, key, int)
+
+
+def _diagram(document: dict[str, Any]) -> Diagram:
+    try:
+        classes = tuple(map(label_from_json, document["classes"]))
+    except (TypeError, ValueError, KeyError, AttributeError, ArithmeticError, RecursionError):
+        _bad("classes")
+    if not isinstance(document["classes"], list) or len(set(map(repr, classes))) < len(classes):
+        _bad("classes")
+
+    columns = (
+        Column(
+            _get(entry, "name", str),
+            _get(entry, "kind", str),
+            _all(entry, "categories", str),
+            _get(entry, "marks_missing", bool),
+            _get(entry, "fill", float, optional=True),
+            *(_get(entry, key, float) for key in ("step", "low", "high")),
+        )
+        for entry in _all(document, "columns", dict)
+    )
+    schema = Schema.of(
+        columns,
+        named=_get(document, "named", bool),
+        target=_get(document, "target", str, optional=True),
+        layout=_all(document, "layout", str),
+    )
+
+    nodes: dict[int, Node] = {}
+    for entry in _all(document, "nodes", dict):
+        if (u := _get(entry, "node", int)) in nodes or u < 0:
+            _bad("node")
+        features, weights = _all(entry, "features", int), _all(entry, "weights", float)
+        split = Split(features, weights, _get(entry, "threshold", float))
+        nodes[u] = Node(split, _target(entry, "negative"), _target(entry, "positive"))
+
+    counts = None
+    if _get(document, "counts", list, optional=True) is not None:
+        counts = {
+            (_get(entry, "node", int), _get(entry, "side", int)): _all(entry, "rows", int)
+            for entry in _all(document, "counts", dict)
+        }
+    diagram = Diagram(nodes, classes, schema, _target(document, "root"), counts)
+    if counts is not None:
+        arcs = {(u, side) for u in diagram.nodes for side in (0, 1)} or {(-1, 0)}
+        if arcs - counts.keys() or any(
+            len(c) != len(classes) or min(c) < 0 for c in counts.values()
+        ):
+            _bad("counts")
+    return diagram
