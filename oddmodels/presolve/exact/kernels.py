@@ -43,7 +43,8 @@ def scan(table: tuple, profile: tuple, members: np.ndarray, begin: int, end: int
     List the splits of the rows in the bitset `members` on features `begin` to `end`.
 
     Feature f gets splits ``first[f]`` to ``first[f + 1]``. The low side of split s is that of the
-    split before it, if of the same feature, plus ``entries[ends[s]:ends[s + 1]]``. Returns the work.
+    split before it, if of the same feature, plus ``entries[ends[s]:ends[s + 1]]``.
+    Returns the work done.
     """
     order, start, rank, cost, spread = table
     inside, rows, entries, first, ends, levels, sums, totals, head = profile
@@ -208,7 +209,7 @@ def two_layers(
     while work < quantum:
         begin = end = state[_NEXT]
         if begin < features:
-            while end < features and ends[starts[end]] - ends[starts[begin]] < quantum:
+            while end < features and (ends[starts[end]] - ends[starts[begin]]) * classes < quantum:
                 end += 1
             _sweep(cost, entries, starts, ends, bits, sides, totals, begin, end)
             swept = np.int64(ends[starts[end]] - ends[starts[begin]]) + starts[end] - starts[begin]

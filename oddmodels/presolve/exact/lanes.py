@@ -12,10 +12,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+
+# Callers leave out an intrinsic's first parameter, which numba's annotations do not say.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.IntType(64), LANES)
@@ -30,10 +33,17 @@ class _LanesType(types.Type):
 _lanes = _LanesType()
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
+@extending.register_model(_LanesType)
+class _LanesModel(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _VECTOR)
+
+
+def aligned_zeros(rows: int) -> np.ndarray:
+    """An array for `load` and `store` whose rows do not straddle cache lines."""
+    raw = np.zeros((rows + 1) * LANES, np.int64)
+    skip = -raw.ctypes.data // 8 % LANES
+    return raw[skip : skip + rows * LANES].reshape(rows, LANES)
 
 
 def _repeat(builder: Any, value: Any) -> Any:

@@ -14,6 +14,9 @@ from oddmodels.presolve.exact.shallow import Shallow
 from oddmodels.presolve.exact.single import TreeSearch
 from oddmodels.presolve.exact.thresholds import Answer, Walks
 
+#: Ruling out fewer splits than this at once is not worth going through the wirings.
+_WORTHWHILE = 10
+
 
 class Front(NamedTuple):
     """
@@ -65,12 +68,20 @@ class LayeredSearch(TreeSearch):
     def _passing(self, plan: Plan | None) -> Plan | None:
         return Plan(PASS, low=plan)
 
-    def fork(self, room: Room, low: int, high: int, cutoff: int) -> Answer:
-        """The least cost, and a plan for each side, if both children of the root are nodes."""
-        return self.complete(Front((low, high), (), room.nodes - 3, room.widths[1:]), cutoff)
+    def fork(self, room: Room, low: int, high: int, cutoff: int, splits: int) -> Answer:
+        """The `below` of `Walks.two_sided` for a root whose children are both nodes."""
+        # The larger side goes first: its choices cost more, so fewer of them survive.
+        step = 1 if low.bit_count() >= high.bit_count() else -1
+        front = Front((low, high)[::step], (), room.nodes - 3, room.widths[1:])
+        cost, plans = self.complete(front, cutoff, splits)
+        return cost, plans and plans[::step]
 
-    def complete(self, front: Front, cutoff: int) -> Answer:
-        """The least cost of the rows at a front, with a plan for each of its nodes."""
+    def complete(self, front: Front, cutoff: int, splits: int = 1) -> Answer:
+        """
+        The least cost of the rows at a front, with a plan for each of its nodes.
+
+        If the front stands for an interval of several `splits`, it may give just a lower bound.
+        """
         now, later, spare, widths = front
         if not now:
             front = now, later, spare, widths = Front(later, (), spare, widths[1:])
@@ -85,6 +96,8 @@ class LayeredSearch(TreeSearch):
         if bound >= cutoff or (not later and (len(now) == 1 or spare == 0 or len(widths) == 1)):
             return bound, plans
 
+        if 1 < splits < _WORTHWHILE:
+            return bound, None
         known = self._fronts.get(front)
         if known is not None and (known[1] is not None or known[0] >= cutoff):
             return known
@@ -93,6 +106,8 @@ class LayeredSearch(TreeSearch):
         for known in self._wirings(front, cutoff):
             if known[0] <= bound:
                 break
+            if splits > 1:
+                return bound, None
         self._fronts[front] = known
         return known
 
@@ -102,7 +117,9 @@ class LayeredSearch(TreeSearch):
         fresh = min(front.spare, front.widths[1] - opened, 2)
         targets = range(opened + min(fresh, 1))
 
-        def solution(feature: int, level: int, low: int | None, high: int | None, plans: list):
+        def solution(
+            feature: int, level: int, low: int | None, high: int | None, plans: list
+        ) -> list:
             sides = (None if target is None else plans[waiting + target] for target in (low, high))
             return [Plan(feature, level, *sides), *plans[: waiting + opened]]
 
@@ -114,8 +131,8 @@ class LayeredSearch(TreeSearch):
         def onward(target: int, some: int, limit: int) -> Answer:
             return self.complete(front.sending((target, some)), limit)
 
-        def both(low: int, high: int, low_rows: int, high_rows: int, limit: int) -> Answer:
-            return self.complete(front.sending((low, low_rows), (high, high_rows)), limit)
+        def both(low: int, high: int, lows: int, highs: int, limit: int, splits: int) -> Answer:
+            return self.complete(front.sending((low, lows), (high, highs)), limit, splits)
 
         wholes = []
         for target in targets:
@@ -131,7 +148,9 @@ class LayeredSearch(TreeSearch):
         for low, high in pairs:
             new = sum(target is not None and target >= opened for target in (low, high))
             if not waiting and (new == front.spare or len(front.widths) == 2):
-                for cutoff, feature, level, plans in self._last_node(front, low, high, cutoff):  # noqa: B020
+                if found := self._last_node(front, low, high, cutoff):
+                    cutoff, feature, level = found
+                    plans = [Plan(ANY_STUMP) for _ in range(opened + new)]
                     yield cutoff, solution(feature, level, low, high, plans)
                 continue
             walks = walks or Walks(self.shallow, rows, self.shallow.splits(rows), cutoff)
@@ -142,23 +161,22 @@ class LayeredSearch(TreeSearch):
                         yield walks.best, solution(f, level, low, high, plans)
             else:
                 side, target = (LOW, high or 0) if low is None else (HIGH, low)
-                for f, splits in walks.beside_leaf(side, wholes[target]).items():
-                    for level, plans in walks.one_sided(f, side, splits, partial(onward, target)):
+                for f, worthy in walks.beside_leaf(side, wholes[target]).items():
+                    for level, plans in walks.one_sided(f, side, worthy, partial(onward, target)):
                         yield walks.best, solution(f, level, low, high, plans)
             cutoff = walks.best
 
     def _last_node(
         self, front: Front, low: int | None, high: int | None, cutoff: int
-    ) -> Iterator[tuple[int, int, int, list[Plan]]]:
-        """The best split of a layer's last node when only stumps follow, if under the cutoff."""
+    ) -> tuple[int, int, int] | None:
+        """The cost, feature and level for a layer's last node when only stumps can follow."""
         later, stump = dict(enumerate(front.later)), self.rooms[front.widths, 1]
         joining = [0 if target is None else later.pop(target, 0) for target in (low, high)]
         others = sum(self.solve(rows, stump, cutoff)[0] for rows in later.values())
-        if others < cutoff:
-            form = LOW_LEAF if low is None else HIGH_LEAF if high is None else NO_LEAF
-            cost, feature, level, form = self.shallow.two_layers(
-                front.now[0], form, cutoff - others, *joining
-            )
-            if form:
-                stumps = [Plan(ANY_STUMP) for _ in range(len(front.later) + 2)]
-                yield others + cost, feature, level, stumps
+        if others >= cutoff:
+            return None
+        form = LOW_LEAF if low is None else HIGH_LEAF if high is None else NO_LEAF
+        cost, feature, level, form = self.shallow.two_layers(
+            front.now[0], form, cutoff - others, *joining
+        )
+        return (others + cost, feature, level) if form else None

@@ -10,7 +10,7 @@ from typing import Literal
 Stop = Literal["finished", "time_limit", "hopeless", "interrupt"]
 
 #: The work between two looks at the clock. A unit is about one row visited by compiled code.
-QUANTUM = 500_000
+QUANTUM = 200_000
 #: A task is judged once it has used this share of what was left when it began,
 TRIAL = 0.1
 #: and dropped if the rest looks this many times too long. Caching makes late steps cheaper.

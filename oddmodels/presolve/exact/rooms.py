@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass, field
 
 from oddmodels.presolve.exact.plan import Plan
@@ -18,12 +19,15 @@ class Room:
     ----------
     solved, bounds
         By set of rows: the least cost with its plan, or else a lower bound.
+    recent
+        The last sets searched, each with a lower bound, newest first.
     """
 
     nodes: int
     widths: Widths
     solved: dict[int, tuple[int, Plan | None]] = field(default_factory=dict)
     bounds: dict[int, int] = field(default_factory=dict)
+    recent: deque[tuple[int, int]] = field(default_factory=lambda: deque(maxlen=32))
 
 
 class Rooms(dict[tuple[Widths, int], Room]):

@@ -10,7 +10,7 @@ import numpy as np
 
 from formulations.core import Problem
 from oddmodels.presolve.exact import kernels
-from oddmodels.presolve.exact.lanes import LANES
+from oddmodels.presolve.exact.lanes import LANES, aligned_zeros
 from oddmodels.presolve.exact.meter import QUANTUM, Meter
 from oddmodels.presolve.exact.plan import PASS
 from oddmodels.presolve.exact.table import Table, tabulate
@@ -75,7 +75,7 @@ class Shallow:
             self._state,
             np.zeros((features + 2 * LANES * _MAX_DIVISIONS, 8), np.int64),
             np.zeros((LANES, 8), np.int64),
-            np.zeros((2 + 3 * classes, LANES), np.int64),
+            aligned_zeros(2 + 3 * classes),
             np.zeros(size, np.uint16),
             np.frombuffer(self._pinned, np.uint8),
         )

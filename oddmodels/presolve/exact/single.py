@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from oddmodels.presolve.exact.kernels import HIGH, HIGH_LEAF, LOW, LOW_LEAF, NO_LEAF
-from oddmodels.presolve.exact.plan import ANY_STUMP, PASS, Plan
+from oddmodels.presolve.exact.plan import ANY_STUMP, Plan
 from oddmodels.presolve.exact.rooms import Room, Rooms
 from oddmodels.presolve.exact.shallow import Shallow
 from oddmodels.presolve.exact.thresholds import Answer, Walks
@@ -17,7 +17,8 @@ from oddmodels.presolve.exact.thresholds import Answer, Walks
 #: The work charged for one step taken in Python.
 STEP = 2000
 _CACHE_BYTES = 200 << 20
-OVER = 2
+#: How far past the cutoff a pass-through node is solved.
+_BEYOND = 1.5
 
 
 class TreeSearch:
@@ -33,6 +34,7 @@ class TreeSearch:
         self._classes = shallow.table.cost.shape[1]
         self._capacity = _CACHE_BYTES // (200 + len(shallow.table.rows) // 7)
         self._stored = 0
+        self._heaviest = int(shallow.table.cost.max())
 
     def solve(self, rows: int, room: Room, cutoff: int) -> Answer:
         """The least cost of `rows` within `room`."""
@@ -42,6 +44,8 @@ class TreeSearch:
         bound = room.bounds.get(rows, 0)
         if bound >= cutoff:
             return bound, None
+        if room.nodes > 1 and self._resembles_a_failure(rows, room, cutoff):
+            return cutoff, None
         self.remember()
         if room.nodes <= 1:
             leaf, stump = self.shallow.leaf_and_stump(rows)
@@ -51,11 +55,21 @@ class TreeSearch:
         for known in self.improvements(rows, room, cutoff):
             if known[0] <= bound:
                 break
+        room.recent.appendleft((rows, cutoff if known is None else known[0]))
         if known is None:
             room.bounds[rows] = cutoff
             return cutoff, None
         room.solved[rows] = known
         return known
+
+    def _resembles_a_failure(self, rows: int, room: Room, cutoff: int) -> bool:
+        """Whether a recent set's bound reaches the cutoff even without the rows that these lack."""
+        self.meter.spend(len(room.recent) * (50 + rows.bit_length() // 16))
+        absent, heaviest = self.shallow.everything ^ rows, self._heaviest
+        for other, bound in room.recent:
+            if bound >= cutoff and bound - heaviest * (other & absent).bit_count() >= cutoff:
+                return True
+        return False
 
     def remember(self, sets: int = 1) -> None:
         """Make room in the caches for an entry that holds this many sets of rows."""
@@ -70,6 +84,7 @@ class TreeSearch:
         for room in self.rooms.values():
             room.solved.clear()
             room.bounds.clear()
+            room.recent.clear()
 
     def improvements(
         self, rows: int, room: Room, cutoff: int, report: Callable[[float], None] | None = None
@@ -104,7 +119,8 @@ class TreeSearch:
         worthy: list[dict[int, Any]] = [{}, {}]
         if self._needs_leaf(room, child):
             # The pass-through node. Solved past the cutoff, it rules out all small leaves too.
-            whole, plan = self.solve(rows, child, self._generous(cutoff, leaf, child))
+            beyond = leaf + 1 if child.nodes <= 2 else int(_BEYOND * cutoff)
+            whole, plan = self.solve(rows, child, min(leaf + 1, beyond))
             if whole < walks.best:
                 walks.best = whole
                 yield whole, self._passing(plan)
@@ -128,9 +144,6 @@ class TreeSearch:
                 for level, plans in walks.two_sided(f, fork):
                     yield walks.best, Plan(f, level, *plans)
 
-    def _generous(self, cutoff, leaf, child):
-        return leaf + 1 if child.nodes <= 2 else min(leaf + 1, int(OVER * cutoff))
-
     def _needs_leaf(self, room: Room, child: Room) -> bool:
         """Whether a leaf beside one child must be tried: not if a node is then left over."""
         return child.nodes == room.nodes - 1
@@ -139,8 +152,8 @@ class TreeSearch:
         """The plan for a node that hands all its rows to `plan`. In a tree that can move up."""
         return plan
 
-    def fork(self, room: Room, low: int, high: int, cutoff: int) -> Answer:
-        """The least cost, and a plan for each side, if both children of the root are nodes."""
+    def fork(self, room: Room, low: int, high: int, cutoff: int, splits: int) -> Answer:
+        """The `below` of `Walks.two_sided` for a root whose children are both nodes."""
         rooms, widths, nodes = self.rooms, room.widths[1:], room.nodes - 1
         most = rooms[widths, nodes - 1].nodes
         plans = None

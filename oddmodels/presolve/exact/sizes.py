@@ -11,13 +11,13 @@ from formulations.core import Diagram, Problem
 from formulations.errors import InputError
 from oddmodels.presolve.exact.layered import LayeredSearch
 from oddmodels.presolve.exact.meter import Meter, Stop, Stopped
-from oddmodels.presolve.exact.plan import Plan, build
+from oddmodels.presolve.exact.plan import build
 from oddmodels.presolve.exact.shallow import Shallow
 from oddmodels.presolve.exact.single import TreeSearch
 from oddmodels.presolve.exact.table import Table, merge_rows, tabulate
 
-#: Objectives this close, relative to the sum of all costs, are a tie.
-_TIE = 1e-11
+#: Objectives this close are a tie: the lesser of a share of the best leaf's cost, and an amount.
+_RELATIVE_TIE, _ABSOLUTE_TIE = 1e-10, 1e-8
 #: The share of the remaining time spent on weaker bounds once a size proves hopeless.
 _CONSOLATION = 0.15
 #: Each layer takes a few Python frames per node, and no search this large would end.
@@ -111,11 +111,11 @@ class _Run:
         # Every diagram uses the root; the least that its other nodes can cost follows.
         root, *others = problem.node_cost.tolist()
         self.price = list(accumulate([0.0, root, *sorted(others)]))
-        self.tie = _TIE * (float(problem.cost.sum()) + self.price[-1])
         self.diagrams: list[Diagram] = []
         self.lower = [float(problem.cost.min(axis=1).sum())] * len(self.price)
         leaves = problem.cost.sum(axis=0)
         self._raise(0, float(leaves.min()))
+        self.tie = min(_RELATIVE_TIE * self.lower[0], _ABSOLUTE_TIE)
         self._offer(problem.constant(int(leaves.argmin())), self.lower[0])
 
     def _offer(self, diagram: Diagram, objective: float) -> None:
@@ -184,27 +184,12 @@ class _Run:
         def report(progress: float) -> None:
             meter.progress = progress
 
-        plans = []
-        try:
-            for cost, plan in searcher.improvements(
-                searcher.shallow.everything, room, cutoff, report
-            ):
-                cutoff = cost
-                plans.append(plan)
-        finally:
-            if plans:
-                self._keep(plans[-1])
+        shallow = searcher.shallow
+        for cost, plan in searcher.improvements(shallow.everything, room, cutoff, report):
+            diagram = build(plan, self.problem, table, shallow.best_stump)
+            self._offer(diagram, self.problem.objective(diagram))
+            cutoff = cost
         self._raise(size, table.forced + table.unit * cutoff)
-
-    def _keep(self, plan: Plan | None) -> None:
-        shallow = self.searcher.shallow
-        # A solution is worth the few scans that it takes to write it down, even out of time.
-        shallow.meter = Meter(math.inf, None)
-        try:
-            diagram = build(plan, self.problem, self.table, shallow.best_stump)
-        finally:
-            shallow.meter = self.meter
-        self._offer(diagram, self.problem.objective(diagram))
 
     def _raise_weakest(self, hopeless: int, last: int) -> None:
         """
@@ -214,13 +199,11 @@ class _Run:
         """
         self.meter.keep_only(_CONSOLATION)
         try:
-            for beyond in range(
-                hopeless + 1, min(last + 1, _MAX_LAYERED_NODES, len(self.price) - 1) + 1
-            ):
+            for beyond in range(hopeless + 1, min(last, _MAX_LAYERED_NODES) + 1):
                 goal = self.table.forced + self.price[beyond]
                 for size in range(hopeless, beyond):
-                    if self.lower[size] + self.price[size] < min(goal, self.best) - 4 * self.tie:
-                        self._search_size(size, min(goal, self.best))
+                    if self.lower[size] + self.price[size] + 4 * self.tie < goal < self.best:
+                        self._search_size(size, goal)
         except Stopped as stopped:
             if stopped.reason == "interrupt":
                 raise

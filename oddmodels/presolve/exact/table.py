@@ -72,7 +72,8 @@ def tabulate(problem: Problem, rows: np.ndarray, cost: np.ndarray, meter: Meter)
     # Filled in place: joining the columns at the end would be one long step with no check.
     rank = np.empty((len(problem.features), len(rows)), np.int32)
     order = np.empty(rank.size, np.uint32)
-    start, columns, descending = [0], [], []
+    start, descending = [0], []
+    columns: list[int] = []
     seen: dict[int, int] = {}
     for j in problem.features:
         meter.spend(_SORT * len(rows))

@@ -18,6 +18,9 @@ from oddmodels.presolve.exact.shallow import Shallow, Splits
 
 Answer = tuple[int, Any]
 
+#: An interval that holds more than this share of a node's weight is halved without a try.
+_WIDE = 0.3
+
 
 class Walks:
     """
@@ -32,10 +35,9 @@ class Walks:
     def __init__(self, shallow: Shallow, rows: int, splits: Splits, best: int) -> None:
         self.best = best
         self._shallow, self._rows, self._splits = shallow, rows, splits
-        self._levels = splits.levels
 
     def _low(self, feature: int, s: int) -> int:
-        return self._rows & self._shallow.low_side(feature, self._levels.item(s))
+        return self._rows & self._shallow.low_side(feature, self._splits.levels.item(s))
 
     def beside_leaf(self, side: int, whole: int) -> dict[int, list[tuple[int, int]]]:
         """
@@ -79,26 +81,31 @@ class Walks:
             known, solution = below(self._rows ^ low if side == LOW else low, self.best - cheapest)
             if leaf + known < self.best:
                 self.best = leaf + known
-                yield self._levels.item(s), solution
+                yield self._splits.levels.item(s), solution
 
     def two_sided(
-        self, feature: int, below: Callable[[int, int, int], Answer]
+        self, feature: int, below: Callable[[int, int, int, int], Answer]
     ) -> Iterator[tuple[int, Any]]:
-        """Bisect a feature's splits, bounding an interval by leaving out the rows within it."""
+        """
+        Bisect a feature's splits, bounding an interval by leaving out the rows within it.
+
+        `below` takes the two sides, the cutoff and the number of splits in the interval. For more
+        than one it may answer with any lower bound.
+        """
         first, _, sums, total = self._splits
         stack = [(first[feature], first[feature + 1] - 1, 0)]
         while stack:
             a, b, bound = stack.pop()
             if a > b or bound >= self.best:
                 continue
-            if a == b or 4 * (sums.item(b, WEIGHT) - sums.item(a, WEIGHT)) <= 3 * total:
+            if a == b or sums.item(b, WEIGHT) - sums.item(a, WEIGHT) <= _WIDE * total:
                 low, high = self._low(feature, a), self._rows ^ self._low(feature, b)
-                bound, solution = below(low, high, self.best)
+                bound, solution = below(low, high, self.best, b - a + 1)
                 if bound >= self.best:
                     continue
                 if a == b:
                     self.best = bound
-                    yield self._levels.item(a), solution
+                    yield self._splits.levels.item(a), solution
                     continue
             middle = (a + b) // 2
             stack += [(middle + 1, b, bound), (a, middle, bound)]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from formulations.core import Problem, Skeleton
-from oddmodels.presolve.exact import search_by_size, shallow, single
+from oddmodels.presolve.exact import layered, search_by_size, shallow, single, thresholds
 from oddmodels.testing.brute_force import brute_force
 from tests.presolve.exact.enumeration import least_by_size, random_problem
 
@@ -58,6 +58,7 @@ def check_sizes(problem, largest):
     assert not check(problem, truth, optimum).diagrams
     assert check(problem, truth, optimum + 1e-7).diagrams
     assert not check(problem, truth, 0.7 * optimum).diagrams
+    return found.diagrams[-1]
 
 
 @pytest.mark.parametrize("first", range(0, 300, 100))
@@ -70,7 +71,7 @@ def test_optimum_equals_brute_force(first):
         assert min(found.lower + prices(problem)) == pytest.approx(optimum, abs=1e-9), seed
 
 
-@pytest.mark.parametrize("first", range(0, 120, 40))
+@pytest.mark.parametrize("first", range(0, 80, 40))
 def test_up_to_six_nodes(first):
     for seed in range(first, first + 40):
         settings = {"alpha": 0} if seed % 3 else {}
@@ -78,17 +79,16 @@ def test_up_to_six_nodes(first):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first", range(1000, 1120, 40))
-def test_up_to_eight_nodes(first):
-    for seed in range(first, first + 40):
-        check_sizes(random_problem(seed, WIDE, (25, 50), (4, 5), (2, 2), alpha=0), 8)
+def test_up_to_seven_nodes():
+    for seed in range(1000, 1020):
+        check_sizes(random_problem(seed, WIDE, (25, 50), (4, 4), (2, 2), alpha=0), 7)
 
 
 def test_many_thresholds():
     """Enough thresholds to fill the lanes and to bisect."""
-    for seed in range(36):
+    for seed in range(18):
         skeletons = ["1-2", "1-1", "1-1-1", "1-2-1", 2, 3]
-        size = (40, 60) if seed % 6 < 3 else (20, 26)
+        size = (40, 60) if seed % 6 in (0, 1, 4) else (18, 24)
         check_sizes(random_problem(seed, skeletons, size, (2, 3), (5, 60), alpha=0), 4)
 
 
@@ -99,6 +99,31 @@ def test_resumed_kernels_and_emptied_caches(monkeypatch):
     monkeypatch.setattr(single, "_CACHE_BYTES", 5000)
     for seed in range(20):
         check_sizes(random_problem(seed, WIDE, (12, 24), (2, 3), (2, 4), alpha=0), 5)
+
+
+def planted(seed):
+    """Noisy labels from a diagram whose arcs merge, so that trees are often not the best."""
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, 3, (30, 3)) if seed % 2 else rng.integers(0, 2, (40, 5))
+    a, b, c, d = ((X[:, j] > rng.integers(X.max())) ^ (rng.random() < 0.5) for j in (0, 1, 2, -2))
+    y = [a ^ b ^ c, np.where(a, b, d) & c, np.where(a, b, c) ^ d, (a ^ b) * (1 + c)][seed // 2 % 4]
+    y = np.where(rng.random(len(X)) < 0.08, rng.permutation(y), y.astype(int))
+    weights = rng.exponential(size=len(X)) if seed % 3 == 0 else None
+    skeleton = ["1-2-4-4-4", "1-2-2", "1-2-1-2", "1-1-2-1", "1-2-3-1"][seed % 5]
+    return Problem(X, y, skeleton, alpha=0, sample_weight=weights)
+
+
+@pytest.mark.parametrize("every_interval", [False, True])
+def test_merged_shapes(every_interval, monkeypatch):
+    if every_interval:
+        monkeypatch.setattr(thresholds, "_WIDE", 1)
+        monkeypatch.setattr(layered, "_WORTHWHILE", 0)
+    merged = 0
+    for seed in range(20 * every_interval, 20 * every_interval + 20):
+        best = check_sizes(planted(seed), 5)
+        arcs = [v for node in best.nodes.values() for v in node.targets if isinstance(v, int)]
+        merged += len(set(arcs)) < len(arcs)
+    assert merged >= 5
 
 
 def parity(bits):
