@@ -1,0 +1,54 @@
+"""Guarding what a command writes."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+
+from formulations.errors import InputError, unknown
+
+PICTURES = (".svg", ".png", ".pdf", ".dot", ".txt")
+
+
+def check_outputs(outputs: Mapping[str, str | None], inputs: Mapping[str, str | None]) -> None:
+    """Refuse, before any work is done, an output that cannot be written or would destroy a file."""
+    taken = {os.path.realpath(path): role for role, path in inputs.items() if path}
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        if flag == "--plot" and Path(path).suffix.lower() not in PICTURES:
+            raise InputError(unknown("picture format", Path(path).suffix, PICTURES))
+        try:
+            if Path(path).is_char_device() or Path(path).is_fifo():
+                continue
+            real = os.path.realpath(path)
+            if real in taken:
+                raise InputError(f"{flag} would overwrite {taken[real]}, {path}. Choose another.")
+            taken[real] = f"the file of {flag}"
+            if os.path.isdir(real) or path.endswith(os.sep):
+                raise InputError(f"Cannot write {path!r}: it is a folder. Give {flag} a file name.")
+            tempfile.TemporaryFile(dir=os.path.dirname(real)).close()
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {path}: {error.strerror}. Give {flag} a file in an existing, "
+                "writable folder."
+            ) from error
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Keep a solver's log out of the results, also if native code or a child process prints it."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    try:
+        os.dup2(2, 1)
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

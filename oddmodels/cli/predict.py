@@ -1,0 +1,45 @@
+"""`oddmodels predict`: label the rows of a file with a saved model."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import re
+import sys
+
+from oddmodels.cli.reading import READER_KEYS, add_reader_arguments, tell
+
+#: Signs alone, and signed numbers, which a spreadsheet does not run.
+_HARMLESS = re.compile(r"[+-]+|[+-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The model, the data, and the reader's flags."""
+    parser.add_argument("model", metavar="MODEL.json", help="written by `fit --output`")
+    parser.add_argument("data", metavar="DATA", help="with or without the target and the header")
+    add_reader_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Print a header and then one label for each row."""
+    from formulations.core import Diagram
+    from oddmodels.data.unlabelled import read_rows
+
+    diagram = Diagram.load(args.model)
+    options = {key: getattr(args, key) for key in (*READER_KEYS, "missing")}
+    rows, notes = read_rows(args.data, diagram, **options)
+    tell(notes)
+    cells = [[_as_text(str(label))] for label in diagram.classes]
+    predicted = diagram.route(rows).predicted
+    if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow([_as_text(diagram.schema.target or "prediction")])
+    writer.writerows(cells[k] for k in predicted.tolist())
+    return 0
+
+
+def _as_text(cell: str) -> str:
+    """Put an apostrophe before anything that a spreadsheet would take for a formula."""
+    formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not _HARMLESS.fullmatch(cell)
+    return "'" * formula + cell

@@ -1,0 +1,70 @@
+"""scikit-learn's conventions for what `fit` and `predict` are given."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array, column_or_1d
+
+from formulations.core.frames import as_frame
+from formulations.core.matrix import as_numbers, as_table, require_finite
+from formulations.errors import InputError
+
+
+def _is_nested(X: Any) -> bool:
+    return isinstance(X, list | tuple) and any(isinstance(row, list | tuple) for row in X)
+
+
+def numeric_array(X: Any, estimator: Any) -> np.ndarray:
+    """An array or list as float64, refused in the words that scikit-learn's users know."""
+    settings: dict[str, Any] = {"dtype": None, "ensure_all_finite": False, "estimator": estimator}
+    matrix = check_array(as_table(X) if _is_nested(X) else X, **settings)
+    if matrix.dtype == object and not any(isinstance(value, str) for value in matrix.flat):
+        return matrix.astype(np.float64)
+    return as_numbers(matrix)
+
+
+def training_table(X: Any, estimator: Any) -> pd.DataFrame:
+    """`X` as a DataFrame, which unlike an array may have missing values in a `Problem`."""
+    if hasattr(X, "columns"):
+        return as_frame(X)
+    matrix = numeric_array(X, estimator)
+    names = [f"x{j}" for j in range(matrix.shape[1])]
+    require_finite(np.where(np.isnan(matrix), 0, matrix), names)
+    return pd.DataFrame(matrix, columns=names)
+
+
+def training_labels(y: Any, estimator: Any) -> Any:
+    """One label per row. Fractions are refused, since they nearly always mean regression."""
+    if y is None:
+        name = type(estimator).__name__
+        raise InputError(f"{name} requires y to be passed, but the target y is None.")
+    if not isinstance(y, list | tuple) or any(isinstance(label, list) for label in y):
+        y = np.asarray(y)
+        if y.ndim != 1:
+            y = column_or_1d(y, warn=True)
+    values = y if isinstance(y, np.ndarray) else pd.Series(y).to_numpy()
+    if values.dtype.kind == "c":
+        raise InputError("Complex data not supported as labels.")
+    if values.dtype.kind == "f":
+        present = values[~np.isnan(values)]
+        if (present != np.round(present)).any() or np.isinf(present).any():
+            raise InputError(
+                "Unknown label type: continuous. A classifier needs classes; if these numbers "
+                "are classes, convert them to text."
+            )
+    return y
+
+
+def named_attributes(attributes: Any) -> dict[str, Any] | None:
+    """Columns by name. A single column is called "group", and also by its own name."""
+    if attributes is None:
+        return None
+    if isinstance(attributes, Mapping):
+        return dict(attributes)
+    if hasattr(attributes, "columns"):
+        return {str(name): column for name, column in as_frame(attributes).items()}
+    return {str(getattr(attributes, "name", None) or "group"): attributes, "group": attributes}

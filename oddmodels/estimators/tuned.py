@@ -1,0 +1,124 @@
+"""Choosing alpha on held-out rows, as the experiments of Martins (2023) do."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+from formulations.core.labels import label_array
+from formulations.errors import InputError
+from oddmodels.estimators.classifiers import ODDClassifier
+from oddmodels.estimators.fitted import DiagramClassifier
+from oddmodels.estimators.inputs import named_attributes, training_table
+
+
+class TunedAlphaClassifier(DiagramClassifier):
+    """
+    Fits once for each alpha, and keeps the one whose mistakes on held-out rows cost least.
+
+    Parameters
+    ----------
+    estimator
+        An `ODDClassifier`, which is the default, or a `SOCTClassifier`. Its time limit holds for
+        each fit, and its weights and costs also weigh the held-out mistakes.
+    alphas
+        The candidates. A tie goes to the largest.
+    validation_fraction
+        The share of each class that is held out. The thesis holds out 25% beside 50% for training.
+    refit
+        Whether to train again on all rows with the chosen alpha. The thesis does not.
+    random_state
+        Chooses the held-out rows.
+
+    Attributes
+    ----------
+    alpha_, estimator_
+        The chosen alpha, and the fitted estimator that makes the predictions.
+    validation_
+        A DataFrame with a row for each alpha: held-out cost and accuracy, nodes and status.
+    """
+
+    def __init__(
+        self,
+        estimator: ODDClassifier | None = None,
+        *,
+        alphas: Sequence[float] = (0.01, 0.1, 0.2, 0.5, 1.0),
+        validation_fraction: float = 1 / 3,
+        refit: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.alphas = alphas
+        self.validation_fraction = validation_fraction
+        self.refit = refit
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, attributes: Any = None) -> Self:
+        """Choose alpha and train. The arguments are those of `ODDClassifier.fit`."""
+        self._forget()
+        template = ODDClassifier() if self.estimator is None else self.estimator
+        if not isinstance(template, ODDClassifier):
+            raise InputError("The estimator must be an ODDClassifier or a SOCTClassifier.")
+        if np.ndim(self.alphas) != 1 or not len(self.alphas):
+            raise InputError(f"alphas must list at least one value, not {self.alphas!r}.")
+        whole = template._problem(X, y, sample_weight, attributes)
+        for alpha in self.alphas:  # so that a bad one is refused before any training
+            whole.replace(alpha=alpha, rules=())
+        held = self._held_out(whole.y)
+
+        table = training_table(X, self)
+        labels = label_array(whole.classes)[whole.y]
+        columns = named_attributes(attributes) or {}
+
+        def fitted(alpha: float, rows: np.ndarray) -> ODDClassifier:
+            estimator = clone(template).set_params(alpha=alpha, split_cost=None)
+            return estimator.fit(
+                table[rows] if hasattr(X, "columns") else table[rows].to_numpy(),
+                labels[rows],
+                None if sample_weight is None else np.asarray(sample_weight)[rows],
+                {name: np.asarray(column)[rows] for name, column in columns.items()},
+            )
+
+        candidates = [fitted(alpha, ~held) for alpha in self.alphas]
+        scores = []
+        for alpha, candidate in zip(self.alphas, candidates):
+            predicted = candidate.diagram_.route(table[held]).predicted
+            cost = whole.cost[np.flatnonzero(held), predicted].sum() / held.mean()
+            accuracy = np.mean(predicted == whole.y[held])
+            scores.append(
+                (alpha, cost, accuracy, candidate.result_.nodes, candidate.result_.status)
+            )
+        best = min(range(len(scores)), key=lambda a: (round(scores[a][1], 12), -scores[a][0]))
+
+        alpha = scores[best][0]
+        chosen = fitted(alpha, np.ones_like(held)) if self.refit else candidates[best]
+        vars(self).update({k: v for k, v in vars(chosen).items() if k.endswith("_")})
+        self._probabilities = chosen._probabilities
+        self.alpha_, self.estimator_ = alpha, chosen
+        self.validation_ = pd.DataFrame(
+            scores, columns=["alpha", "cost", "accuracy", "nodes", "status"]
+        )
+        return self
+
+    def _held_out(self, y: np.ndarray) -> np.ndarray:
+        """A stratified sample that leaves every class at least one row to train on."""
+        fraction = self.validation_fraction
+        if not isinstance(fraction, Real) or not 0 < float(fraction) < 1:
+            raise InputError(f"validation_fraction must lie between 0 and 1, not {fraction!r}.")
+        rng = check_random_state(self.random_state)
+        held = np.zeros(len(y), dtype=bool)
+        for k in np.unique(y):
+            rows = rng.permutation(np.flatnonzero(y == k))
+            held[rows[: min(max(1, round(fraction * len(rows))), len(rows) - 1)]] = True
+        if not held.any():
+            raise InputError(
+                f"No row can be held out of n_samples={len(y)}, since each class has only one. "
+                "Use ODDClassifier with a fixed alpha."
+            )
+        return held
