@@ -66,8 +66,11 @@ def typeset(diagram: Diagram, u: int) -> str:
     split, text = diagram.nodes[u].split, condition(diagram, u)
     if split.is_constant:
         return "pass through"
-    # Only the comparison that ends the test is ours; any other belongs to the user's names.
-    text = re.sub(r" >= (?=-?\d[\d.e+-]*( or missing)?$)", f" ≥{GLUE}", text)
+    # Only one comparison is ours; any other belongs to the user's names.
+    name = printable(diagram.schema.names[split.features[0]])
+    at = text.rfind(" >= ") if len(split.features) > 1 else text.find(name + " >= ") + len(name)
+    if text.startswith(" >= ", at):
+        text = f"{text[:at]} ≥{GLUE}{text[at + 4 :]}"
     if len(split.features) > 1:
         terms = re.split(r" (?=[+-] \d|≥)", text)
         text = " ".join(term.replace(" ", GLUE) for term in terms)

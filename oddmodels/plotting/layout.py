@@ -149,7 +149,10 @@ def lay_out_together(
             slant[layer[start]] = max(slant[layer[start]], abs(x[start] - x[end]))
     bands, top = [], 0.0
     for row, sideways in zip(rows, slant):
-        bottom = top + max(size[v][1] for v in row if v in size)
+        tallest = max(size[v][1] for v in row if v in size)
+        # Boxes that differ by a line or two look tidier at one height.
+        size |= {v: (size[v][0], tallest) for v in row if v in size and size[v][1] > tallest - 31}
+        bottom = top + tallest
         bands.append((top, bottom))
         top = bottom + min(150, max(38, 22 + 0.13 * sideways))
     width = max(x[v] + room[v] / 2 for v in x)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Target
+from formulations.core import Diagram, Leaf, Schema, Target
 from formulations.errors import InputError
 from oddmodels.plotting.flows import SIDE_NAMES, Counts, arcs, arriving, as_diagram, leaving
 from oddmodels.plotting.lettering import printable
@@ -16,7 +17,19 @@ from oddmodels.plotting.lettering import printable
 
 def condition(diagram: Diagram, u: int, side: int = 1) -> str:
     """What holds for the rows that take this side of node `u`."""
-    return printable(diagram.schema.describe(diagram.nodes[u].split, side))
+    return printable(_readable(diagram.schema).describe(diagram.nodes[u].split, side))
+
+
+@lru_cache(maxsize=8)
+def _readable(schema: Schema) -> Schema:
+    """Say "column" before a name that is a number, or a test would read ``21 >= 2.5``."""
+    numbers = {name for name in schema.columns if name.isdecimal()}
+    if not numbers or any(name.startswith("column ") for name in schema.columns):
+        return schema
+    return Schema.of(
+        replace(column, name=f"column {column.name}") if column.name in numbers else column
+        for column in schema.encoding
+    )
 
 
 def name_of(diagram: Diagram, target: Target) -> str:

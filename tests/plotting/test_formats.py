@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
@@ -158,3 +159,12 @@ def test_bad_requests_are_refused_and_lose_nothing(stump, tmp_path):
     with pytest.raises(InputError, match="too large"):
         save_picture(random_diagram(0, Skeleton.tree(10), leaf_share=0)[0], path)
     assert path.read_text() == "kept"
+
+
+def test_names_that_look_like_numbers_or_tests_stay_readable():
+    X = pd.DataFrame({"21": [0, 1], "age >= 50": [0, 1], "band": ["<= 5", ">= 6"]})
+    problem = Problem(X, [0, 1])
+    splits = [Split.axis(0, 0.5), Split.axis(1, 0.5), Split.axis(problem.X.shape[1] - 1, 0.5)]
+    nodes = {u: Node(split, Leaf(0), u + 1 if u < 2 else Leaf(1)) for u, split in enumerate(splits)}
+    shown = texts(to_svg(problem.diagram(nodes)))
+    assert {"column 21 ≥ 0.5", "age >= 50 ≥ 0.5", "band is >= 6", "class 1"} <= set(shown)

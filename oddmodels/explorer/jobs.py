@@ -1,0 +1,115 @@
+"""A search or a solve that runs in a thread while the page watches it."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Callable
+
+from formulations.core import Diagram
+from formulations.errors import OddError
+from oddmodels.config import Config
+from oddmodels.explorer.timeline import Moment, Run
+from oddmodels.result import Progress, Result
+
+
+class Job:
+    """
+    One call of `solve`.
+
+    Attributes
+    ----------
+    points
+        The incumbent and the bound so far, at each change and at the latest report.
+    outcome
+        The run with this job's steps added, once it has ended without an error.
+    """
+
+    def __init__(self, run: Run, phase: str, config: Config, log: Callable[[str], None]) -> None:
+        self.run, self.phase = run, phase
+        self.points: list[Progress] = []
+        self.result: Result | None = None
+        self.outcome: Run | None = None
+        self.error: str | None = None
+        self._config, self._log = config, log
+        self._moments: list[Moment] = []
+        self._best = run.problem.objective(run.moments[-1].diagram)
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._work, name=f"explorer {phase}", daemon=True)
+        self._thread.start()
+
+    @property
+    def running(self) -> bool:
+        """Whether it has yet to end."""
+        return self._thread.is_alive()
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether it was asked to stop."""
+        return self._stop.is_set()
+
+    def cancel(self) -> None:
+        """Ask it to stop. The best diagram so far is kept."""
+        self._stop.set()
+
+    def join(self) -> None:
+        """Wait for it to end."""
+        self._thread.join()
+
+    def _work(self) -> None:
+        try:
+            from oddmodels import solve
+
+            result = solve(
+                self.run.problem, config=self._config, progress=self._see, stop=self._stop
+            )
+            self._conclude(result)
+        except OddError as error:
+            self.error = str(error)
+        except Exception as error:  # a user's own formulation or solver may raise anything
+            logging.getLogger(__name__).exception("The %s failed", self.phase)
+            self.error = f"The {self.phase} failed with {type(error).__name__}: {error}"
+        if self.error:
+            self._log(self.error)
+
+    def _see(self, progress: Progress) -> None:
+        if not self.points or self.points[-1].phase != progress.phase:
+            self._log(f"{progress.seconds:.2f} s: {progress.phase}")
+        recent = {(point.objective, point.bound) for point in self.points[-2:]}
+        flat = len(self.points) > 1 and recent == {(progress.objective, progress.bound)}
+        self.points = [*self.points[: -1 if flat else None], progress]
+        if progress.diagram is None or progress.objective is None:
+            return
+        if progress.objective < self._best - 1e-12:
+            text = f"A better diagram, found in the {progress.phase} phase."
+            self._add("better", text, progress.diagram, {"seconds": progress.seconds})
+            self._best = progress.objective
+            self._log(f"{progress.seconds:.2f} s: objective {progress.objective:.6g}")
+
+    def _conclude(self, result: Result) -> None:
+        for line in result.summary().splitlines():
+            self._log(" ".join(line.split()))
+        self.points = [*self.points, Progress(result.seconds, "", result.objective, result.bound)]
+        self.result = result
+        worse = result.objective is None or result.objective > self._best + 1e-12
+        if result.diagram is not None and not (worse and self.cancelled):
+            text = f"The {self.phase}'s result: {verdict(result)}."
+            if worse:
+                text += " It is worse than the step before."
+            figures = {"bound": result.bound, "gap": result.gap, "seconds": result.seconds}
+            self._add("result", text, result.diagram, figures)
+        self.outcome = self.run.extended(self._moments)
+
+    def _add(self, kind: str, text: str, diagram: Diagram, figures: dict) -> None:
+        problem = self.run.problem
+        diagram = problem.with_counts(problem.place(diagram))
+        self._moments.append(Moment(kind, text, diagram, self.phase, self._config, (), figures))
+
+
+def verdict(result: Result) -> str:
+    """The status, and why the run stopped if that adds anything."""
+    status = result.status.replace("_", " ")
+    if result.stop_reason == "finished":
+        return status
+    reason = "cancelled" if result.stop_reason == "interrupt" else result.stop_reason
+    return f"{status} ({reason.replace('_', ' ')})"

@@ -1,0 +1,80 @@
+"""Driving the explorer in Chromium. The benchmark and the README's screenshot use this too."""
+
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlencode
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+#: Milliseconds. Generous, since a first run compiles the search, perhaps on a busy machine.
+PATIENCE = 240_000
+
+
+def chromium_on_path():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium():
+    """The Chromium on PATH, or else Playwright's own."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium_on_path(), args=FLAGS)
+        yield browser
+        browser.close()
+
+
+class Visitor:
+    """One tab, with the errors on its console and the addresses that it asked for."""
+
+    def __init__(self, context, url, **settings):
+        self.page = page = context.new_page()
+        self.errors, self.requests = [], []
+        page.set_default_timeout(PATIENCE)
+        page.on("console", lambda m: self.errors.append(m.text) if m.type == "error" else None)
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.goto(f"{url}?{urlencode(settings)}" if settings else url)
+        page.wait_for_selector("#picture svg, #message:not(:empty)")
+
+    def text(self, selector):
+        return self.page.text_content(selector)
+
+    def wait_for(self, selector, text):
+        self.page.locator(selector).filter(has_text=text).wait_for()
+
+    def wait_for_step(self, step):
+        """Steps count from 0 here, and from 1 on the page."""
+        self.page.wait_for_selector(f"#picture[data-step='{step}']")
+        self.wait_for("#step-number", f"Step {step + 1} of")
+
+    @property
+    def step(self):
+        return int(self.page.get_attribute("#picture", "data-step"))
+
+    @contextmanager
+    def redrawing(self):
+        """Wait, on leaving, until another timeline is on show."""
+        before = self.page.get_attribute("#picture", "data-run")
+        yield
+        self.page.wait_for_selector(f"#picture:not([data-run='{before}']) svg")
+        self.page.wait_for_selector("#steps [aria-current]")
+
+    def choose(self, dropdown, label):
+        self.page.click(f"#{dropdown}")
+        self.page.get_by_role("option", name=label, exact=True).click()
+
+    def download(self, kind, folder):
+        with self.page.expect_download() as started:
+            self.page.click(f"#save-{kind}")
+        path = folder / started.value.suggested_filename
+        started.value.save_as(path)
+        return path

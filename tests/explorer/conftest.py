@@ -1,0 +1,59 @@
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.explorer.browser import Visitor, chromium, chromium_on_path
+from tests.needs import need, need_module
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A folder to serve, with a file beside it that must stay out of reach."""
+    outer = tmp_path_factory.mktemp("explorer")
+    (served := outer / "served").mkdir()
+    (outer / "private.csv").write_text("confidential,y\n1,a\n2,b\n3,a\n4,b\n")
+    (served / "link.csv").symlink_to(outer / "private.csv")
+    (served / "up").symlink_to(outer)
+    (served / "broken.csv").write_bytes(b"PK\x03\x04 not a workbook")
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(240, 6)), columns=list("abcdef"))
+    noise.assign(y=rng.integers(3, size=240)).to_csv(served / "noise.csv", index=False)
+    return served
+
+
+@pytest.fixture(scope="module")
+def explorer(folder):
+    need_module("dash")
+    from oddmodels import explore
+
+    with explore(folder, port=0) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = need_module("playwright.sync_api")
+    if not chromium_on_path():
+        with api.sync_playwright() as playwright:
+            need(os.path.exists(playwright.chromium.executable_path), "Chromium")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def visit(browser, explorer):
+    """Opens tabs. None may log an error, or ask any other server for anything."""
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    visitors = []
+
+    def open_tab(**settings):
+        visitors.append(Visitor(context, explorer.url, **settings))
+        return visitors[-1]
+
+    yield open_tab
+    context.close()
+    for visitor in visitors:
+        assert visitor.errors == []
+        assert [r for r in visitor.requests if not r.startswith((explorer.url, "blob:"))] == []

@@ -1,0 +1,182 @@
+"""The server and its state, without a browser."""
+
+import runpy
+import signal
+import subprocess
+import sys
+import threading
+import time
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+
+from formulations.core import Diagram
+from formulations.errors import InputError, OddError
+from oddmodels import explore
+from oddmodels.cli import main
+from oddmodels.explorer.downloads import file_for
+from oddmodels.explorer.settings import Setup, from_query, to_query
+from oddmodels.explorer.sources import MAX_UPLOAD, Sources
+from oddmodels.explorer.workspace import Workspace
+from tests.explorer.browser import Visitor
+from tests.explorer.test_browser import HARD
+from tests.needs import need_module
+
+
+def get(explorer, path, **headers):
+    connection = HTTPConnection(urlsplit(explorer.url).netloc, timeout=120)
+    connection.request("GET", path, headers=headers)
+    response = connection.getresponse()
+    status, text = response.status, response.read().decode()
+    connection.close()
+    return status, text
+
+
+def test_it_listens_on_localhost_only_and_stops_when_closed(monkeypatch):
+    need_module("dash")
+    monkeypatch.setenv("HOST", "127.0.0.2")  # which Dash's own runner would obey
+    monkeypatch.setenv("DASH_DEBUG", "true")
+
+    def listening():
+        connections = psutil.Process().net_connections()
+        return {c.laddr for c in connections if c.status == psutil.CONN_LISTEN}
+
+    before = listening()
+    with explore(port=0) as explorer:
+        assert listening() - before == {("127.0.0.1", urlsplit(explorer.url).port)}
+        status, page = get(explorer, "/")
+        assert status == 200
+        assert '"ui":false' in page.replace(" ", "")
+        assert "werkzeug" not in get(explorer, "/console")[1].lower()
+        assert f'<iframe src="{explorer.url}"' in explorer._repr_html_()
+    assert listening() == before
+    explorer.close()
+
+
+def test_it_answers_only_under_a_local_name(explorer):
+    assert get(explorer, "/", Host="localhost:1234")[0] == 200
+    assert get(explorer, "/", Host="elsewhere.invalid")[0] == 403
+
+
+def test_only_the_folders_own_files_are_on_offer(folder, explorer):
+    sources, private = Sources(folder), folder.parent / "private.csv"
+    assert [key for key in sources.choices("") if ":" in key] == [
+        "file:broken.csv",
+        "file:noise.csv",
+    ]
+    assert len(sources.load("file:noise.csv", None).y) == 240
+    outside = ["../private.csv", "link.csv", "up/private.csv", str(private), "uci/iris", "\0"]
+    for key in [*outside, *(f"file:{name}" for name in outside)]:
+        with pytest.raises(InputError, match="not on offer"):
+            sources.load(key, None)
+    assert "confidential" not in get(explorer, f"/assets/{'../' * 12}{private}")[1]
+    with pytest.raises(InputError, match="upload limit"):
+        sources.add_upload("large.csv", bytes(MAX_UPLOAD + 1))
+
+
+def test_an_edited_file_is_read_again(tmp_path):
+    sources = Sources(tmp_path)
+    for rows in (2, 3):
+        (tmp_path / "a.csv").write_text("x,y\n" + "1,a\n2,b\n" * rows)
+        assert len(sources.load("file:a.csv", None).y) == 2 * rows
+
+
+def test_a_bad_start_names_its_cause(explorer, tmp_path, monkeypatch, capsys):
+    assert main(["explore", "--port", str(urlsplit(explorer.url).port)]) == 2
+    assert "Choose another port" in capsys.readouterr().err
+    with pytest.raises(InputError, match="not a folder"):
+        explore(tmp_path / "absent", port=0)
+    with pytest.raises(InputError, match="0 to 65535"):
+        explore(port=70000)
+    monkeypatch.setitem(sys.modules, "dash", None)
+    with pytest.raises(OddError, match=r"\.\[explorer\]"):
+        explore(port=0)
+
+
+def test_settings_survive_the_url():
+    values = from_query("") | {"target": "a&b=c,d #é", "switches": [], "data": "file:x y/z+.csv"}
+    assert from_query(to_query(values)) == values
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("skeleton=2-2", "must start with 1"),
+        ("skeleton=1-200", "at most 127"),
+        ("shape=tree&depth=8", "Depth must be a whole number from 1 to 7"),
+        ("alpha=nan", "Alpha must be a number"),
+        ("alpha=", "Alpha must be a number"),
+        ("seed=1.5", "Seed must be a whole number"),
+        ("purity=2", "at most 1"),
+        ("switches=bottomup", "Did you mean 'bottom_up'"),
+    ],
+)
+def test_a_bad_setting_is_named(query, message):
+    with pytest.raises(InputError, match=message):
+        Setup.parse(from_query(query))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "data=tic-tac-toe",
+        "data=wine&switches=&alpha=0.5",
+        "data=iris&shape=tree&splits=oblique",
+        "data=monks-2&switches=pure_flow,random_merges&purity=0.8&seed=7",
+        "data=file:noise.csv&alpha=50",
+    ],
+)
+def test_the_config_repeats_the_construction(query, folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    workspace = Workspace(folder)
+    run = workspace.construct(workspace.tab("tab"), Setup.parse(from_query(query)))
+    files = [file_for(kind, run, -1) for kind in ("rows", "config")]
+    for name, content in files:
+        (tmp_path / name).write_bytes(content)
+    (rows, _), (config, _) = files
+    if config.endswith(".py"):
+        runpy.run_path(config)
+    else:
+        assert main(["fit", rows, "--config", config, "--output", "model.json"]) == 0
+    assert Diagram.load("model.json") == run.moments[-1].diagram
+
+
+def test_closing_ends_a_search_that_would_go_on(folder):
+    workspace, values = Workspace(folder), from_query("data=file:noise.csv&iterations=9999999999")
+    tab = workspace.tab("tab")
+    run = workspace.construct(tab, Setup.parse(values))
+    workspace.start(tab, run, "search", run.setup.search_config(values))
+    job = tab.job
+    while job.running and not any(point.diagram for point in job.points):
+        time.sleep(0.02)
+    workspace.close()
+    assert job.result.stop_reason == "interrupt"
+    assert "explorer search" not in {thread.name for thread in threading.enumerate()}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_ending_the_command_leaves_no_solver(ending, folder, browser):
+    need_module("dash")
+    # A test run in the background would otherwise hand down an ignored Ctrl-C.
+    program = (
+        "import signal, sys; from oddmodels.cli import main; "
+        "signal.signal(signal.SIGINT, signal.default_int_handler); sys.exit(main())"
+    )
+    command = [sys.executable, "-c", program, "explore", folder, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            (url,) = (word for word in server.stdout.readline().split() if "://" in word)
+            visitor = Visitor(browser, url, **HARD)
+            visitor.page.click("#solve")
+            visitor.wait_for("#status", "running: solve")
+            solvers = psutil.Process(server.pid).children(recursive=True)
+            assert solvers
+            server.send_signal(ending)
+            assert server.wait(120) == 0
+            assert [solver for solver in solvers if solver.is_running()] == []
+            visitor.page.close()
+        finally:
+            server.kill()
