@@ -1,0 +1,39 @@
+"""Write the tables, tests and plots of a run folder."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    add = parser.add_argument
+    add("folder", metavar="FOLDER", help="what `oddmodels run` wrote")
+    add("--output", metavar="FOLDER", help="where to write (default: report/ in the run folder)")
+    add("--by", nargs="+", metavar="SETTING", help="the settings to compare")
+    add("--within", nargs="+", metavar="SETTING", help="compare separately for each value of these")
+    add("--baseline", metavar="NAME", help="the contender to test the others against")
+    add("--per", nargs="*", metavar="SETTING", help="break the means down by each of these")
+    add(
+        "--plots",
+        nargs="*",
+        choices=("png", "pdf", "svg"),
+        default=("png", "pdf"),
+        help="the plots' formats; none skips them (default: png pdf)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    """Write the report, and print its main tables."""
+    from oddmodels.experiments.formats import to_markdown
+    from oddmodels.experiments.reporting import write_report
+
+    output = Path(args.output or Path(args.folder, "report"))
+    options = {name: getattr(args, name) for name in ("by", "within", "baseline", "per")}
+    tables = write_report(args.folder, output, plot_formats=args.plots, **options)
+    for name in ("summary", "accuracy", "tests", "disagreements"):
+        if name in tables:
+            print(f"## {name.capitalize()}\n\n{to_markdown(tables[name])}")
+    print(f"The full report is {output / 'report.md'}.")
+    return 0

@@ -1,0 +1,11 @@
+from .comparison import compare as compare
+from .grid import Grid as Grid
+from .plots import plot_distribution as plot_distribution
+from .plots import plot_performance_profile as plot_performance_profile
+from .plots import plot_solved_over_time as plot_solved_over_time
+from .reporting import write_report as write_report
+from .runner import run_grid as run_grid
+from .statistics import choose_on_validation as choose_on_validation
+from .statistics import paired_test as paired_test
+from .statistics import shifted_geometric_mean as shifted_geometric_mean
+from .store import load_results as load_results

@@ -1,0 +1,172 @@
+"""Formulations and solvers side by side on one problem."""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import oddmodels
+from formulations.errors import InputError, OddError, unknown
+from oddmodels.experiments.rows import disagreements, exception_row, result_row, tidy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from formulations.core import Problem
+    from oddmodels.result import Result
+
+
+def compare(
+    problem: Problem,
+    formulations: Any,
+    solvers: Any = "highs",
+    *,
+    time_limit: float = 30,
+    start: Any = "search",
+    presolve: bool = False,
+    lp_bound: bool = True,
+    iterations: int | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> pd.DataFrame:
+    """
+    Solve one problem with each formulation on each solver, one after another.
+
+    Presolve is off and every run gets the same start, so that it is the formulations that are
+    compared. A combination that cannot run gets the status "failed" and a `message` that says why.
+    Ctrl-C returns the rows so far.
+
+    Parameters
+    ----------
+    problem
+        The problem.
+    formulations
+        Names or `Formulation` objects, or a mapping from label to either.
+    solvers
+        Names or plugins, or a mapping from label to either.
+    time_limit
+        Seconds for each run. The shared search and each LP bound may take as long again.
+    start
+        As in `solve`. It is computed once, outside the runs' times. None starts every run cold.
+    presolve
+        Whether each run presolves.
+    lp_bound
+        Whether to solve each formulation's LP relaxation too, with HiGHS.
+    iterations, seed
+        The limit of the shared search, and the seed of it and of the solvers.
+    **options
+        Passed to each `solve`, such as `gap`, `threads` or `progress`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row per run: status, objective, bound, gap, LP bound, model size, nodes, cuts, seconds
+        per phase, and the `Result` itself. `disagrees` marks proofs that another row contradicts,
+        and those rows; they also raise a warning.
+    """
+    from oddmodels.solvers import get_solver
+
+    known = inspect.signature(oddmodels.solve).parameters.keys() - {"formulation", "solver"}
+    for name in options.keys() - known:
+        raise InputError(unknown("option", name, sorted({*known, "solvers", "lp_bound"})))
+    models = _labelled("formulation", formulations, _formulation)
+    plugins = _labelled("solver", solvers, get_solver)
+    options |= {"time_limit": time_limit, "seed": seed}
+
+    rows: list[dict[str, Any]] = []
+    try:
+        if start is not None:
+            shared = {"solver": None, "presolve": False, "iterations": iterations}
+            start = _shared_start(problem, start, options | shared)
+        options |= {"start": start, "presolve": presolve}
+        bounds: dict[str, float | None] = {}
+        for model, plugin in itertools.product(models, plugins):
+            row: dict[str, Any] = {"formulation": model, "solver": plugin, "result": None}
+            try:
+                result = oddmodels.solve(problem, models[model], solver=plugins[plugin], **options)
+            except Exception as error:
+                rows.append(row | exception_row(error))
+                continue
+            rows.append(row | result_row(result) | {"result": result})
+            _check_interrupt(result)
+            if lp_bound:
+                if model not in bounds:
+                    bounds[model] = relaxation_bound(problem, models[model], result, time_limit)
+                rows[-1]["lp_bound"] = bounds[model]
+    except KeyboardInterrupt:
+        total = len(models) * len(plugins)
+        warnings.warn(f"Interrupted: the table has {len(rows)} of {total} runs.", stacklevel=2)
+
+    table = tidy(rows, ["formulation", "solver"])
+    table.insert(table.columns.get_loc("message"), "disagrees", disagreements(table))
+    if table["disagrees"].any():
+        listed = "; ".join(
+            f"{row.formulation} on {row.solver}: {row.status}, {row.objective:.6g}"
+            for row in table[table["disagrees"]].itertuples()
+        )
+        warnings.warn(
+            f"Proven optima disagree ({listed}). A block may cut off legal diagrams, or a "
+            "solver's tolerance may be at fault.",
+            stacklevel=2,
+        )
+    return table
+
+
+def relaxation_bound(
+    problem: Problem, formulation: Any, result: Result, time_limit: float
+) -> float | None:
+    """The LP bound of the formulation behind `result`, or None if it is out of reach."""
+    from oddmodels.study import lp_bound
+
+    if result.stop_reason == "too_large" or result.formulation is None:
+        return None
+    try:
+        formulation = _formulation(result.formulation) if formulation == "auto" else formulation
+        return lp_bound(formulation.build(problem), time_limit=time_limit)
+    except OddError:
+        return None
+
+
+def _formulation(name: str) -> Any:
+    from oddmodels.registry import get_formulation
+
+    return name if name == "auto" else get_formulation(name)
+
+
+def _shared_start(problem: Problem, start: Any, options: dict[str, Any]) -> Any:
+    from formulations.core import Diagram
+
+    if isinstance(start, Diagram):
+        return problem.place(start)
+    options = {k: v for k, v in options.items() if k != "solver_options"}
+    found = oddmodels.solve(problem, start=start, **options)
+    _check_interrupt(found)
+    return found.diagram
+
+
+def _check_interrupt(result: Result) -> None:
+    if result.stop_reason == "interrupt":
+        raise KeyboardInterrupt
+
+
+def _labelled(kind: str, given: Any, look_up: Any) -> dict[str, Any]:
+    """The objects by label. Two of one name are told apart by a number."""
+    if isinstance(given, Mapping):
+        pairs = [(str(label), item) for label, item in given.items()]
+    else:
+        single = isinstance(given, str) or hasattr(given, "name") or not isinstance(given, Iterable)
+        pairs = [(getattr(item, "name", item), item) for item in ([given] if single else given)]
+    if not pairs:
+        raise InputError(f"Give at least one {kind} to compare.")
+    labelled: dict[str, Any] = {}
+    for name, item in pairs:
+        if not isinstance(item, str) and not hasattr(item, "name"):
+            hint = " Call it, as in odd()." if callable(item) else ""
+            raise InputError(f"{item!r} is neither a {kind} nor the name of one.{hint}")
+        labels = itertools.chain([name], (f"{name} #{n}" for n in itertools.count(2)))
+        label = next(label for label in labels if label not in labelled)
+        labelled[label] = look_up(item) if isinstance(item, str) else item
+    return labelled

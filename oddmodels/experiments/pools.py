@@ -1,0 +1,195 @@
+"""Where runs happen: processes on this machine, or the workers of a Dask scheduler."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import queue
+import threading
+import uuid
+import warnings
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import psutil
+
+from formulations.errors import InputError
+from oddmodels.experiments.rows import failure_row
+from oddmodels.experiments.sandbox import Job, Sandbox, WorkerError
+
+
+class LocalPool:
+    """A fixed number of sandboxes, each watched by a thread."""
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+        self._threads = ThreadPoolExecutor(jobs)
+        self._cancelled = threading.Event()
+        self._idle: queue.LifoQueue[Sandbox] = queue.LifoQueue()
+        for _ in range(jobs):
+            self._idle.put(Sandbox())
+
+    def slots(self) -> int:
+        """How many runs to have under way."""
+        return self._jobs
+
+    def check_solvers(self, plugins: Iterable[bytes]) -> None:
+        """Raise unless every solver can run here."""
+        _require(list(plugins))
+
+    def submit(self, job: Job, data: bytes) -> Any:
+        """Start a run, and return its future."""
+        if job.memory_gb is None:
+            job = replace(job, memory_gb=0.8 * psutil.virtual_memory().total / 2**30 / self._jobs)
+        return self._threads.submit(self._run, job, data)
+
+    def _run(self, job: Job, data: bytes) -> dict[str, Any] | None:
+        sandbox = self._idle.get()
+        try:
+            return sandbox.run(job, data, self._cancelled)
+        finally:
+            self._idle.put(sandbox)
+
+    def record(self, future: Any) -> dict[str, Any] | None:
+        """The outcome of a finished future; None if the run must be tried again."""
+        return future.result()
+
+    def close(self) -> None:
+        """Stop all runs and processes."""
+        self._cancelled.set()
+        self._threads.shutdown(cancel_futures=True)
+        while not self._idle.empty():
+            self._idle.get().close()
+
+
+class DaskPool:
+    """
+    The same, on a Dask scheduler.
+
+    Each worker thread drives a sandbox of its own, so that a crash or a hang never reaches Dask.
+    When a worker dies, the scheduler gives its runs to another.
+    """
+
+    def __init__(self, scheduler: Any) -> None:
+        try:
+            self._dask = importlib.import_module("distributed")
+        except ImportError as error:
+            raise InputError(
+                "A scheduler needs Dask: pip install 'oddmodels[distributed]'."
+            ) from error
+        self._owns_client = not isinstance(scheduler, self._dask.Client)
+        try:
+            self._client = (
+                self._dask.Client(scheduler, set_as_default=False)
+                if self._owns_client
+                else scheduler
+            )
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {scheduler!r} ({error}). Start one with "
+                "`dask scheduler`, and give the address that it prints."
+            ) from error
+        self._token = uuid.uuid4().hex
+        self._data: tuple[str, Any] = ("", None)
+        self._futures: set[Any] = set()
+
+    def slots(self) -> int:
+        """Two runs for each thread there is now, so that none waits for the network."""
+        with self._connected():
+            threads = sum(self._client.nthreads().values())
+        return min(max(2 * threads, 2), 900)  # each claim holds one of some 1,024 open files
+
+    def check_solvers(self, plugins: Iterable[bytes]) -> None:
+        """Wait for a first worker, and raise unless every solver can run on all present."""
+        with self._connected():
+            self._client.wait_for_workers(1)
+            faults = self._client.run(_require, list(plugins), on_error="return")
+        for worker, fault in faults.items():
+            if fault is not None:
+                raise WorkerError(f"On the worker at {worker}: {fault}")
+
+    def submit(self, job: Job, data: bytes) -> Any:
+        """Start a run, and return its future."""
+        with self._connected(), warnings.catch_warnings():
+            # A task, unlike scattered data, can be done again when its worker dies.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            if self._data[0] != job.data_key:
+                self._data = job.data_key, self._client.submit(bytes, data, pure=False)
+            future = self._client.submit(
+                _run_on_worker, self._token, job, self._data[1], pure=False
+            )
+        self._futures.add(future)
+        return future
+
+    def record(self, future: Any) -> dict[str, Any] | None:
+        """The outcome of a finished future; None if the run must be tried again."""
+        self._futures.discard(future)
+        with self._connected():
+            try:
+                return future.result()
+            except self._dask.KilledWorker:
+                return {"row": failure_row("crash", "Several Dask workers died during this run.")}
+
+    @contextlib.contextmanager
+    def _connected(self) -> Any:
+        try:
+            yield
+        except WorkerError:
+            raise
+        except Exception as error:
+            raise WorkerError(
+                f"The Dask cluster failed ({error!r}). Finished runs are kept: check the cluster, "
+                "and run again to resume."
+            ) from error
+
+    def close(self) -> None:
+        """Stop this grid's runs and sandboxes, and leave the cluster running."""
+        with contextlib.suppress(Exception):
+            if self._client.status == "running":
+                self._client.cancel(list(self._futures))
+                self._client.run(_close_on_worker, self._token, on_error="ignore")
+        if self._owns_client:
+            self._client.close()
+
+
+# The state of a Dask worker process: its idle sandboxes, and the grids that have been stopped.
+_idle: queue.LifoQueue[Sandbox] = queue.LifoQueue()
+_stopped: dict[str, threading.Event] = {}
+
+
+def _run_on_worker(token: str, job: Job, data: bytes) -> dict[str, Any] | None:
+    from distributed import get_worker
+
+    if job.memory_gb is None:
+        worker = get_worker()
+        limit = worker.memory_manager.memory_limit or psutil.virtual_memory().total
+        job = replace(job, memory_gb=0.8 * limit / 2**30 / worker.state.nthreads)
+    try:
+        sandbox = _idle.get_nowait()
+    except queue.Empty:
+        sandbox = Sandbox()
+    stopped = _stopped.setdefault(token, threading.Event())
+    try:
+        return sandbox.run(job, data, stopped)
+    finally:
+        if stopped.is_set():
+            sandbox.close()
+        _idle.put(sandbox)
+
+
+def _close_on_worker(token: str) -> None:
+    _stopped.setdefault(token, threading.Event()).set()
+    with contextlib.suppress(queue.Empty):
+        while True:
+            _idle.get_nowait().close()
+
+
+def _require(plugins: list[bytes]) -> None:
+    import pickle
+
+    from oddmodels.solvers import require_solver
+
+    for plugin in plugins:
+        require_solver(pickle.loads(plugin))

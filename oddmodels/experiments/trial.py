@@ -1,0 +1,124 @@
+"""One run of a grid, inside a worker."""
+
+from __future__ import annotations
+
+import functools
+import json
+import pickle
+import platform
+import time
+import traceback
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import oddmodels
+from formulations.core import Diagram, Problem, Skeleton
+from formulations.core.routing import route
+from oddmodels.experiments.comparison import relaxation_bound
+from oddmodels.experiments.partition import Partition
+from oddmodels.experiments.rows import exception_row, result_row
+from oddmodels.experiments.sandbox import Job
+
+_PASSED_ON = ("time_limit", "presolve", "search_share", "iterations", "gap", "threads")
+_load = functools.lru_cache(64)(pickle.loads)
+
+
+class Trials:
+    """Does runs, and keeps the data and the encoded rows of the last for the next."""
+
+    def __init__(self) -> None:
+        self._data: Any = None
+        self._rows_key: Any = None
+
+    def run(self, job: Job, data: bytes | None) -> dict[str, Any]:
+        """The record of a run, whether or not it raises."""
+        began = time.monotonic()
+        try:
+            if data is not None:
+                self._data = self._rows_key = None
+                self._data = pickle.loads(data)
+            record = self._solve(job)
+        except Exception as error:
+            row = exception_row(error) | {"seconds": time.monotonic() - began}
+            record = {"row": row, "traceback": traceback.format_exc()}
+        # Only plain values go back, whatever a user's plugin has put into the result.
+        return json.loads(json.dumps(record | {"host": platform.node()}, default=_plain))
+
+    def _solve(self, job: Job) -> dict[str, Any]:
+        settings = job.settings
+        pieces = {kind: _load(pickled) for kind, pickled in job.pieces.items()}
+        self._prepare_rows(*(settings[key] for key in ("partition", "seed", "fold")))
+        problem = self._training.replace(
+            skeleton=settings["skeleton"] or Skeleton.tree(settings["depth"]),
+            rules=pieces["rules"],
+            **{key: settings[key] for key in ("splits", "alpha", "split_cost", "class_weight")},
+        )
+        if hasattr(pieces["heuristic"], "prepare"):
+            # Loading compiled code is no part of whichever run happens to come first.
+            pieces["heuristic"].prepare(problem, lambda message: None)
+        result = oddmodels.solve(
+            problem,
+            pieces["formulation"],
+            solver=pieces["solver"],
+            start=pieces["heuristic"],
+            seed=(settings["seed"] + 1_000_003 * (settings["repeat"] or 0)) % (2**31 - 1),
+            solver_options=settings["solver_options"],
+            progress=False,
+            **{key: settings[key] for key in _PASSED_ON},
+        )
+        row = result_row(result) | {"rows": result.rows}
+        record = {"row": row, "versions": dict(result.versions)}
+        if pieces["formulation"] == "auto" and result.formulation:
+            row["formulation_chosen"] = result.formulation
+        if settings["lp_bound"]:
+            limit = settings["time_limit"]
+            row["lp_bound"] = relaxation_bound(problem, pieces["formulation"], result, limit)
+        if result.diagram is not None:
+            row |= self._scores(result.diagram, problem)
+            if job.keep_model:
+                record["model"] = result.diagram.to_json()
+        return record
+
+    def _prepare_rows(self, partition: str, seed: int, fold: int | None) -> None:
+        if self._rows_key == (partition, seed, fold):
+            return
+        self._rows_key = None
+        X, y, attributes = self._data
+        train, *others = Partition.parse(partition).rows(y, seed, fold or 0)
+        own = {name: column[train] for name, column in attributes.items()}
+        # Encodings are learnt from the training rows alone, as they would be in real use.
+        problem = self._training = Problem(_take(X, train), _take(y, train), attributes=own)
+        index = {label: k for k, label in enumerate(problem.classes)}
+        self._held_out = {
+            name: (
+                problem.schema.transform(_take(X, rows)),
+                np.array([index.get(label, -1) for label in _take(y, rows)]),
+            )
+            for name, rows in zip(("validation", "test"), others)
+            if len(rows)
+        }
+        self._rows_key = (partition, seed, fold)
+
+    def _scores(self, diagram: Diagram, problem: Problem) -> dict[str, Any]:
+        routing = route(diagram, problem.X)
+        visits = [len(routing.rows_at(u)) for u in diagram.nodes if u != diagram.root]
+        scores = {
+            "train_accuracy": (routing.predicted == problem.y).mean(),
+            "support": np.mean(visits) / len(problem.y) if visits else None,
+        }
+        for name, (X, y) in self._held_out.items():
+            errors = int((route(diagram, X).predicted != y).sum())
+            scores |= {f"{name}_errors": errors, f"{name}_accuracy": 1 - errors / len(y)}
+        return scores
+
+
+def _take(table: Any, rows: np.ndarray) -> Any:
+    if isinstance(table, pd.DataFrame | pd.Series):
+        return table.iloc[rows]
+    return np.asarray(table)[rows]
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else str(value)
