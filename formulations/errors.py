@@ -26,12 +26,12 @@ class InfeasibleError(OddError, RuntimeError):
     """A diagram was needed, and none that meets the rules exists or was found."""
 
 
-def unknown(kind: str, name: object, known: Iterable[object]) -> str:
+def unknown(kind: str, name: object, known: Iterable[object], list_all: bool = True) -> str:
     """Word a failed look-up, with the nearest match and the choices."""
     choices = [str(choice) for choice in known]
     message = f"Unknown {kind} {name!r}."
     if nearest := difflib.get_close_matches(str(name), choices, n=1, cutoff=0.5):
         message += f" Did you mean {nearest[0]!r}?"
-    if choices:
+    if choices and list_all:
         message += f" Choose from: {', '.join(choices[:30])}{', ...' * (len(choices) > 30)}."
     return message

@@ -1,0 +1,49 @@
+"""FlowOCT of Aghaei, Gomez and Vayanos: the threshold model on a tree with binary features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from formulations.core import Problem
+from formulations.errors import FormulationError
+from formulations.formulation import Formulation
+from formulations.objective import Objective
+from formulations.odd.topology import Topology
+from formulations.threshold import CapacityFlow, PathCuts, ThresholdSplits
+
+__all__ = ["BinarySplits", "flowoct", "flowoct_benders"]
+
+
+@dataclass(frozen=True)
+class BinarySplits(ThresholdSplits):
+    """With one threshold per feature, the indicator ``at_most[u, j, 1]`` is the paper's b."""
+
+    def check(self, problem: Problem) -> None:
+        super().check(problem)
+        if not problem.skeleton.is_tree:
+            raise FormulationError("it needs a tree skeleton. Give a depth, or use odd-threshold.")
+        X = problem.X
+        between = ((X > X.min(axis=0)) & (X < X.max(axis=0))).any(axis=0)
+        if between.any():
+            raise FormulationError(
+                f"it needs binary features, and {problem.schema.names[np.argmax(between)]!r} has "
+                "more than two values. Use binarise(X), or odd-threshold, which takes any."
+            )
+
+
+def flowoct() -> Formulation:
+    """FlowOCT. Its slots are topology, splits, flow and objective."""
+    return Formulation(
+        "flowoct",
+        {
+            "topology": Topology(double_arcs=True),
+            "splits": BinarySplits(),
+            "flow": CapacityFlow(),
+            "objective": Objective(),
+        },
+    )
+
+
+def flowoct_benders() -> Formulation:
+    """FlowOCT with each row's flow replaced by cuts."""
+    return flowoct().replace(flow=PathCuts()).named("flowoct-benders")

@@ -1,0 +1,174 @@
+"""A formulation: an immutable, ordered set of named blocks."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import pyomo.environ as pyo
+
+from formulations.block import AnyBlock, Origin, is_symmetric, restricts
+from formulations.core import Diagram, Problem
+from formulations.decoding import decode_blocks
+from formulations.errors import FormulationError, InputError, unknown
+from formulations.linear import collector_paused
+from formulations.rules.attach import attach_rules
+from formulations.rules.invariance import asymmetric_rule
+from formulations.terms import RebuildWith, base_term, entries
+
+_RESERVED = ("rules", "terms", "origin")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Formulation:
+    """
+    Named blocks, built in order, and a way to read a diagram from the solved model.
+
+    Attributes
+    ----------
+    name
+        Shown in results.
+    blocks
+        The block in each slot. A slot's name is its attribute on the built model.
+    decode
+        Reads a diagram from a model's variable values.
+    """
+
+    name: str
+    blocks: Mapping[str, AnyBlock]
+    decode: Callable[[pyo.ConcreteModel, Problem], Diagram] = decode_blocks
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "blocks", dict(self.blocks))
+        for slot, block in self.blocks.items():
+            if isinstance(block, type) or not callable(getattr(block, "build", block)):
+                raise FormulationError(
+                    f"Slot {slot!r} needs a function (b, model, problem), or an instance of a "
+                    f"class with such a `build` method, not {block!r}."
+                )
+            if slot in _RESERVED or hasattr(pyo.ConcreteModel, slot) or not slot.isidentifier():
+                raise FormulationError(f"{slot!r} cannot name a slot. Choose another identifier.")
+
+    def add(self, **blocks: AnyBlock) -> Formulation:
+        """A copy with new slots at the end."""
+        for slot in blocks.keys() & self.blocks.keys():
+            raise FormulationError(f"{self.name} has a slot {slot!r} already. Use replace().")
+        return dataclasses.replace(self, blocks={**self.blocks, **blocks})
+
+    def replace(self, **blocks: AnyBlock) -> Formulation:
+        """A copy with other blocks in existing slots."""
+        self._expect(blocks)
+        return dataclasses.replace(self, blocks={**self.blocks, **blocks})
+
+    def remove(self, *slots: str) -> Formulation:
+        """A copy without these slots."""
+        self._expect(slots)
+        kept = {slot: block for slot, block in self.blocks.items() if slot not in slots}
+        return dataclasses.replace(self, blocks=kept)
+
+    def named(self, name: str) -> Formulation:
+        """A copy under another name."""
+        return dataclasses.replace(self, name=name)
+
+    def _expect(self, slots: Iterable[str]) -> None:
+        for slot in slots:
+            if slot not in self.blocks:
+                raise FormulationError(unknown(f"slot of {self.name}", slot, self.blocks))
+
+    @property
+    def restricting(self) -> list[str]:
+        """The slots that may rule out diagrams which the problem allows."""
+        return [slot for slot, block in self.blocks.items() if restricts(block)]
+
+    def check(self, problem: Problem) -> None:
+        """Raise `FormulationError` if this formulation cannot express the problem."""
+        for block in self.blocks.values():
+            try:
+                getattr(block, "check", lambda _: None)(problem)
+            except FormulationError as error:
+                raise FormulationError(
+                    f"{self.name} cannot express this problem: {error}"
+                ) from None
+        for term in problem.rule_rows.matrices:
+            defined = any(hasattr(block, base_term(term)) for block in self.blocks.values())
+            if not defined or (base_term(term) == "tests" and problem.splits == "oblique"):
+                rule = problem.rule_rows.using(term)[0]
+                raise FormulationError(f"Rule {rule}: {self.lacks(term, problem)}")
+
+    def with_implied_rules(self, problem: Problem) -> Problem:
+        """The problem with the rules that a block's options amount to, such as a cap on splits."""
+        implied = [r for b in self.blocks.values() for r in getattr(b, "implied_rules", list)()]
+        return problem.replace(rules=[*problem.rules, *implied]) if implied else problem
+
+    def lacks(self, term: str, problem: Problem) -> str:
+        """Say that a term is missing, and what has it."""
+        if base_term(term) == "tests" and problem.splits == "oblique":
+            fix = "Use axis-parallel splits, or solver=None for the search alone."
+            return f"{self.name} does not define the term {term!r} for oblique splits. {fix}"
+        return f"{self.name} does not define the term {term!r}. Use odd, which does."
+
+    def size(self, problem: Problem) -> tuple[int, int]:
+        """An estimate of (constraints + variables, nonzeros), without building anything."""
+        sizes = [block.size(problem) for block in self.blocks.values() if hasattr(block, "size")]
+        in_rules = sum(matrix.nnz for matrix in problem.rule_rows.matrices.values())
+        return sum(size[0] for size in sizes), sum(size[1] for size in sizes) + 8 * in_rules
+
+    def asymmetry(self, problem: Problem) -> str | None:
+        """What makes symmetry breaking invalid here, or None."""
+        for slot, block in self.blocks.items():
+            if not is_symmetric(block) and not getattr(block, "breaks_symmetry", False):
+                return f"block {slot!r} does not declare `symmetric = True`"
+        rule = asymmetric_rule(problem)
+        return rule and f"rule {rule} tells nodes apart"
+
+    def build(self, problem: Problem, terms: Iterable[str] = ()) -> pyo.ConcreteModel:
+        """
+        State the problem as an ordinary Pyomo model, with one sub-block for each slot.
+
+        `terms` names shared terms that you mean to use on the model afterwards.
+        """
+        self.check(problem)
+        if len(problem.classes) == 1:
+            raise FormulationError("With one class there is nothing to model. Call solve().")
+        asked = list(terms)
+        needed = frozenset(map(base_term, [*asked, *problem.rule_rows.matrices]))
+        with collector_paused():
+            while True:
+                try:
+                    return self._build(problem, needed, asked)
+                except RebuildWith as request:
+                    needed |= {request.term}
+
+    def _build(
+        self, problem: Problem, needed: frozenset[str], asked: list[str]
+    ) -> pyo.ConcreteModel:
+        model = pyo.ConcreteModel(self.name)
+        model.origin = source = Origin(problem, self, needed)
+        for slot, block in self.blocks.items():
+            if getattr(block, "breaks_symmetry", False) and (why := self.asymmetry(problem)):
+                source.notes.append(f"Symmetry breaking ({slot!r}) is off: {why}.")
+                continue
+            model.add_component(slot, pyo.Block())
+            try:
+                getattr(block, "build", block)(model.component(slot), model, problem)
+            except AttributeError as error:
+                if error.obj is not model:
+                    raise
+                later = error.name in self.blocks and self.blocks[error.name] is not block
+                raise FormulationError(
+                    f"Block {slot!r} reads the slot {error.name!r}, which "
+                    + ("is not built before it." if later else f"{self.name} lacks.")
+                    + f" The slots, in order, are: {', '.join(self.blocks)}."
+                ) from None
+            except InputError as error:
+                raise FormulationError(f"Block {slot!r}: {error}") from error
+        for term in asked:
+            entries(model, term)
+        if len(problem.rule_rows):
+            attach_rules(model, problem)
+        source.building = False
+        return model
+
+    def __repr__(self) -> str:
+        return f"<Formulation {self.name}: {', '.join(self.blocks)}>"

@@ -1,0 +1,60 @@
+"""The objective, which every formulation shares."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyomo.environ as pyo
+
+from formulations.block import origin
+from formulations.core import Problem
+from formulations.errors import FormulationError
+from formulations.linear import dot
+
+
+@dataclass(frozen=True)
+class Objective:
+    """
+    Mismatch cost plus node cost (thesis 2-20, poster 1a)::
+
+        minimise  mismatch + sum(node_cost[v] * used[v])
+
+    `mismatch` is the expression of that name in an earlier block.
+    """
+
+    restricts = False
+
+    def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
+        b.total = pyo.Objective(expr=total_cost(model, problem))
+
+
+def mismatch(model: pyo.ConcreteModel) -> Any:
+    """The expression named `mismatch` in one of the model's blocks, or None."""
+    for slot in origin(model).formulation.blocks:
+        if (b := model.component(slot)) is not None and b.component("mismatch") is not None:
+            return b.mismatch
+    return None
+
+
+def total_cost(model: pyo.ConcreteModel, problem: Problem) -> Any:
+    """The problem's objective in the model's variables."""
+    if (cost := mismatch(model)) is None:
+        raise FormulationError("no slot before it, such as 'flow', defines `mismatch`.")
+    return cost + dot(problem.node_cost.tolist(), model.topology.used.values())
+
+
+def rewards(model: pyo.ConcreteModel, problem: Problem) -> tuple[float, list[dict[int, float]]]:
+    """
+    The cost of the worst prediction for every row, and what each row saves on each class.
+
+    Classes that save nothing are left out unless the model must know every prediction. With 0/1
+    costs only a row's own class remains, which gives the published "correct or not" models.
+    """
+    worst = problem.cost.max(axis=1)
+    every = bool(origin(model).terms & {"predicts", "visits"})
+    savings = (worst[:, None] - problem.cost).tolist()
+    return float(np.sum(worst)), [
+        {k: saved for k, saved in enumerate(row) if saved > 0 or every} for row in savings
+    ]

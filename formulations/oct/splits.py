@@ -1,0 +1,33 @@
+"""The ODD split blocks with one big-M row for each end below a side, as OCT states them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import pyomo.environ as pyo
+
+from formulations.core import Problem
+from formulations.odd import AxisSplits, ObliqueSplits
+from formulations.soct.topology import ends, path_to
+
+
+class _PerEnd:
+    def takes(self, model: pyo.ConcreteModel) -> dict[tuple[int, ...], Any]:
+        """A row that ends at t takes every side on the path to t."""
+        ends_at = model.flow.ends_at
+        return {(i, u, s, t): ends_at[i, t] for i, t in ends_at for u, s in path_to(t)}
+
+    def size(self, problem: Problem) -> tuple[int, int]:
+        rows = len(problem.rows) * len(ends(problem)) * problem.skeleton.depth
+        return rows, rows * (len(problem.features) + 2)
+
+
+@dataclass(frozen=True)
+class LeafAxisSplits(_PerEnd, AxisSplits):
+    """The splits of OCT."""
+
+
+@dataclass(frozen=True)
+class LeafObliqueSplits(_PerEnd, ObliqueSplits):
+    """The splits of OCT-H."""

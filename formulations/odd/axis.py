@@ -1,0 +1,102 @@
+"""Axis-parallel splits with big-M rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyomo.environ as pyo
+
+from formulations.block import set_ones
+from formulations.core import NEGATIVE, POSITIVE, Problem, Split
+from formulations.core.routing import Routing
+from formulations.decoding import rows_by_side
+from formulations.encoding import Ranks, centred
+from formulations.errors import FormulationError
+from formulations.odd.big_m import add_planes, follow_planes, one_way_offset, set_plane
+
+
+@dataclass(frozen=True)
+class AxisSplits:
+    """
+    A plane (a, b) per node, of which `tests` (e) allows one weight; thesis 2-15 to 2-18.
+
+    Features enter as dense ranks, so every threshold can be expressed and no margin is lost. In a
+    tree, whose children have fixed sides, weights are not negative.
+    """
+
+    restricts = False
+
+    def check(self, problem: Problem) -> None:
+        if problem.splits != "axis":
+            raise FormulationError("its splits are axis-parallel. Use odd, soct or oct-h.")
+
+    def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
+        nodes, features = problem.skeleton.nodes, problem.features
+        points, gap = _points(problem)
+        add_planes(b, nodes, len(features), gap)
+        b.tests = pyo.Var(nodes, features, within=pyo.Binary)
+
+        @b.Constraint(nodes)
+        def one_feature(b, u):
+            return sum(b.tests[u, j] for j in features) <= model.topology.used[u]
+
+        @b.Constraint(nodes, features)
+        def weight_up_to(b, u, j):
+            return b.weight[u, j] <= b.tests[u, j]
+
+        @b.Constraint(nodes, features)
+        def weight_down_to(b, u, j):
+            return b.weight[u, j] >= (0 if problem.skeleton.is_tree else -b.tests[u, j])
+
+        follow_planes(b, self.takes(model), points, gap)
+
+    def takes(self, model: pyo.ConcreteModel) -> dict[tuple[int, ...], Any]:
+        """The variables that say that a row takes a side of a node."""
+        return dict(model.flow.side)
+
+    def can_flip(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> bool:
+        return not problem.skeleton.is_tree
+
+    def assign(
+        self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, routing: Routing
+    ) -> None:
+        points, gap = _points(problem)
+        splits = {u: node.split for u, node in routing.diagram.nodes.items()}
+        set_ones(b.tests, ((u, j) for u, split in splits.items() for j in split.features))
+        for u in problem.skeleton.nodes:
+            split = splits.get(u, Split.constant(NEGATIVE))
+            weights = np.zeros(len(problem.features))
+            weights[list(split.features)] = np.sign(split.weights)
+            positive, score = split.is_positive(problem.X), points @ weights
+            if positive.all() or not positive.any():
+                set_plane(b, u, weights, one_way_offset(int(positive[0]), gap))
+            else:
+                set_plane(b, u, weights, (score[~positive].max() + score[positive].min()) / 2)
+
+    def read_split(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, u: int) -> Split:
+        negative, positive = rows_by_side(model, problem, u)
+        j = max(problem.features, key=lambda j: b.tests[u, j].value)
+        if b.tests[u, j].value < 0.5:
+            return Split.constant(POSITIVE if len(positive) > len(negative) else NEGATIVE)
+        ranks = Ranks(problem.X[:, [j]])
+        flipped = bool(negative and positive) and b.weight[u, j].value < -1e-9
+        low, high = (positive, negative) if flipped else (negative, positive)
+        least = ranks.rank[high].min() if high else ranks.top[0] + 1
+        split = Split.axis(j, ranks.split(0, least if low else 0).threshold)
+        return split.flipped() if flipped else split
+
+    def tests(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
+        return lambda v, j: b.tests[v, j]
+
+    def size(self, problem: Problem) -> tuple[int, int]:
+        (rows, width), nodes = problem.X.shape, len(problem.skeleton.nodes)
+        return nodes * (2 * rows + 4 * width), 2 * nodes * rows * (width + 2)
+
+
+def _points(problem: Problem) -> tuple[np.ndarray, float]:
+    """The centred ranks, and the least step between two of them."""
+    ranks = Ranks(problem.X)
+    return centred(ranks.rank), 1 / max(1, *ranks.top)

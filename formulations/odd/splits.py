@@ -1,0 +1,53 @@
+"""The block that follows the problem's kind of split."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pyomo.environ as pyo
+
+from formulations.block import origin
+from formulations.core import Problem, Split
+from formulations.core.routing import Routing
+from formulations.errors import FormulationError
+from formulations.odd.axis import AxisSplits
+from formulations.odd.oblique import ObliqueSplits
+
+
+@dataclass(frozen=True)
+class Splits:
+    """Acts as `axis` or as `oblique`, whichever the problem asks for."""
+
+    axis: AxisSplits
+    oblique: ObliqueSplits
+    restricts = False
+
+    def _for(self, problem: Problem) -> AxisSplits | ObliqueSplits:
+        return self.axis if problem.splits == "axis" else self.oblique
+
+    def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
+        self._for(problem).build(b, model, problem)
+
+    def assign(
+        self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, routing: Routing
+    ) -> None:
+        self._for(problem).assign(b, model, problem, routing)
+
+    def read_split(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, u: int) -> Split:
+        return self._for(problem).read_split(b, model, problem, u)
+
+    def can_flip(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> bool:
+        return self._for(problem).can_flip(b, model, problem)
+
+    def margin(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> float | None:
+        return None if problem.splits == "axis" else self.oblique.margin(b, model, problem)
+
+    def tests(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
+        if problem.splits != "axis":
+            raise FormulationError(origin(model).formulation.lacks("tests", problem))
+        return self.axis.tests(b, model, problem)
+
+    def size(self, problem: Problem) -> tuple[int, int]:
+        return self._for(problem).size(problem)

@@ -1,0 +1,134 @@
+"""
+Group fairness: limits on how far a rate of prediction may differ between any two groups.
+
+`group` names a column of X or an attribute of the problem, or holds one value per row;
+`threshold` divides a numeric one in two. `label` is the favourable class. Without it, the limit
+holds for every class, except that for two classes the true and false positive rates are those of
+the second. Rates count rows and ignore weights.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import permutations
+from typing import Any
+
+from formulations.core import Problem
+from formulations.core.costs import non_negative
+from formulations.errors import InputError
+from formulations.rules.groups import groups_of
+from formulations.rules.rule import rule
+
+Groups = dict[Any, list[int]]
+
+
+@rule
+def statistical_parity(
+    t: Any,
+    problem: Problem,
+    group: Any,
+    limit: float,
+    label: Any = None,
+    threshold: float | None = None,
+) -> Iterator[Any]:
+    """The share of rows predicted as `label` differs by at most `limit` between groups."""
+    for k in _labels(problem, label):
+        yield from _rates_within(t, _groups(problem, group, threshold), k, limit)
+
+
+@rule
+def conditional_parity(
+    t: Any,
+    problem: Problem,
+    group: Any,
+    given: Any,
+    limit: float,
+    label: Any = None,
+    threshold: float | None = None,
+) -> Iterator[Any]:
+    """Statistical parity within each value of the column `given`, among the groups present."""
+    groups = _groups(problem, group, threshold)
+    for stratum in map(set, groups_of(problem, given).values()):
+        within = {name: [i for i in rows if i in stratum] for name, rows in groups.items()}
+        for k in _labels(problem, label):
+            yield from _rates_within(t, {g: rows for g, rows in within.items() if rows}, k, limit)
+
+
+@rule
+def equal_opportunity(
+    t: Any,
+    problem: Problem,
+    group: Any,
+    limit: float,
+    label: Any = None,
+    threshold: float | None = None,
+) -> Iterator[Any]:
+    """The true positive rate differs by at most `limit` between groups."""
+    for k in _labels(problem, label):
+        groups = _among(_groups(problem, group, threshold), problem, k, inside=True)
+        yield from _rates_within(t, groups, k, limit)
+
+
+@rule
+def predictive_equality(
+    t: Any,
+    problem: Problem,
+    group: Any,
+    limit: float,
+    label: Any = None,
+    threshold: float | None = None,
+) -> Iterator[Any]:
+    """The false positive rate differs by at most `limit` between groups."""
+    for k in _labels(problem, label):
+        groups = _among(_groups(problem, group, threshold), problem, k, inside=False)
+        yield from _rates_within(t, groups, k, limit)
+
+
+@rule
+def equalised_odds(
+    t: Any,
+    problem: Problem,
+    group: Any,
+    limit: float,
+    label: Any = None,
+    threshold: float | None = None,
+) -> Iterator[Any]:
+    """Equal opportunity and predictive equality together."""
+    for part in (equal_opportunity, predictive_equality):
+        yield from part(group, limit, label, threshold).relations(t, problem)
+
+
+def _rates_within(t: Any, groups: Groups, label: Any, limit: float) -> Iterator[Any]:
+    limit = non_negative("limit", limit)
+    rates = [sum(t.predicts[i, label] for i in rows) / len(rows) for rows in groups.values()]
+    for one, other in permutations(rates, 2):
+        yield one - other <= limit
+
+
+def _labels(problem: Problem, label: Any) -> tuple[Any, ...]:
+    if label is not None:
+        return (label,)
+    return problem.classes[1:] if len(problem.classes) == 2 else problem.classes
+
+
+def _groups(problem: Problem, group: Any, threshold: float | None) -> Groups:
+    groups = groups_of(problem, group, threshold)
+    if len(groups) < 2:
+        raise InputError(
+            f"every row is in the group {next(iter(groups))!r}, so the other group is empty. "
+            "Check the column and the threshold."
+        )
+    return groups
+
+
+def _among(groups: Groups, problem: Problem, label: Any, inside: bool) -> Groups:
+    """Each group's rows inside, or outside, one class."""
+    members = set(problem.rows_of(label))
+    kept = {name: [i for i in rows if (i in members) == inside] for name, rows in groups.items()}
+    for name, rows in kept.items():
+        if not rows:
+            raise InputError(
+                f"the group {name!r} is empty {'in' if inside else 'outside'} the class {label!r}, "
+                "so its rate is undefined. Merge that group with another."
+            )
+    return kept

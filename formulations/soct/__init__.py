@@ -1,0 +1,54 @@
+"""S-OCT of Boutilier, Michini and Zhou: oblique trees through shattering cuts."""
+
+from formulations.formulation import Formulation
+from formulations.objective import Objective
+from formulations.odd.oblique import NodeChoice, ObliqueSplits
+from formulations.soct.routes import Routes
+from formulations.soct.score import Score
+from formulations.soct.shattering import ShatteringCuts
+from formulations.soct.subproblem import HighsSeparator, Separator, Subproblem
+from formulations.soct.topology import TreeTopology
+
+__all__ = ["Routes", "Score", "ShatteringCuts", "Subproblem", "TreeTopology", "soct"]
+
+
+def soct(
+    *,
+    big_m: NodeChoice = "upper",
+    max_splits: int | None = None,
+    cuts_per_node: int = 5,
+    relaxation_cuts: int = 0,
+    margin: float = 0.005,
+    separator: Separator | None = None,
+) -> Formulation:
+    """
+    S-OCT. Its slots are topology, flow, score, splits, shattering and objective.
+
+    Parameters
+    ----------
+    big_m
+        The nodes whose splits are big-M rows: "none", "root", "last", "upper" (all but the last
+        layer), "all" or a list. The others get shattering cuts. Only "none" needs no margin.
+    max_splits
+        The most nodes that may split.
+    cuts_per_node
+        How many cuts to seek at each inseparable node in one round.
+    relaxation_cuts
+        Rounds of cuts on the LP relaxation before branching.
+    margin
+        The gap that big-M splits must leave, on features scaled to a unit range.
+    separator
+        Solves the subproblem; the default is highspy. See `oddmodels.pyomo_separator`.
+    """
+    cuts = ShatteringCuts(big_m, cuts_per_node, relaxation_cuts, separator or HighsSeparator())
+    return Formulation(
+        "soct",
+        {
+            "topology": TreeTopology(max_splits),
+            "flow": Routes(),
+            "score": Score(),
+            "splits": ObliqueSplits(margin, at=big_m),
+            "shattering": cuts,
+            "objective": Objective(),
+        },
+    )

@@ -1,0 +1,41 @@
+"""Big-M-free diagram models for axis-parallel splits."""
+
+from formulations.formulation import Formulation
+from formulations.objective import Objective
+from formulations.odd.topology import Topology
+from formulations.threshold.flow import CapacityFlow
+from formulations.threshold.path_cuts import PathCuts
+from formulations.threshold.splits import ThresholdSplits
+from formulations.threshold.symmetry import FirstArrival
+
+__all__ = [
+    "CapacityFlow",
+    "FirstArrival",
+    "PathCuts",
+    "ThresholdSplits",
+    "odd_benders",
+    "odd_threshold",
+]
+
+
+def odd_threshold() -> Formulation:
+    """
+    ODD with ordered threshold indicators and no binary per row.
+
+    Its slots are topology, splits, flow, symmetry and objective.
+    """
+    return Formulation(
+        "odd-threshold",
+        {
+            "topology": Topology(),
+            "splits": ThresholdSplits(),
+            "flow": CapacityFlow(),
+            "symmetry": FirstArrival(),
+            "objective": Objective(),
+        },
+    )
+
+
+def odd_benders() -> Formulation:
+    """`odd_threshold` with the flow projected out, and restored row by row through cuts."""
+    return odd_threshold().replace(flow=PathCuts()).named("odd-benders")
