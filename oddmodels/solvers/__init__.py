@@ -1,0 +1,27 @@
+"""One plugin per solver, behind one small interface."""
+
+from formulations.milp import Milp, Rows
+from oddmodels.solvers.base import Availability, Capabilities, Job, Monitor, Outcome, Solver
+from oddmodels.solvers.registry import (
+    get_solver,
+    register_solver,
+    require_solver,
+    solver_names,
+    solver_table,
+)
+
+__all__ = [
+    "Availability",
+    "Capabilities",
+    "Job",
+    "Milp",
+    "Monitor",
+    "Outcome",
+    "Rows",
+    "Solver",
+    "get_solver",
+    "register_solver",
+    "require_solver",
+    "solver_names",
+    "solver_table",
+]

@@ -1,0 +1,122 @@
+"""CBC, through its command line."""
+
+from __future__ import annotations
+
+import functools
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from formulations.errors import SolverError
+from oddmodels.solvers import program
+from oddmodels.solvers.base import Availability, Capabilities, Job, Monitor, Outcome
+
+_NUMBER = r"([-+]?[\d.]+(?:e[-+]?\d+)?)"
+_BOUND = re.compile(rf"^Cbc00(?:10|05)I .*best possible {_NUMBER}")
+_REFUSED = re.compile(
+    r"No match for|Multiple matches for|Short match|is illegal|valid range|<Possible options"
+)
+
+
+@functools.cache
+def _version(executable: str) -> str:
+    found = re.search(r"(?:Version:|CBC) (\S+)", program.banner([executable, "-quit"]))
+    return found[1] if found else "unknown"
+
+
+class Cbc:
+    """CBC 2.10. `executable` is a path, or a name on PATH."""
+
+    name = "cbc"
+    capabilities = Capabilities(True, threads=True, seed=True, interruptible=True, external=True)
+
+    def __init__(self, executable: str = "cbc") -> None:
+        self.executable = executable
+
+    def availability(self) -> Availability:
+        if path := shutil.which(self.executable):
+            return Availability(True, _version(path))
+        advice = "apt install coinor-cbc, brew install cbc or conda install -c conda-forge coincbc"
+        return Availability(False, how_to_get=advice)
+
+    def settings(self, job: Job) -> dict[str, object]:
+        """The command-line settings for a job."""
+        common = {
+            "timeMode": "elapsed",  # the default clock is CPU time
+            "seconds": job.seconds_left(),
+            "ratioGap": job.gap,
+            "allowableGap": job.absolute_gap,
+            "increment": job.absolute_gap,  # the default of 1e-5 would skip small improvements
+            "randomCbcSeed": job.seed + 1,  # 0 asks for the time of day
+            "randomSeed": job.seed + 1,
+        }
+        return common | ({"threads": job.threads} if job.threads > 1 else {}) | dict(job.options)
+
+    def solve(self, job: Job, monitor: Monitor) -> Outcome:
+        milp = program.with_offset_column(job.milp)
+        log: list[str] = []
+        keep, bounds = program.logging_to(job, monitor, log), []
+
+        def read(line: str) -> None:
+            keep(line)
+            if _REFUSED.search(line):
+                raise SolverError(f"CBC refuses an option: {line.strip()}")
+            # Heuristics run small searches of their own, whose bounds hold only for a part.
+            if found := _BOUND.match(line):
+                bounds.append(float(found[1]) - job.absolute_gap)
+                monitor.bound(bounds[-1])
+
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            command = [self.executable, "-import", str(program.write_mps(milp, folder))]
+            if job.start is not None:
+                # CBC drops a start that lacks any variable, continuous and zero ones included.
+                values = enumerate([*job.start.tolist(), 1.0])
+                (folder / "start").write_text("".join(f"{j} c{j} {v!r}\n" for j, v in values))
+                command += ["-mipstart", str(folder / "start")]
+            for option, value in self.settings(job).items():
+                word = {True: "on", False: "off"}[value] if isinstance(value, bool) else str(value)
+                command += [f"-{option}", word]
+            command += ["-solve", "-solution", str(folder / "text")]
+            command += ["-saveSolution", str(folder / "exact"), "-quit"]
+            cut_short = program.run(command, job.deadline, monitor, read)
+            status, x = _read_solution(folder, len(job.milp.cost))
+
+        text = "\n".join(log)
+        stop = cut_short or _stop(status, text)
+        if x is not None and not job.milp.violation(x) <= 1e-4:
+            x = None  # without an incumbent CBC writes the LP's point
+        bound = bounds[-1] if bounds else None
+        if stop == "finished" and x is not None:
+            gaps = re.findall(rf"^Cbc0011I Exiting as integer gap of {_NUMBER}", text, re.M)
+            slack = float(job.options.get("increment", job.absolute_gap))
+            bound = job.milp.objective(x) - max([slack, *map(float, gaps)])
+            bound = bound if milp.integer.any() else job.milp.objective(x)
+        nodes = re.search(r"Enumerated nodes:\s+(\d+)", text)
+        took_start = "MIPStart provided solution with cost" in text
+        status = status or (log[-1] if log else "no output")
+        return Outcome(stop, x, bound, took_start, status, int(nodes[1]) if nodes else None)
+
+
+def _read_solution(folder: Path, columns: int) -> tuple[str, np.ndarray | None]:
+    """The status from the text file, and the values from the binary one, which keeps all digits."""
+    try:
+        status = (folder / "text").read_text().partition("\n")[0].partition(" - ")[0].strip()
+        data = (folder / "exact").read_bytes()
+        rows = int(np.frombuffer(data, np.intc, 1)[0])
+        return status, np.frombuffer(data, float, columns, offset=16 + 16 * rows).copy()
+    except (OSError, ValueError):
+        return "", None
+
+
+def _stop(status: str, log: str) -> str:
+    if "Result - Stopped on time" in log or status.startswith("Stopped on time"):
+        return "time_limit"
+    if status.startswith("Optimal"):
+        return "finished"
+    if status.lower().startswith(("infeasible", "integer infeasible")):
+        return "infeasible"
+    return "solver_limit" if status.startswith("Stopped") else "solver_error"

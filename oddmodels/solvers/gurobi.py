@@ -1,0 +1,154 @@
+"""Gurobi, through gurobipy."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from formulations.errors import SolverError, unknown
+from formulations.milp import Rows
+from oddmodels.solvers.base import Availability, Capabilities, Guard, Job, Monitor, Outcome
+
+_STOPS = {2: "finished", 3: "infeasible", 9: "time_limit", 11: "interrupt"}
+_STOPS |= dict.fromkeys((6, 7, 8, 10, 15, 16, 17), "solver_limit")
+_INFEASIBLE_OR_UNBOUNDED = 4
+_TOO_LARGE = 10010
+
+
+@functools.cache
+def _availability() -> Availability:
+    try:
+        import gurobipy as gp
+    except ImportError:
+        return Availability(False, how_to_get="pip install gurobipy (the `gurobi` extra)")
+    version = ".".join(map(str, gp.gurobi.version()))
+    try:
+        with gp.Env(params={"OutputFlag": 0}) as env, gp.Model(env=env) as probe:
+            probe.addVars(2001)
+            probe.optimize()
+    except gp.GurobiError as error:
+        if error.errno == _TOO_LARGE:
+            return Availability(True, version, licence_note="up to 2,000 variables and constraints")
+        return Availability(True, version, licensed=False, licence_note=str(error))
+    return Availability(True, version)
+
+
+class Gurobi:
+    """Gurobi, with lazy constraints."""
+
+    name = "gurobi"
+    capabilities = Capabilities(True, lazy_cuts=True, threads=True, seed=True, interruptible=True)
+
+    def availability(self) -> Availability:
+        return _availability()
+
+    def solve(self, job: Job, monitor: Monitor) -> Outcome:
+        import gurobipy as gp
+
+        try:
+            with gp.Env(params={"OutputFlag": 0}) as env, gp.Model(env=env) as model:
+                return self._solve(model, job, monitor)
+        except gp.GurobiError as error:
+            if error.errno != _TOO_LARGE:
+                raise SolverError(f"Gurobi failed: {error}") from None
+            size = job.milp.size
+            raise SolverError(
+                f"The model has {size['variables']:,} variables and {size['constraints']:,} "
+                "constraints, and this size-limited Gurobi licence allows 2,000 of each. "
+                "Use the solver 'highs', a smaller problem or a full licence."
+            ) from None
+
+    def _solve(self, model: Any, job: Job, monitor: Monitor) -> Outcome:
+        import gurobipy as gp
+
+        milp, where = job.milp, gp.GRB.Callback
+        x = model.addMVar(
+            len(milp.cost), milp.lower, milp.upper, milp.cost, np.where(milp.integer, "I", "C")
+        )
+        model.ObjCon = milp.offset
+        for matrix, sense, side in _one_sided(milp.rows):
+            model.addMConstr(matrix, x, sense, side)
+        if job.start is not None:
+            x.Start = job.start
+        common = {
+            "LogToConsole": 0,
+            "OutputFlag": 1,  # the log is the only place where Gurobi confirms a start
+            "MIPGap": job.gap,
+            "MIPGapAbs": job.absolute_gap,
+            "Threads": job.threads,
+            "Seed": job.seed,
+            "LazyConstraints": int(job.lazy),
+            "TimeLimit": job.seconds_left(),
+        }
+        known = {name.lower(): name for name in dir(gp.GRB.Param) if name[0] != "_"}
+        for name, value in (common | dict(job.options)).items():
+            if name.lower().replace("_", "") not in known:
+                raise SolverError(unknown("Gurobi option", name, known.values(), list_all=False))
+            try:
+                model.setParam(name, value)
+            except (ValueError, TypeError, gp.GurobiError):
+                raise SolverError(f"Gurobi refuses the value {value!r} for {name!r}.") from None
+
+        variables, confirmed = x.tolist(), []
+
+        def callback(model: Any, at: int) -> None:
+            if at == where.MESSAGE:
+                line = model.cbGet(where.MSG_STRING).rstrip("\n")
+                if line.startswith("Loaded user MIP start"):
+                    confirmed.append(line)
+                if job.log:
+                    monitor.log(line)
+            elif at == where.MIPSOL:
+                point = np.array(model.cbGetSolution(variables))
+                cuts = monitor.separate(point) if job.lazy else None
+                if cuts is None:
+                    monitor.incumbent(point)
+                    return
+                for matrix, sense, sides in _one_sided(cuts):
+                    for r, side in enumerate(sides):
+                        span = slice(matrix.indptr[r], matrix.indptr[r + 1])
+                        terms = (
+                            matrix.data[span].tolist(),
+                            [variables[j] for j in matrix.indices[span]],
+                        )
+                        model.cbLazy(gp.LinExpr(*terms), sense, side)
+            else:
+                if at == where.MIP:
+                    monitor.bound(model.cbGet(where.MIP_OBJBND))
+                if monitor.stopped():
+                    model.terminate()
+
+        guard = Guard(model.terminate)
+        guarded = guard(callback)
+        model.optimize(lambda model, at: guarded(model, at))
+        guard.reraise()
+
+        stop = _STOPS.get(model.Status, "solver_error")
+        if model.Status == _INFEASIBLE_OR_UNBOUNDED and milp.is_bounded_below():
+            stop = "infeasible"
+        best = np.array(x.X) if model.SolCount else None
+        if model.IsMIP:
+            bound = getattr(model, "ObjBound", None)
+        else:
+            bound = model.ObjVal if stop == "finished" else None
+        words = {
+            getattr(gp.GRB.Status, name): name for name in dir(gp.GRB.Status) if name[0] != "_"
+        }
+        return Outcome(
+            stop, best, bound, bool(confirmed), words[model.Status], int(model.NodeCount)
+        )
+
+
+def _one_sided(rows: Rows) -> list[tuple[Any, str, np.ndarray]]:
+    equal = rows.lower == rows.upper
+    return [
+        (rows.matrix[chosen], sense, side[chosen])
+        for sense, side, chosen in (
+            ("=", rows.upper, equal),
+            ("<", rows.upper, ~equal & np.isfinite(rows.upper)),
+            (">", rows.lower, ~equal & np.isfinite(rows.lower)),
+        )
+        if chosen.any()
+    ]

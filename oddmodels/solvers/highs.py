@@ -1,0 +1,125 @@
+"""HiGHS, through highspy."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from formulations.errors import SolverError, unknown
+from formulations.milp import Milp
+from oddmodels.solvers.base import Availability, Capabilities, Guard, Job, Monitor, Outcome
+
+_STOPS = {
+    "kOptimal": "finished",
+    "kInfeasible": "infeasible",
+    "kTimeLimit": "time_limit",
+    "kInterrupt": "interrupt",
+    "kIterationLimit": "solver_limit",
+    "kSolutionLimit": "solver_limit",
+    "kObjectiveBound": "solver_limit",
+    "kObjectiveTarget": "solver_limit",
+    "kMemoryLimit": "solver_limit",
+}
+
+
+def load(milp: Milp) -> Any:
+    """A silent `highspy.Highs` that holds the model."""
+    import highspy
+
+    highs = highspy.Highs()
+    highs.setOptionValue("output_flag", False)
+    matrix = milp.rows.matrix
+    status = highs.passModel(
+        *(len(milp.cost), len(milp.rows), matrix.nnz),
+        *(int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize), milp.offset),
+        *(milp.cost, milp.lower, milp.upper, milp.rows.lower, milp.rows.upper),
+        *(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data),
+        milp.integer.astype(np.int32),
+    )
+    if status == highspy.HighsStatus.kError:
+        raise SolverError("HiGHS refused the model. Look for huge or NaN coefficients in it.")
+    return highs
+
+
+class Highs:
+    """The default solver. It has no lazy constraints."""
+
+    name = "highs"
+    capabilities = Capabilities(start=True, threads=True, seed=True, interruptible=True)
+
+    def availability(self) -> Availability:
+        try:
+            import highspy
+        except ImportError:
+            return Availability(False, how_to_get="pip install highspy")
+        return Availability(True, highspy.Highs().version())
+
+    def solve(self, job: Job, monitor: Monitor) -> Outcome:
+        import highspy
+
+        highs = load(job.milp)
+        common = {
+            "output_flag": job.log,
+            "log_to_console": False,
+            "mip_rel_gap": float(job.gap),
+            "mip_abs_gap": job.absolute_gap,
+            "threads": job.threads,
+            "random_seed": job.seed,
+            "time_limit": job.seconds_left(),
+        }
+        for name, value in (common | dict(job.options)).items():
+            if highs.setOptionValue(name, value) == highspy.HighsStatus.kError:
+                known = [option for option in dir(highspy.HighsOptions) if option[0] != "_"]
+                if highs.getOptionType(name)[0] == highspy.HighsStatus.kError:
+                    raise SolverError(unknown("HiGHS option", name, known, list_all=False))
+                raise SolverError(f"HiGHS refuses the value {value!r} for its option {name!r}.")
+        if job.start is not None:
+            start = highspy.HighsSolution()
+            start.col_value = job.start
+            highs.setSolution(start)
+
+        first: list[np.ndarray] = []
+
+        def improved(event: Any) -> None:
+            x = np.array(event.data_out.mip_solution)
+            first[:] = first or [x]
+            monitor.incumbent(x)
+
+        def polled(event: Any) -> None:
+            monitor.bound(event.data_out.mip_dual_bound)
+            if monitor.stopped():
+                event.interrupt()
+
+        guard = Guard(lambda: None)
+        highs.cbMipImprovingSolution.subscribe(guard(improved))
+        highs.cbMipInterrupt.subscribe(
+            lambda event: guard(polled, True)(event) and event.interrupt()
+        )
+        if job.log:
+            highs.cbLogging.subscribe(guard(lambda event: monitor.log(event.message.rstrip("\n"))))
+        # The thread count is fixed once per process, unless the scheduler is reset.
+        highspy.Highs.resetGlobalScheduler(True)
+        highs.run()
+        guard.reraise()
+
+        status, info = highs.getModelStatus(), highs.getInfo()
+        stop = _STOPS.get(status.name, "solver_error")
+        if status.name == "kUnboundedOrInfeasible" and job.milp.is_bounded_below():
+            stop = "infeasible"
+        x = np.array(highs.getSolution().col_value) if info.primal_solution_status == 2 else None
+        if job.milp.integer.any():
+            bound = info.mip_dual_bound if info.valid and info.mip_node_count >= 0 else -math.inf
+        else:
+            bound = info.objective_function_value if stop == "finished" else -math.inf
+        earliest = first[0] if first else x
+        took_start = (
+            job.start is not None
+            and earliest is not None
+            and math.isclose(
+                job.milp.objective(earliest), job.milp.objective(job.start), abs_tol=1e-7
+            )
+        )
+        word = highs.modelStatusToString(status)
+        return Outcome(stop, x, bound, took_start, word, max(info.mip_node_count, 0))
