@@ -46,7 +46,9 @@ def parts(name: str, seed: int = 1, group: str = "uci") -> list[tuple[np.ndarray
     return [(X[rows], y[rows]) for rows in np.split(np.array(order), cuts)]
 
 
-def run_jobs(job: Callable[..., dict], cases: Iterable[tuple], jobs: int, name: str) -> pd.DataFrame:
+def run_jobs(
+    job: Callable[..., dict], cases: Iterable[tuple], jobs: int, name: str
+) -> pd.DataFrame:
     """Run `job(*case)` for each case on one-core processes, and store the rows as they come."""
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     OUT.mkdir(exist_ok=True)

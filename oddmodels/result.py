@@ -68,7 +68,8 @@ class Result:
         The names of those chosen. `solver_status` is None if the solver was never called.
     start, start_objective
         What became of the start: "accepted" by the solver, "unconfirmed" (handed over, but the
-        solver showed no sign of it), "unused", "rejected" by the model or rules, or "none".
+        solver showed no sign of it), "unused", "rejected" by the model or rules, "cutoff" (the
+        solver sought only better diagrams), or "none".
     model_size
         The counts of variables, integers, constraints and nonzeros; empty if none was built.
     solver_status, solver_nodes

@@ -1,0 +1,49 @@
+"""A bound on what one oblique split can do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+
+
+def one_plane_bound(
+    X: np.ndarray, cost: np.ndarray, enough: float, stopped: Callable[[], bool]
+) -> float:
+    """
+    A bound on the mismatch cost of any diagram with one oblique node.
+
+    One split predicts two classes, and each row prefers one of them by some regret. In a set of
+    rows that no plane divides as they prefer, some row pays its regret, so sets that share out
+    the regrets add up. The work on a pair of classes ends once its bound reaches `enough`.
+    """
+    from formulations.soct.certificates import inseparable_subset
+    from formulations.soct.subproblem import HighsSeparator
+
+    pairs = [list(pair) for pair in combinations(range(cost.shape[1]), 2)]
+    floors = [float(cost[:, pair].min(axis=1).sum()) for pair in pairs]
+    least = np.inf
+    for bound, (one, other) in sorted(zip(floors, pairs)):
+        regret = np.abs(cost[:, one] - cost[:, other])
+        signs = np.sign(cost[:, one] - cost[:, other])
+        # Rows deep inside the other side are worth the most, as few others are spent with them.
+        price = _closeness_to_own_side(X, signs)
+        while bound < min(enough, least) and not stopped():
+            rows = np.flatnonzero(regret > 1e-15)
+            subset = inseparable_subset(X[rows], signs[rows], price[rows], HighsSeparator())
+            if subset is None:
+                break
+            paid = regret[rows[subset]].min()
+            regret[rows[subset]] -= paid
+            bound += paid
+        least = min(least, bound)
+    return float(least)
+
+
+def _closeness_to_own_side(X: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """Prices that make the LP pair each misplaced row with rows that are safely placed."""
+    lifted = np.column_stack([X - X.mean(axis=0), np.ones(len(X))])
+    lifted /= np.maximum(np.abs(lifted).max(axis=0), 1e-300)
+    agreement = signs * (lifted @ np.linalg.lstsq(lifted, signs, rcond=None)[0])
+    return np.where(agreement < 0, 2.0, 1.0 + 0.1 * np.tanh(agreement))

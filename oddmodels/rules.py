@@ -1,0 +1,25 @@
+"""The built-in rules. Call one with its parameters, and pass it in ``Problem(rules=[...])``."""
+
+from formulations.rules.budgets import banned_features, feature_budget, min_support, node_budget
+from formulations.rules.fairness import (
+    conditional_parity,
+    equal_opportunity,
+    equalised_odds,
+    predictive_equality,
+    statistical_parity,
+)
+from formulations.rules.performance import min_precision, min_recall
+
+__all__ = [
+    "banned_features",
+    "conditional_parity",
+    "equal_opportunity",
+    "equalised_odds",
+    "feature_budget",
+    "min_precision",
+    "min_recall",
+    "min_support",
+    "node_budget",
+    "predictive_equality",
+    "statistical_parity",
+]

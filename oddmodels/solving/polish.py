@@ -1,0 +1,73 @@
+"""Small improvements to a diagram that need no search."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+
+from formulations.core import Diagram, Leaf, Node, Problem, Split
+from formulations.core.node import between
+from formulations.core.simplify import simplify
+from formulations.errors import InputError
+from oddmodels.solving.interruption import Tripped, tripwire
+from oddmodels.solving.run import Run
+
+#: How long after the deadline polishing may go on.
+GRACE = 0.7
+
+
+def polish(run: Run, all_features: bool) -> None:
+    """Remove idle splits, then move the others to the middle of their gaps, where rules allow."""
+    if run.diagram is None or not run.diagram.nodes:
+        return
+    problem, diagram = run.problem, run.diagram
+    until = max(time.monotonic(), run.deadline if not run.interrupted() else 0) + GRACE
+
+    def late() -> bool:
+        return time.monotonic() > until
+
+    with contextlib.suppress(Tripped, InputError):  # the shorter diagram may not fit a layer
+        with tripwire(late):
+            smaller = problem.place(simplify(diagram, problem.X))
+        run.offer(smaller, ties=True)
+    for everything in (True, False) if all_features else (False,):
+        with contextlib.suppress(Tripped):
+            with tripwire(late):
+                wider = widened(problem, run.diagram, everything)
+            if run.offer(wider, ties=True):
+                return
+
+
+def widened(problem: Problem, diagram: Diagram, all_features: bool) -> Diagram:
+    """The same routing with each split at its maximum margin, on its own features or on all."""
+    routing, nodes = problem.route(diagram), dict(diagram.nodes)
+    for u, node in diagram.nodes.items():
+        negative, positive = routing.rows[u, 0], routing.rows[u, 1]
+        split: Split | None = None
+        if not len(negative) or not len(positive):
+            continue
+        if node.split.is_axis and not all_features:
+            column = problem.X[:, (j := node.split.features[0])]
+            split = Split.axis(j, between(column[negative].max(), column[positive].min()))
+        else:
+            from formulations.hyperplanes import widest_split
+
+            features = None if all_features else node.split.features
+            split = widest_split(problem.X, negative, positive, features)
+        nodes[u] = Node(split or node.split, *node.targets)
+    return diagram.with_nodes(nodes, diagram.root)
+
+
+def relabelled(problem: Problem, diagram: Diagram) -> Diagram:
+    """The same splits, with each arc into a leaf ending at the class that costs its rows least."""
+    routing = problem.route(diagram)
+    nodes = {}
+    for u, node in routing.diagram.nodes.items():
+        targets = [
+            Leaf(int(problem.cost[routing.rows[u, side]].sum(axis=0).argmin()))
+            if isinstance(target, Leaf) and len(routing.rows[u, side])
+            else target
+            for side, target in enumerate(node.targets)
+        ]
+        nodes[u] = Node(node.split, *targets)
+    return problem.diagram(nodes, routing.diagram.root)

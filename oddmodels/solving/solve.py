@@ -1,0 +1,220 @@
+"""The entry point."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from formulations.core import Problem
+from formulations.errors import FormulationError, InputError, unknown
+from oddmodels.config import Config
+from oddmodels.registry import formulation_names, get_formulation
+from oddmodels.result import Progress, Result
+from oddmodels.solving.interruption import ctrl_c_sets
+from oddmodels.solving.options import Options
+from oddmodels.solving.pipeline import Pipeline
+from oddmodels.solving.run import Run
+from oddmodels.solving.schedule import automatic_formulation
+
+if TYPE_CHECKING:
+    import pyomo.environ as pyo
+
+    from formulations.formulation import Formulation
+    from oddmodels.solvers import Solver
+
+
+class _Default:
+    """Marks an argument as not given, so that a config may set it. Shows the default's value."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return repr(getattr(Options, self._name))
+
+
+_default: Any = _Default
+
+
+def solve(
+    problem: Problem | pyo.ConcreteModel,
+    formulation: Formulation | str = _default("formulation"),
+    *,
+    solver: Solver | str | None = _default("solver"),
+    time_limit: float = _default("time_limit"),
+    start: Any = _default("start"),
+    presolve: bool = _default("presolve"),
+    search_share: float | None = _default("search_share"),
+    iterations: int | None = _default("iterations"),
+    gap: float = _default("gap"),
+    threads: int = _default("threads"),
+    seed: int = _default("seed"),
+    log: bool | str | os.PathLike[str] = _default("log"),
+    solver_options: Mapping[str, Any] | None = _default("solver_options"),
+    progress: bool | Callable[[Progress], None] | None = None,
+    stop: threading.Event | None = None,
+    config: Config | Mapping[str, Any] | str | os.PathLike[str] | None = None,
+    **unknown_options: Any,
+) -> Result:
+    """
+    Find the best diagram of a problem, and prove as much about it as time allows.
+
+    Ctrl-C returns the best diagram so far, with the stop reason "interrupt".
+
+    Parameters
+    ----------
+    problem
+        A `Problem`, or a model from `Formulation.build` that you may have edited since. Such a
+        model is solved without presolve and without its symmetry breaking.
+    formulation
+        A `Formulation` or the name of one. "auto" chooses for the problem.
+    solver
+        A name or a plugin. None spends the time on the search alone.
+    time_limit
+        Wall seconds for the whole call; may be ``math.inf``.
+    start
+        A heuristic or its name, a `Diagram`, a fitted scikit-learn tree, a function from the
+        problem to either, or None for a cold solve.
+    presolve
+        Whether to use reductions and combinatorial bounds.
+    search_share
+        The most that the heuristic may take of the time limit. The default adapts to the problem.
+    iterations
+        A limit on the heuristic's steps, which makes its diagram reproducible from the seed.
+    gap
+        Stop once (objective - bound) / objective is at most this.
+    threads, seed
+        For the search and for the solver.
+    log
+        True shows the solver's log on stderr; a path appends it to that file.
+    solver_options
+        The solver's own options, which override the common ones.
+    progress
+        True or False for the live line, which terminals and notebooks show by default, or a
+        function that receives each `Progress`.
+    stop
+        Setting this event, from any thread, acts like Ctrl-C.
+    config
+        A TOML file, or its contents. Arguments override it, and it overrides the problem's settings.
+    """
+    given = dict(locals())
+    began = time.monotonic()
+    known = Options.__dataclass_fields__
+    for name in unknown_options:
+        raise InputError(unknown("option of solve", name, [*known, "config"]))
+    if not isinstance(config, Config):
+        from_file = config is not None and not isinstance(config, Mapping)
+        config = Config.load(config) if from_file else Config.from_mapping(config or {})  # type: ignore[arg-type]
+    arguments = {name: given[name] for name in known if not isinstance(given[name], _Default)}
+    options = Options(**config.solve_settings() | arguments)
+
+    model = None
+    if isinstance(problem, Problem):
+        changes = config.problem_settings()
+        problem = problem.replace(**changes) if changes else problem
+    elif hasattr(problem, "component_objects"):
+        if "formulation" in arguments or options.solver is None or config.problem_settings():
+            raise InputError("A built model has its formulation and problem, and needs a solver.")
+        model, problem = problem, _origin(problem).problem
+    else:
+        raise InputError(f"solve needs a Problem(X, y, ...), not a {type(problem).__name__}.")
+
+    notes: list[str] = []
+    plugin = _plugin(options)
+    chosen = (
+        _origin(model).formulation if model is not None else _formulation(problem, options, notes)
+    )
+    if chosen is None:
+        plugin = None
+    else:
+        problem = chosen.with_implied_rules(problem)
+    if plugin is None and chosen is not None:
+        if chosen.restricting:
+            raise InputError(f"Block {chosen.restricting[0]!r} can only be enforced by a solver.")
+        chosen = None
+
+    run = Run(problem, options, began)
+    run.notes += notes
+    if plugin and chosen:
+        run.facts.update(formulation=chosen.name, solver=plugin.name)
+        run.versions[plugin.name] = plugin.availability().version
+    switched_off = _without_symmetry_breaking(model, run) if model is not None else []
+    try:
+        with ctrl_c_sets(run.interrupt):
+            Pipeline(run, chosen, plugin, model).execute()
+            return run.result()
+    finally:
+        run.display.clear()
+        for block in switched_off:
+            block.activate()
+
+
+def _origin(model: Any) -> Any:
+    from formulations.block import origin
+
+    return origin(model)
+
+
+def _plugin(options: Options) -> Solver | None:
+    """The solver, with its options and log file tried out before any time is spent."""
+    if options.solver is None:
+        return None
+    from scipy import sparse
+
+    from oddmodels.solvers import Job, Milp, Rows, require_solver
+    from oddmodels.solvers.runner import Runner
+
+    plugin = require_solver(options.solver)
+    if options.solver_options:
+        zero, one = np.zeros(1), np.ones(1)
+        probe = Milp(one, 0.0, Rows(sparse.csr_array([[1.0]]), zero, one), zero, one, one > 0)
+        with Runner(plugin) as runner:
+            until = time.monotonic() + min(options.time_limit / 4, 5)
+            runner.solve(Job(probe, deadline=until, options=options.solver_options))
+    if not isinstance(options.log, bool):
+        try:
+            open(options.log, "a").close()
+        except (OSError, TypeError) as error:
+            raise InputError(f"Cannot write the log to {options.log!r}: {error}.") from None
+    return plugin
+
+
+def _formulation(problem: Problem, options: Options, notes: list[str]) -> Formulation | None:
+    """The formulation, checked against the problem; None if only the search will run."""
+    asked = options.formulation
+    if asked == "auto" and options.solver is None:
+        return None
+    from formulations.formulation import Formulation
+
+    if isinstance(asked, str):
+        chosen = get_formulation(automatic_formulation(problem) if asked == "auto" else asked)
+    else:
+        chosen = asked() if callable(asked) else asked
+    if not isinstance(chosen, Formulation):
+        raise InputError(unknown("formulation", asked, formulation_names()))
+    try:
+        if options.solver is not None:
+            chosen.check(problem)
+    except FormulationError as error:
+        if asked != "auto" or options.start is None:
+            raise
+        notes.append(f"Only the search ran. {error}")
+        return None
+    return chosen
+
+
+def _without_symmetry_breaking(model: Any, run: Run) -> list[Any]:
+    """Deactivate, and return, the blocks that an edit by hand may have made invalid."""
+    found = []
+    for slot, block in _origin(model).formulation.blocks.items():
+        b = model.component(slot)
+        if getattr(block, "breaks_symmetry", False) and b is not None and b.active:
+            b.deactivate()
+            found.append(b)
+            run.note(f"Symmetry breaking ({slot!r}) is off: an edit may tell nodes apart.")
+    return found
