@@ -60,7 +60,7 @@ class Chain:
     def run(self, budget: Budget, known: float) -> str | None:
         """Search, given an objective `known` to be attainable. Says why it ended, unless halted."""
         late = time.perf_counter() + LATE * budget.seconds
-        steps = wander(self._walker, self._start, self._note)
+        steps = wander(self._walker, self._start, self._note, 1 if self._scout else 30)
         while not self.halt[0]:
             if stop := self._reason(budget, min(known, self._objective)):
                 self._sparsify()
@@ -84,11 +84,13 @@ class Chain:
         return None
 
     def _start(self) -> bool:
+        if self._scout and self.iterations and self._scout.report():
+            return True
         if self._starts and (diagram := self._starts.pop(0)) is not None:
             self._units.write(diagram, self._walker.state)
             self._walker.adopt(diagram.nodes or [0])
             return True
-        return self._scout is not None and self._scout.report()
+        return bool(self._scout and not self.iterations and self._scout.report())
 
     def _note(self) -> None:
         """Keep the walker's diagram if it is the best so far."""

@@ -177,7 +177,7 @@ def refit(data: Data, state: State, task: Task, u: int, mode: int, tilt: float) 
         elif by_row:
             price_rules(data, state, task, u, m)
         counted = data.offset[TESTS] >= 0 or data.offset[USES] >= 0
-        q = np.int64(0)
+        q = 0
         if mode >= RESTRICT:
             for j in range(p):
                 if plane[j] != 0 and q < task.design.shape[1] - 2:

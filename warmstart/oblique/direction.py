@@ -42,10 +42,11 @@ def choose_features(data: Data, state: State, task: Task, u: int, m: int) -> int
             z /= 1 + 0.2 * abs(z)
             task.priority[0, j] += (task.slope[a] - total / m) * z
             task.priority[1, j] += z * z
+    blur = 3 * uniform(state.random)
     drop = int(uniform(state.random) * 2 * p) if ruled else p
     for j in range(p):
         merit = abs(task.priority[0, j]) / math.sqrt(task.priority[1, j]) + 1e-3
-        task.key[j] = -merit * uniform(state.random) ** 2
+        task.key[j] = -merit * uniform(state.random) ** blur
         if ruled and plane[j] != 0 and j != drop:
             task.key[j] -= 1e9
     ranked = argsort(task.key, p, task.order, state.halt)

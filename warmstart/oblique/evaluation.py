@@ -83,12 +83,11 @@ def evaluate(data: Data, state: State) -> float:
             for side in range(2):
                 if state.arcs[u, side] >= 0:
                     state.used[state.arcs[u, side]] = True
-    root = np.int64(0)
     for i in range(n):
-        objective += data.cost[i, leaf_of(state.arcs, state.sides, i, root)]
+        objective += data.cost[i, leaf_of(state.arcs, state.sides, i, 0)]
     if data.offset[PREDICTS] >= 0 or data.offset[VISITS] >= 0:
         for i in range(n):
-            carry(data, state, i, root, 1.0)
+            carry(data, state, i, 0, 1.0)
     if data.offset[TESTS] >= 0 or data.offset[USES] >= 0:
         for j in range(p):
             tested = False

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from warmstart.oblique.arrays import TESTS, USES
+from warmstart.oblique.arrays import BLOCK, TESTS, USES
 from warmstart.oblique.descent import FORCE
 from warmstart.oblique.walker import Snapshot, Walker
 
@@ -152,7 +152,8 @@ def scramble(walker: Walker) -> int:
 
 def repertoire(walker: Walker) -> list[Callable[[Walker], int]]:
     """The kicks that suit a problem, each listed as often as it should be drawn."""
-    kicks = [shake] * 4 + [grow] * 3 + [regrow] * 2 + [reweigh, redirect, lift, insert]
+    kicks: list[Callable[[Walker], int]] = [shake, reweigh, redirect, lift, insert]
+    kicks += [regrow] * 6 + [grow] * 3
     if len(walker.data.upper):
         kicks += [scramble] * 2
     if max(walker.data.offset[TESTS], walker.data.offset[USES]) >= 0:
@@ -196,7 +197,9 @@ def _fit(walker: Walker, u: int, rows: np.ndarray) -> None:
 def _random_plane(walker: Walker, rows: np.ndarray) -> np.ndarray:
     """A plane in a random direction that passes between two of the rows."""
     Z, pick = walker.data.Z, walker.random
-    weights, share = walker.noise.standard_normal(Z.shape[1]), pick.random()
+    weights, share = np.zeros(Z.shape[1]), pick.random()
+    features = walker.noise.permutation(len(weights))[:BLOCK]
+    weights[features] = walker.noise.standard_normal(len(features))
     through = share * (weights @ Z[pick.choice(rows)]) + (1 - share) * (
         weights @ Z[pick.choice(rows)]
     )

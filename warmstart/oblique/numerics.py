@@ -35,7 +35,7 @@ def argsort(key: np.ndarray, count: int, order: np.ndarray, halt: np.ndarray) ->
     """Merge-sort the first `count` keys. Returns the row of `order` that holds their indices."""
     for a in range(count):
         order[0, a] = a
-    source, run = np.int64(0), np.int64(1)
+    source, run = 0, 1
     while run < count and not halt[0]:
         for start in range(0, count, 2 * run):
             middle = start + run if start + run < count else count

@@ -33,7 +33,7 @@ class Scout:
         self._main, self._walker = main, Walker(data, str(main.random.random()), main.state.halt)
         self._steps = wander(self._walker, lambda: False, self._note)
         self._news: Snapshot | None = None
-        self._record, self._pace, self._most = math.inf, 2, len(main.data.Z) // size
+        self._record, self._pace, self._most = math.inf, 4, 2 * len(main.data.Z) // size
 
     def report(self) -> bool:
         """Search for a while. If that beats its record, hand the diagram to the main walker."""
@@ -41,7 +41,7 @@ class Scout:
             if not self._walker.state.halt[0]:
                 next(self._steps)
         news, self._news = self._news, None
-        self._pace = min(4 * self._pace, self._most) if news else max(2, self._pace * 3 // 4)
+        self._pace = min(8 * self._pace, self._most) if news else max(2, self._pace * 3 // 4)
         if news is not None:
             self._main.state.planes[news.nodes] = news.planes
             self._main.state.arcs[news.nodes] = news.arcs

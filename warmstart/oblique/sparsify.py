@@ -41,10 +41,11 @@ def _remove_idle_nodes(walker: Walker) -> None:
 def _by_influence(walker: Walker, u: int) -> tuple[list[int], np.ndarray]:
     """The plane's features, the weakest first, and each feature's typical value at the node."""
     plane, rows = walker.state.planes[u], walker.rows_at(u)
-    Z = walker.data.Z[rows[:: 1 + len(rows) // 256] if len(rows) else [0]].astype(np.float64)
-    middle = np.median(Z, axis=0)
-    features = plane[:-1].nonzero()[0]
-    spread = (Z - middle)[:, features].clip(-10, 10)
+    features, middle = plane[:-1].nonzero()[0], np.zeros(len(plane))
+    sample = rows[:: 1 + len(rows) // 256] if len(rows) else np.arange(1)
+    Z = walker.data.Z[sample[:, None], features]
+    middle[features] = np.median(Z, axis=0)
+    spread = (Z - middle[features]).clip(-10, 10)
     spread -= spread.mean(axis=0)
     variance = (spread**2).sum(axis=0)
     if len(features) <= BLOCK:

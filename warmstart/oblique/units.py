@@ -33,7 +33,7 @@ class Units:
     flatten the rest. Z has single precision, which rounds away the last bits in which a rescaled or
     shifted copy of the data would differ, so that the search takes the same course on both.
 
-    `unit` is the cost of getting the mean row wrong, and no objective is below `floor`.
+    `unit` is the cost of getting the mean row wrong, and no diagram with a node is below `floor`.
     """
 
     problem: Problem
@@ -50,15 +50,17 @@ class Units:
         (n, p), sample = X.shape, X[:: -(-len(X) // SAMPLE)]
         centre, scale, Z = np.zeros(p), np.ones(p), np.empty(X.shape, dtype=np.float32)
         with np.errstate(over="ignore"):
-            for j in range(p):
+            for start in range(0, p, step := 1 + CHUNK // 4 // len(sample)):
                 if halted():
                     return None
-                values = np.unique(sample[:, j])
-                values = values if len(values) > 1 else np.unique(X[:, j])
-                centre[j] = values[(len(values) - 1) // 2]
-                if len(values) > 1:
-                    spread = np.sort(np.abs(values - centre[j]))[len(values) // 2]
-                    scale[j] = min(spread, np.finfo(float).max)
+                some = slice(start, start + step)
+                centre[some], scale[some] = _centre_and_scale(sample[:, some])
+            # A rare value may be missing from the sample.
+            for j in np.flatnonzero(scale == 0).tolist() if n > SAMPLE else ():
+                if halted():
+                    return None
+                (centre[j],), (scale[j],) = _centre_and_scale(X[:, [j]])
+            scale[scale == 0] = 1
             for start in range(0, n, step := 1 + CHUNK // p):
                 if halted():
                     return None
@@ -66,7 +68,8 @@ class Units:
                 Z[start : start + step] = np.clip(block, -LIMIT, LIMIT)
         least = functools.reduce(np.minimum, problem.cost.T)
         unit = float((functools.reduce(np.maximum, problem.cost.T) - least).mean()) or 1.0
-        return cls(problem, centre, scale, unit, float(least.sum()), make_data(problem, Z, unit))
+        floor = float(least.sum() + problem.node_cost[0])
+        return cls(problem, centre, scale, unit, floor, make_data(problem, Z, unit))
 
     def write(self, diagram: Diagram, state: State) -> None:
         """Set the state's planes and arcs to a diagram that sits in the skeleton."""
@@ -142,6 +145,16 @@ class Units:
         if not np.isfinite(threshold):
             return Split.constant(int(plane[-1] >= 0))
         return Split.oblique(weights, threshold)
+
+
+def _centre_and_scale(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each column, the median distinct value and the median distance of those from it."""
+    values, columns = np.sort(X.T, axis=1), np.arange(X.shape[1])
+    values[:, 1:][values[:, 1:] == values[:, :-1]] = np.inf
+    distinct = np.isfinite(values).sum(axis=1)
+    centre = np.sort(values, axis=1)[columns, (distinct - 1) // 2]
+    distance = np.sort(np.abs(values - centre[:, None]), axis=1)[columns, distinct // 2]
+    return centre, np.minimum(distance, np.finfo(float).max)
 
 
 def _centred(split: Split, score: np.ndarray, wanted: np.ndarray) -> tuple[Split, np.ndarray]:

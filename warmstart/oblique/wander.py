@@ -13,33 +13,39 @@ from warmstart.oblique.descent import TIE
 from warmstart.oblique.evaluation import SLACK
 from warmstart.oblique.walker import Snapshot, Walker
 
-P = {"T": 0.05, "R": 40, "A": 3.0}
+#: Scales how much worse a diagram may be and still be accepted.
+HEAT = 0.06
+#: Scales the iterations without a gain after which the search starts again.
+PATIENCE = 50
 
 
-def wander(walker: Walker, start: Callable[[], bool], note: Callable[[], None]) -> Iterator[None]:
+def wander(
+    walker: Walker, start: Callable[[], bool], note: Callable[[], None], sweeps: int = 30
+) -> Iterator[None]:
     """
     Search for ever, yielding after each iteration.
 
     Before each, `start` may put a diagram into the walker and return true, in place of a kick.
-    `note` is called whenever the walker holds a diagram that may be worth keeping.
+    `note` is called whenever the walker holds a diagram that may be worth keeping. A descent
+    takes at most `sweeps` sweeps after its first.
     """
     moves, lengths = kicks.repertoire(walker), _luby()
     current: Snapshot | None = None
-    record, idle, patience = math.inf, 0, P["R"] * next(lengths)
+    record, idle, patience = math.inf, 0, PATIENCE * next(lengths)
     while True:
         if current is not None and idle > patience * math.sqrt(len(current.nodes)):
-            current, record, idle, patience = None, math.inf, 0, P["R"] * next(lengths)
+            current, record, idle, patience = None, math.inf, 0, PATIENCE * next(lengths)
         bar, spare = math.inf, -1
         if current is not None:
             walker.restore(current)
             # Errors vary between local optima roughly as their square root.
-            heat = P["T"] * math.sqrt(max(1.0, walker.state.totals[0]))
+            heat = HEAT * math.sqrt(max(1.0, walker.state.totals[0]))
             bar = walker.score + TIE + heat * walker.random.expovariate(1)
         if start():
-            _descend(walker, note, spare, math.inf)
+            _descend(walker, note, spare, math.inf, sweeps)
         else:
             spare = (kicks.rebuild if current is None else walker.random.choice(moves))(walker)
-            _descend(walker, note, spare, bar)
+            _descend(walker, note, spare, bar, sweeps)
         idle += 1
         if current is None or walker.score <= bar:
             current = walker.save()
@@ -49,17 +55,17 @@ def wander(walker: Walker, start: Callable[[], bool], note: Callable[[], None]) 
         yield
 
 
-def _descend(walker: Walker, note: Callable[[], None], spare: int, bar: float) -> None:
+def _descend(walker: Walker, note: Callable[[], None], spare: int, bar: float, sweeps: int) -> None:
     """Sweep until nothing improves, or the pace is too slow to get below `bar`."""
     note()
     # New nodes get one sweep in which to earn their cost.
     walker.sweep(False, spare)
-    for _ in range(30):
+    for _ in range(sweeps):
         before = walker.score
         note()
         walker.sweep(True)
         gained = before - walker.score
-        if gained < TIE + 1e-3 * before or walker.score - P["A"] * gained > bar:
+        if gained < TIE + 1e-3 * before or walker.score - 2 * gained > bar:
             break
     note()
 
