@@ -161,8 +161,9 @@ class LayeredSearch(TreeSearch):
                         yield walks.best, solution(f, level, low, high, plans)
             else:
                 side, target = (LOW, high or 0) if low is None else (HIGH, low)
-                for f, worthy in walks.beside_leaf(side, wholes[target]).items():
-                    for level, plans in walks.one_sided(f, side, worthy, partial(onward, target)):
+                below = partial(onward, target)
+                for f, worthy in enumerate(walks.beside_leaf(side, wholes[target])):
+                    for level, plans in walks.one_sided(f, side, worthy, below) if worthy else ():
                         yield walks.best, solution(f, level, low, high, plans)
             cutoff = walks.best
 

@@ -81,8 +81,9 @@ class Shallow:
         )
         self._members = bytearray(self._bytes)
         self._member_array = np.frombuffer(self._members, np.uint8)
+        # Ranges of features, each about as much work as may pass between two looks at the clock.
         step = max(1, QUANTUM // max(1, size * classes))
-        self._chunks = [(f, min(f + step, features)) for f in range(0, max(features, 1), step)]
+        self.chunks = [(f, min(f + step, features)) for f in range(0, max(features, 1), step)]
         self._masks: dict[tuple[int, int], int] = {}
 
     def low_side(self, feature: int, level: int) -> int:
@@ -98,7 +99,7 @@ class Shallow:
         if profile.rows != rows:
             profile.rows = -1
             self._members[:] = rows.to_bytes(self._bytes, "little")
-            for begin, end in self._chunks:
+            for begin, end in self.chunks:
                 work = kernels.scan(self._arrays, profile.arrays, self._member_array, begin, end)
                 self.meter.spend(work + _CALL)
             profile.rows = rows
@@ -128,7 +129,7 @@ class Shallow:
         first = profile.first.tolist()
         levels, sums = profile.levels[: first[-1]], profile.sums[: first[-1]]
         copies = np.empty_like(levels), np.empty_like(sums)
-        for begin, end in self._chunks:
+        for begin, end in self.chunks:
             part = slice(first[begin], first[end])
             copies[0][part], copies[1][part] = levels[part], sums[part]
             self.meter.spend(4 * (part.stop - part.start))

@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import Any
 
 from oddmodels.presolve.exact.kernels import HIGH, HIGH_LEAF, LOW, LOW_LEAF, NO_LEAF
 from oddmodels.presolve.exact.plan import ANY_STUMP, Plan
@@ -116,7 +115,7 @@ class TreeSearch:
         splits = shallow.splits(rows)
         walks = Walks(shallow, rows, splits, cutoff)
         child = self.rooms[widths[1:], nodes - 1]
-        worthy: list[dict[int, Any]] = [{}, {}]
+        worthy = {}
         if self._needs_leaf(room, child):
             # The pass-through node. Solved past the cutoff, it rules out all small leaves too.
             beyond = leaf + 1 if child.nodes <= 2 else int(_BEYOND * cutoff)
@@ -124,7 +123,7 @@ class TreeSearch:
             if whole < walks.best:
                 walks.best = whole
                 yield whole, self._passing(plan)
-            worthy = [walks.beside_leaf(side, whole) for side in (LOW, HIGH)]
+            worthy = {side: walks.beside_leaf(side, whole) for side in (LOW, HIGH)}
 
         def below(some: int, limit: int) -> Answer:
             return self.solve(some, child, limit)
@@ -135,9 +134,9 @@ class TreeSearch:
         for f in features:
             if report:
                 report(shares[f])
-            for side in (LOW, HIGH):
-                if f in worthy[side]:
-                    for level, plan in walks.one_sided(f, side, worthy[side][f], below):
+            for side, by_feature in worthy.items():
+                if pairs := next(by_feature):
+                    for level, plan in walks.one_sided(f, side, pairs, below):
                         sides = (None, plan) if side == LOW else (plan, None)
                         yield walks.best, Plan(f, level, *sides)
             if forks:

@@ -9,6 +9,7 @@ and its solution if it is under the cutoff, and otherwise a lower bound of at le
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -39,30 +40,29 @@ class Walks:
     def _low(self, feature: int, s: int) -> int:
         return self._rows & self._shallow.low_side(feature, self._splits.levels.item(s))
 
-    def beside_leaf(self, side: int, whole: int) -> dict[int, list[tuple[int, int]]]:
+    def beside_leaf(self, side: int, whole: int) -> Iterator[list[tuple[int, int]]]:
         """
-        By feature, the (split, leaf cost) pairs worth trying with a leaf on `side`, largest first.
+        For each feature, the (split, leaf cost) pairs worth trying with a leaf on `side`.
 
-        `whole` is a lower bound on the cost below the other side if it took all the rows.
+        The largest leaf comes first. `whole` is a lower bound on the cost below the other side if
+        it took all the rows.
         """
         first, _, sums, total = self._splits
-        found: dict[int, list[tuple[int, int]]] = {}
-        leaf = sums[:, side]
-        taken = sums[:, WEIGHT] if side == LOW else total - sums[:, WEIGHT]
-        worthy = leaf + np.maximum(whole - taken, 0) < self.best
-        # A split whose neighbour gives the leaf more rows at no more cost is no better than it.
-        tied = np.zeros(len(leaf) + 1, bool)
-        tied[1:-1] = leaf[1:] == leaf[:-1]
-        tied[first] = False
-        worthy &= ~(tied[1:] if side == LOW else tied[:-1])
-        splits = worthy.nonzero()[0]
-        if side == LOW:
-            splits = splits[::-1]
-        features = np.searchsorted(first, splits, side="right") - 1
-        for f, s, cost in zip(features.tolist(), splits.tolist(), leaf[splits].tolist()):
-            found.setdefault(f, []).append((s, cost))
-        self._shallow.meter.spend(15_000 + 4 * len(leaf) + 100 * len(splits))
-        return found
+        for begin, end in self._shallow.chunks:
+            offset = first[begin]
+            starts = np.array(first[begin : end + 1]) - offset
+            leaf, taken = sums[offset : first[end], side], sums[offset : first[end], WEIGHT]
+            rest = whole - taken if side == LOW else taken + (whole - total)
+            worthy = leaf + np.maximum(rest, 0) < self.best
+            # A split whose neighbour gives the leaf more rows at no more cost is no better.
+            tied = np.zeros(len(leaf) + 1, bool)
+            tied[1:-1] = leaf[1:] == leaf[:-1]
+            tied[starts] = False
+            splits = (worthy & ~(tied[1:] if side == LOW else tied[:-1])).nonzero()[0]
+            self._shallow.meter.spend(15_000 + 4 * len(leaf) + 100 * len(splits))
+            pairs = list(zip((splits + offset).tolist(), leaf[splits].tolist()))
+            for a, b in pairwise(splits.searchsorted(starts).tolist()):
+                yield pairs[a:b][::-1] if side == LOW else pairs[a:b]
 
     def one_sided(
         self,
