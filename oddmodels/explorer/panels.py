@@ -168,19 +168,20 @@ def chart(job: Job) -> dcc.Graph:
             "x": [point.seconds for point in points],
             "y": values,
             "mode": "lines+markers",
-            "marker": {"size": [0] * (len(points) - 1) + [7], "opacity": 1},
+            "marker": {"size": [0] * (len(points) - 1) + [7], "opacity": 1, "line": {"width": 0}},
             "cliponaxis": False,
             "line": {"shape": "hv", "color": colour, "dash": dash, "width": 2},
         }
 
     axis = {"rangemode": "tozero", "fixedrange": True, "gridcolor": "#edf0f4", "zeroline": False}
+    axis["ticklabelstandoff"] = 4
     figure = {
         "data": [
             line("incumbent", [point.objective for point in points], colours.INCUMBENT, "solid"),
             line("bound", [point.bound for point in points], colours.BOUND, "dot"),
         ],
         "layout": {
-            "margin": {"l": 38, "r": 8, "t": 22, "b": 22},
+            "margin": {"l": 42, "r": 8, "t": 22, "b": 24},
             "font": {"size": 11, "family": "system-ui, sans-serif", "color": colours.MUTED},
             "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
             "showlegend": True,

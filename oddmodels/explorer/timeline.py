@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -69,7 +70,7 @@ class Run:
         X, y = dataset.X.iloc[rows], np.asarray(dataset.y)[rows]
         problem = Problem(X, y, **config.problem_settings())
         setup.construction.prepare(problem, announce)
-        budget = Budget(iterations=setup.restarts, stagnation=False, cancelled=cancelled)
+        budget = Budget(iterations=setup.restarts, cancelled=cancelled)
         steps = setup.construction.record(problem, budget, setup.seed).steps
         moments = tuple(
             Moment(
@@ -107,7 +108,7 @@ class Run:
         }
 
     def changes(self, step: int) -> tuple[set[int], set[tuple[int, int]]]:
-        """The nodes, and the (node, side) pairs, that a step is about."""
+        """The nodes, and the (node, side) pairs, that a step is about. Removed nodes count."""
         moment = self.moments[step]
         now, before = moment.diagram.nodes, self.moments[step - 1].diagram.nodes if step else {}
         nodes = {u for u in now if u not in before or now[u].split != before[u].split}
@@ -117,4 +118,7 @@ class Run:
             for side in (0, 1)
             if u not in before or now[u].targets[side] != before[u].targets[side]
         }
-        return nodes | set(moment.nodes), arcs
+        # A merge or a pure flow may leave its arcs at the leaf they had, so only the text has them.
+        named = re.findall(r"(negative|positive) arc of node (\d+)", moment.text)
+        arcs |= {(int(u), int(side == "positive")) for side, u in named}
+        return nodes | set(moment.nodes) | (before.keys() - now.keys()), arcs

@@ -59,7 +59,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         if ctx.triggered_id == "unpin":
             return None, None, True
         run, step = locate(cursor, tab_key)
-        return to_svg(run.moments[step].diagram), panels.report(run, step)[0], False
+        picture = to_svg(run.moments[step].diagram, leaves="shared")
+        return picture, panels.report(run, step)[0], False
 
     @app.callback(
         Output("download", "data"),

@@ -77,8 +77,13 @@ class Workspace:
         edition = tab.edition
         title, dataset = self.sources.title(setup.data), self.sources.load(setup.data, setup.target)
         began = time.perf_counter()
-        run = Run.construct(setup, title, dataset, tab.log, lambda: tab.edition != edition)
-        if tab.edition != edition:
+
+        def overtaken() -> bool:
+            # Two quick requests can arrive in the wrong order, so a short run is always finished.
+            return self._closed or (tab.edition != edition and time.perf_counter() > began + 2)
+
+        run = Run.construct(setup, title, dataset, tab.log, overtaken)
+        if overtaken():
             return None
         for note in dataset.notes:
             tab.log(f"{title}: {note}")

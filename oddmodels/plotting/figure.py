@@ -12,9 +12,9 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 
 from oddmodels.plotting.axes import VERBATIM, font_families
-from oddmodels.plotting.colours import PAPER, tint
+from oddmodels.plotting.colours import PAPER
 from oddmodels.plotting.scene import scene_of
-from oddmodels.plotting.shapes import FADED, Curve, Label, Rect, Scene
+from oddmodels.plotting.shapes import Curve, Label, Rect, Scene
 
 PIXELS_PER_INCH = 96
 _LONGEST_PAGE = 200  # inches; PDF viewers refuse more
@@ -66,7 +66,7 @@ def _draw(scene: Scene, ax: Axes) -> None:
     ax.add_artist(scaler)
     for group in scene.groups:
         for shape in group.shapes:
-            artist = _artist(shape, FADED if group.faded else 1.0, families)
+            artist = _artist(shape, families)
             artist.set(zorder=2, clip_on=False, in_layout=False)
             ax.add_artist(artist)
             scaler.sizes.append(
@@ -74,16 +74,13 @@ def _draw(scene: Scene, ax: Axes) -> None:
             )
 
 
-def _artist(shape: Rect | Label | Curve, strength: float, families: list[str]) -> Text | Patch:
-    def paint(colour: str | None) -> str:
-        return tint(colour, strength) if colour else "none"
-
+def _artist(shape: Rect | Label | Curve, families: list[str]) -> Text | Patch:
     if isinstance(shape, Label):
         return Text(
             shape.x,
             shape.y,
             shape.text,
-            color=paint(shape.colour),
+            color=shape.colour,
             fontfamily=families,
             fontweight="bold" if shape.bold else "normal",
             horizontalalignment="center" if shape.centred else "left",
@@ -93,16 +90,14 @@ def _artist(shape: Rect | Label | Curve, strength: float, families: list[str]) -
     if isinstance(shape, Curve):
         path = Path(shape.points, [Path.MOVETO] + [Path.CURVE4] * (len(shape.points) - 1))
         dashes = (0, (4 / shape.line_width, 3 / shape.line_width)) if shape.dashed else "solid"
-        return PathPatch(
-            path, fill=False, edgecolor=paint(shape.colour), linestyle=dashes, snap=False
-        )
+        return PathPatch(path, fill=False, edgecolor=shape.colour, linestyle=dashes, snap=False)
     return FancyBboxPatch(
         (shape.x, shape.y),
         shape.width,
         shape.height,
         f"round,pad=0,rounding_size={shape.radius}" if shape.radius else "square,pad=0",
-        facecolor=paint(shape.fill),
-        edgecolor=paint(shape.stroke),
+        facecolor=shape.fill,
+        edgecolor=shape.stroke or "none",
         snap=False,
     )
 

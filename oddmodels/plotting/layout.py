@@ -22,7 +22,7 @@ from oddmodels.plotting.ordering import order_layers
 from oddmodels.plotting.spacing import spread
 
 WIDEST_ARC = 9.0
-_BOX_GAP, _LEAF_GAP, _LANE_ROOM = 22.0, 10.0, 11.0
+_BOX_GAP, _LEAF_GAP, _LANE_ROOM = 22.0, 10.0, 15.0
 
 
 @dataclass(frozen=True)
@@ -145,8 +145,8 @@ def lay_out_together(
     # Arcs that travel far sideways need more height, or they would run together.
     slant, heaviest = [0.0] * len(rows), max(links.values(), default=0)
     for (start, end), weight in links.items():
-        if weight > heaviest / 4:
-            slant[layer[start]] = max(slant[layer[start]], abs(x[start] - x[end]))
+        sideways = abs(x[start] - x[end]) * (1 if weight > heaviest / 4 else 0.6)
+        slant[layer[start]] = max(slant[layer[start]], sideways)
     bands, top = [], 0.0
     for row, sideways in zip(rows, slant):
         tallest = max(size[v][1] for v in row if v in size)

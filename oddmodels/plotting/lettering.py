@@ -79,7 +79,7 @@ def _pieces(text: str, size: float, limit: float, bold: bool, level: int = 0) ->
             else:
                 letters.append(character)
         return letters
-    pieces = []
+    pieces: list[str] = []
     for piece in filter(None, re.split(_BREAKS[level], text)):
         fits = width_of(piece.rstrip(" "), size, bold) <= limit
         pieces += [piece] if fits else _pieces(piece, size, limit, bold, level + 1)

@@ -55,7 +55,8 @@ def compose(
     Parameters
     ----------
     marked, marked_arcs
-        The boxes and the (node, side) pairs that should stand out.
+        The boxes and the (node, side) pairs that should stand out. A marked node that the
+        diagram lacks is shown as removed.
     focus
         If given, all but these (node, side) pairs and their ends fades.
     legend, notes
@@ -75,8 +76,10 @@ def compose(
         tip += "" if card.is_leaf else f": {card.full_text.replace(GLUE, ' ')}"
         tip += "" if card.counts is None else f"\n{tally(card.counts)}"
         kind = ("leaf" if card.is_leaf else "node") + " changed" * (target in marked)
-        faded = focus is not None and box not in lit
-        groups.append(Group(kind, tuple(shapes), key_of(target), tip, faded))
+        group = Group(kind, tuple(shapes), key_of(target), tip)
+        groups.append(group if focus is None or box in lit else group.faded())
+    gone = [u for u in marked if isinstance(u, int) and u not in diagram.nodes]
+    groups += [_vacancy(u, layout.frame(u)) for u in sorted(gone)]
 
     bottom, width = layout.bands[-1][1], layout.width
     below = max(width, 340.0)
@@ -92,6 +95,14 @@ def compose(
     x0, x1 = min(span[0] for span in spans) - _MARGIN / 2, max(s[1] for s in spans) + _MARGIN / 2
     summary = f"Decision diagram: {len(diagram.nodes)} nodes, {len(diagram.classes)} classes"
     return Scene((x0, -_MARGIN, x1 - x0, bottom + 2 * _MARGIN), (*groups, *extras), summary)
+
+
+def _vacancy(u: int, frame: Frame) -> Group:
+    x, y, width, height = frame
+    fill, outline = (colours.tint(colours.ACCENT, strength) for strength in (0.05, 0.4))
+    lines = [(f"node {u}", -3), ("removed", 11)]
+    labels = (Label(x + width / 2, y + height / 2 + dy, t, 11, colours.ACCENT) for t, dy in lines)
+    return Group("removed", (Rect(*frame, fill, outline, radius=5), *labels))
 
 
 def _span(shape: Any) -> tuple[float, float]:

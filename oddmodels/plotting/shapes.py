@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from oddmodels.plotting.colours import INK, tint
 
 Point = tuple[float, float]
 
@@ -16,7 +18,7 @@ class Rect:
     y: float
     width: float
     height: float
-    fill: str | None
+    fill: str
     stroke: str | None = None
     line_width: float = 1.0
     radius: float = 0.0
@@ -53,7 +55,10 @@ class Group:
     shapes: tuple[Rect | Label | Curve, ...]
     key: str = ""
     tip: str = ""
-    faded: bool = False
+
+    def faded(self) -> Group:
+        """The same in pale colours, which unlike transparency let nothing show through."""
+        return replace(self, kind=f"{self.kind} faded", shapes=tuple(map(_pale, self.shapes)))
 
 
 @dataclass(frozen=True)
@@ -69,5 +74,10 @@ class Scene:
         return (s for group in self.groups for s in group.shapes if isinstance(s, Label))
 
 
-#: The opacity of what lies off the path in focus.
-FADED = 0.25
+def _pale(shape: Rect | Label | Curve) -> Rect | Label | Curve:
+    if isinstance(shape, Rect):
+        stroke = shape.stroke and tint(shape.stroke, 0.3)
+        return replace(shape, fill=tint(shape.fill, 0.25), stroke=stroke)
+    if isinstance(shape, Label):
+        return replace(shape, colour=tint(INK, 0.42))
+    return replace(shape, colour=tint(shape.colour, 0.25))

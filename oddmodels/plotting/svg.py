@@ -8,7 +8,7 @@ from typing import Any
 from oddmodels.plotting.colours import PAPER
 from oddmodels.plotting.lettering import FONT_STACK
 from oddmodels.plotting.scene import scene_of
-from oddmodels.plotting.shapes import FADED, Curve, Group, Label, Rect, Scene
+from oddmodels.plotting.shapes import Curve, Group, Label, Rect, Scene
 
 
 def to_svg(diagram: Any, *, leaves: str = "auto", row: Any = None, legend: bool = True) -> str:
@@ -49,9 +49,8 @@ def _n(number: float) -> str:
 
 def _group(group: Group) -> str:
     key = f' data-key="{group.key}"' if group.key else ""
-    opacity = f' opacity="{FADED}"' if group.faded else ""
     tip = f"<title>{escape(group.tip)}</title>" if group.tip else ""
-    return f'<g class="{group.kind}"{key}{opacity}>{tip}{"".join(map(_shape, group.shapes))}</g>'
+    return f'<g class="{group.kind}"{key}>{tip}{"".join(map(_shape, group.shapes))}</g>'
 
 
 def _shape(shape: Rect | Label | Curve) -> str:
@@ -73,5 +72,5 @@ def _shape(shape: Rect | Label | Curve) -> str:
         extra += f' stroke="{shape.stroke}" stroke-width="{_n(shape.line_width)}"'
     return (
         f'<rect x="{_n(shape.x)}" y="{_n(shape.y)}" width="{_n(shape.width)}" '
-        f'height="{_n(shape.height)}" fill="{shape.fill or "none"}"{extra}/>'
+        f'height="{_n(shape.height)}" fill="{shape.fill}"{extra}/>'
     )

@@ -60,7 +60,8 @@ def wire(
         edges = [Curve(c.points, colours.PAPER, c.line_width + 2.5) for c in curves]
         u, side = carried[stretches[0]][0]
         tip = f"to {name_of(diagram, diagram.nodes[u].targets[side])}"
-        groups.append(Group("arcs", (*edges, *curves), tip=tip, faded=focus is not None))
+        group = Group("arcs", (*edges, *curves), tip=tip)
+        groups.append(group if focus is None else group.faded())
         kept = [(s, [arc for arc in carried[s] if arc in (focus or ())]) for s in stretches]
         if lit := tuple(curve(stretch, some) for stretch, some in kept if some):
             on_top.append(Group("arcs focus", lit, tip=tip))

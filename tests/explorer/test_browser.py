@@ -14,6 +14,7 @@ from warmstart.budget import Budget
 from warmstart.construction import Construction
 
 HARD = {"data": "file:noise.csv", "formulation": "odd", "aids": "warm_start", "time_limit": 600}
+LINES = "document.querySelector('#graph .js-plotly-plot')?.data"
 
 
 def library_run(name, seed, alpha):
@@ -72,6 +73,8 @@ def test_the_timeline_reruns_nothing_and_nodes_keep_their_places(visit, monkeypa
             assert f"{step.figures[key]:,.2f} bits" in visitor.text("#step")
         if step.kind == "prune":
             assert "Cost of errors" in visitor.text("#step")
+            assert f"node {step.nodes[0]}" in visitor.text("#picture .removed")
+        assert page.locator(".arcs.changed").count() > 0
         for u in set(step.nodes) & set(step.diagram.nodes):
             assert page.locator(f".changed[data-key=node-{u}]").count() == 1
         for key, place in places(visitor).items():
@@ -126,11 +129,8 @@ def test_a_solve_plots_live_spares_other_tabs_and_can_be_cancelled(visit):
     solving, other = visit(**HARD), visit(**HARD)
     before = set(psutil.Process().children(recursive=True))
     solving.page.click("#solve")
-    solving.page.wait_for_function(
-        """() => document.querySelector('#graph .js-plotly-plot')?.data
-            ?.every(line => line.y.some(y => y !== null))"""
-    )
     solving.wait_for("#status", "running: solve")
+    solving.page.wait_for_function(f"{LINES}?.[0].y.some(y => y > 0)")
     solving.page.click("#steps button >> nth=1")
     solving.wait_for_step(1)
 
@@ -148,6 +148,15 @@ def test_a_solve_plots_live_spares_other_tabs_and_can_be_cancelled(visit):
     assert solving.page.is_enabled("#solve")
     new = set(psutil.Process().children(recursive=True)) - before
     assert [process for process in new if "python" in process.name().lower()] == []
+
+    # Presolve has a bound at once, where the solver needs its first LP.
+    solving.page.click("#aids >> text=Presolve")
+    solving.page.click("#solve")
+    solving.wait_for("#status", "running")
+    solving.page.wait_for_function(f"{LINES}?.every(line => line.y.some(y => y > 0))")
+    with solving.redrawing():
+        solving.page.fill("#seed", "2")
+    solving.page.wait_for_selector("#progress", state="hidden")
 
 
 @pytest.mark.slow
@@ -201,13 +210,14 @@ def test_an_upload_trains_and_its_html_stays_text(visit):
 
 
 @pytest.mark.slow
-def test_bad_input_gets_a_message_and_the_page_recovers(visit):
+def test_bad_input_gets_a_message_and_the_page_recovers(visit, tmp_path):
     visitor = visit(data="file:../private.csv")
     visitor.wait_for("#message", "not on offer")
     assert "confidential" not in visitor.page.content()
     visitor.choose("data", "broken.csv")
     visitor.wait_for("#message", "broken.csv: This is not a readable")
-    upload(visitor, "large.csv", b"1" * (MAX_UPLOAD + 1))
+    (tmp_path / "large.csv").write_bytes(bytes(MAX_UPLOAD + 1))
+    visitor.page.set_input_files("#upload input", tmp_path / "large.csv")
     visitor.wait_for("#message", "over the upload limit of 20 MB")
     upload(visitor, "empty.csv", b"")
     visitor.wait_for("#message", "empty.csv")

@@ -6,6 +6,8 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -20,7 +22,7 @@ from oddmodels.explorer.downloads import file_for
 from oddmodels.explorer.settings import Setup, from_query, to_query
 from oddmodels.explorer.sources import MAX_UPLOAD, Sources
 from oddmodels.explorer.workspace import Workspace
-from tests.explorer.browser import Visitor
+from tests.explorer.browser import PATIENCE, Visitor
 from tests.explorer.test_browser import HARD
 from tests.needs import need_module
 
@@ -141,6 +143,52 @@ def test_the_config_repeats_the_construction(query, folder, tmp_path, monkeypatc
     else:
         assert main(["fit", rows, "--config", config, "--output", "model.json"]) == 0
     assert Diagram.load("model.json") == run.moments[-1].diagram
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "x,y\n1,a\n2,b\n",
+        "x,y\n" + "1,a\n2,a\n" * 5,
+        "x,y\n" + "1,a\n1,b\n" * 5,
+        "x,c,y\n" + "".join(f"{i % 7 or ''},c{i % 13},{i % 19 > 9}\n" for i in range(30)),
+    ],
+    ids=["two rows", "one class", "nothing to split", "missing values and unseen categories"],
+)
+def test_every_step_of_an_odd_table_can_be_shown(table):
+    need_module("dash")
+    from oddmodels.explorer import panels
+
+    workspace = Workspace(None)
+    values = from_query("") | {"data": workspace.sources.add_upload("odd.csv", table.encode())}
+    run = workspace.construct(workspace.tab("tab"), Setup.parse(values))
+    assert run.moments
+    for step, moment in enumerate(run.moments):
+        diagram = moment.diagram
+        assert "data-key" in panels.picture(run, step, None)
+        assert f"{run.problem.objective(diagram):.5f}" in str(panels.report(run, step))
+        assert moment.text in str(panels.step_panel(run, step))
+        assert "100.0%" in str(panels.node_panel(diagram, diagram.root))
+
+
+@pytest.mark.slow
+def test_it_opens_inside_a_notebook(browser):
+    need_module("dash")
+    nbclient, nbformat = need_module("nbclient"), need_module("nbformat")
+    cell = nbformat.v4.new_code_cell("import oddmodels\noddmodels.explore(port=0)")
+    client = nbclient.NotebookClient(nbformat.v4.new_notebook(cells=[cell]), timeout=240)
+    # The kernel's event loop and Playwright's cannot share a thread.
+    with ThreadPoolExecutor(1) as thread, ExitStack() as stack:
+        kernel = client.setup_kernel()
+        thread.submit(kernel.__enter__).result()
+        stack.callback(lambda: thread.submit(kernel.__exit__, None, None, None).result())
+        (output,) = thread.submit(client.execute_cell, cell, 0).result().outputs
+        page = browser.new_page()
+        page.set_content(output.data["text/html"])
+        frame = page.frame_locator("iframe")
+        frame.locator("#picture [data-key=node-0]").click(timeout=PATIENCE)
+        assert frame.locator("#support").text_content(timeout=PATIENCE).startswith("100.0%")
+        page.close()
 
 
 def test_closing_ends_a_search_that_would_go_on(folder):

@@ -116,7 +116,7 @@ def test_a_pass_through_node_hides_its_spare_leaf():
 
 def test_a_row_lights_its_path(stump):
     groups = ElementTree.fromstring(to_svg(stump, row=[4])).iter(f"{SVG}g")
-    lit = {group.get("data-key") for group in groups if not group.get("opacity")}
+    lit = {group.get("data-key") for group in groups if "faded" not in group.get("class")}
     assert lit - {None} == {"node-0", "leaf-1"}
 
 
