@@ -93,9 +93,8 @@ def main() -> None:
     for (model, form), group in table.groupby(["model", "input"], sort=False):
         print(f"| {model} | {form} | {' | '.join(f'{ratio:.2f}' for ratio in group.ratio)} |")
     worst = table.ratio.max()
-    print(
-        f"\nWorst ratio {worst:.2f}; the target of {TARGET} is {'missed' if worst > TARGET else 'met'}."
-    )
+    verdict = "missed" if worst > TARGET else "met"
+    print(f"\nWorst ratio {worst:.2f}; the target of {TARGET} is {verdict}.")
 
 
 if __name__ == "__main__":

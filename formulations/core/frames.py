@@ -100,8 +100,18 @@ def encode(columns: Sequence[Column], values: Sequence[pd.Series]) -> np.ndarray
     return matrix
 
 
+def as_it_is(columns: Sequence[Column], frame: pd.DataFrame) -> np.ndarray | None:
+    """The values, usually without a copy, if these columns need no encoding."""
+    if any(column.kind != "number" or column.marks_missing for column in columns):
+        return None
+    if not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in frame.dtypes):
+        return None
+    matrix = frame.to_numpy(dtype=np.float64)
+    return matrix if all_finite(matrix) else None
+
+
 def _text(value: Any) -> str:
-    """Categories are matched by text. A missing value makes pandas turn 1 into 1.0: both are "1"."""
+    """Categories are matched by text. A gap makes pandas turn 1 into 1.0, so both are "1"."""
     if isinstance(value, Real) and not isinstance(value, int) and float(value).is_integer():
         return str(int(value))  # type: ignore[call-overload]
     return str(value)

@@ -26,7 +26,7 @@ def as_table(X: Any) -> np.ndarray:
         found = f"of shape {table.shape}" if table.ndim else f"a {type(X).__name__}"
         hint = " Write one row as [row], and one column as X.reshape(-1, 1)." * (table.ndim == 1)
         raise InputError(
-            f"X must be a DataFrame or a 2-D array with one row per sample, but it is {found}.{hint}"
+            f"X must be a DataFrame or a 2-D array with a row per sample, but it is {found}.{hint}"
         )
     return table
 

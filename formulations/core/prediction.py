@@ -39,23 +39,28 @@ def exit_taken(diagram: Diagram, X: np.ndarray) -> np.ndarray:
     taken = np.zeros(len(X), dtype=np.intp)
     if not diagram.nodes:
         return taken
+    if not X.flags.forc:
+        X = np.ascontiguousarray(X)
     if any(len(n.split.features) > 0 and not n.split.is_axis for n in diagram.nodes.values()):
-        method = _by_partition(diagram)
+        method = _by_partition(diagram, X)
     elif len(diagram.nodes) <= _NARROW * diagram.depth:
-        method = _by_masks(diagram)
+        method = _by_masks(diagram, X)
     else:
-        method = _by_layers(diagram)
-    for start in range(0, len(X), _BLOCK):
-        taken[start : start + _BLOCK] = method(X[start : start + _BLOCK])
+        method = _by_layers(diagram, X)
+    size = _BLOCK if X.flags.f_contiguous or X.shape[1] <= 8 else _BLOCK // 4
+    for start in range(0, len(X), size):
+        block = slice(start, min(start + size, len(X)))
+        taken[block] = method(block)
     return taken
 
 
-def _by_masks(diagram: Diagram) -> Callable[[np.ndarray], np.ndarray]:
+def _by_masks(diagram: Diagram, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
     """Carry a mask of the rows present down each arc."""
     number = {arc: k for k, arc in enumerate(exits(diagram))}
     dtype = np.min_scalar_type(len(number))
 
-    def method(X: np.ndarray) -> np.ndarray:
+    def method(block: slice) -> np.ndarray:
+        X = matrix[block]
         taken = np.zeros(len(X), dtype=dtype)
         present: dict[Target, np.ndarray] = {diagram.root: np.ones(len(X), dtype=bool)}
         columns: dict[tuple[int, ...], np.ndarray] = {}
@@ -75,13 +80,15 @@ def _by_masks(diagram: Diagram) -> Callable[[np.ndarray], np.ndarray]:
     return method
 
 
-def _by_layers(diagram: Diagram) -> Callable[[np.ndarray], np.ndarray]:
+def _by_layers(diagram: Diagram, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
     """Move every row one arc at a time through tables, in which the exits lead to themselves."""
     arcs = list(exits(diagram))
-    state = {key: s for s, key in enumerate([*arcs, *diagram.nodes])}
-    feature = np.zeros(len(state), dtype=np.intp)
-    threshold = np.zeros(len(state))
-    following = np.repeat(np.arange(len(state)), 2)
+    # States are even, so that adding a row's side gives its place in `following`.
+    state = {key: 2 * s for s, key in enumerate([*arcs, *diagram.nodes])}
+    root = 2 * len(arcs)
+    feature = np.zeros(2 * len(state), dtype=np.intp)
+    threshold = np.zeros(2 * len(state))
+    following = np.repeat(list(state.values()), 2)
     for u, node in diagram.nodes.items():
         s, split = state[u], node.split
         if split.is_constant:
@@ -89,31 +96,40 @@ def _by_layers(diagram: Diagram) -> Callable[[np.ndarray], np.ndarray]:
         else:
             feature[s], threshold[s] = split.features[0], split.threshold
         for side, v in enumerate(node.targets):
-            following[2 * s + side] = state[(u, side) if isinstance(v, Leaf) else v]
+            following[s + side] = state[(u, side) if isinstance(v, Leaf) else v]
 
-    def method(X: np.ndarray) -> np.ndarray:
-        if X.strides[0] == X.itemsize:
-            flat, first, offset = X.ravel("F"), np.arange(len(X)), feature * len(X)
-        else:
-            flat, first, offset = X.ravel(), np.arange(len(X)) * X.shape[1], feature
-        at = np.full(len(X), len(arcs))  # the root comes first among the nodes
-        for _ in range(diagram.depth):
-            cell = offset.take(at, mode="wrap")  # all indices are valid; "wrap" skips the checks
+    flat = matrix.ravel("K")
+    row_step, column_step = (1, len(matrix)) if matrix.flags.f_contiguous else (matrix.shape[1], 1)
+    offset, depth = feature * column_step, diagram.depth
+
+    def descend(first: np.ndarray, at: np.ndarray, layers: int) -> np.ndarray:
+        """`first` holds the place in `flat` of each row's first cell."""
+        for left in reversed(range(layers)):
+            cell = offset.take(at, mode="wrap")  # "wrap" is cheapest; no index wraps
             cell += first
-            positive = flat.take(cell, mode="wrap") >= threshold.take(at, mode="wrap")
-            at += at
-            at += positive
+            at += flat.take(cell, mode="wrap") >= threshold.take(at, mode="wrap")
             at = following.take(at, mode="wrap")
+            if left > 1 and left % 2 == 0 and np.count_nonzero(at >= root) < 0.6 * len(at):
+                rows = np.flatnonzero(at >= root)  # enough have left to pay for dropping them
+                if len(rows):
+                    at[rows] = descend(first.take(rows), at.take(rows), left)
+                break
         return at
+
+    def method(block: slice) -> np.ndarray:
+        first = np.arange(block.start * row_step, block.stop * row_step, row_step)
+        at = root + (matrix[block, feature[root]] >= threshold[root])
+        return descend(first, following.take(at, mode="wrap"), depth - 1) >> 1
 
     return method
 
 
-def _by_partition(diagram: Diagram) -> Callable[[np.ndarray], np.ndarray]:
+def _by_partition(diagram: Diagram, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
     """Compute each weighted sum only for the rows that need it."""
     arcs = list(exits(diagram))
 
-    def method(X: np.ndarray) -> np.ndarray:
+    def method(block: slice) -> np.ndarray:
+        X = matrix[block]
         taken = np.empty(len(X), dtype=np.intp)
         rows = route(diagram, X).rows
         for k, arc in enumerate(arcs):

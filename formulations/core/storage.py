@@ -115,9 +115,11 @@ def _bad(key: str) -> NoReturn:
 
 
 def _fits(value: Any, kind: type) -> bool:
-    if kind is float:
-        return type(value) in (int, float) and abs(value) <= math.nextafter(math.inf, 0)
-    return type(value) is kind and (kind is not int or abs(value) < 2**62)
+    if type(value) is int:
+        return kind in (int, float) and abs(value) < 2**62
+    if type(value) is float:
+        return kind is float and math.isfinite(value)
+    return type(value) is kind
 
 
 def _get(parent: dict[str, Any], key: str, kind: type, optional: bool = False) -> Any:

@@ -120,7 +120,7 @@ def _train(dataset: Dataset, config: Config, started: float) -> Result:
     from formulations.core import Problem
     from oddmodels import solve
 
-    problem = Problem(dataset.X, dataset.y, **config.problem_settings())
+    problem = Problem(dataset.X, dataset.y)  # solve applies the config to it
     limit = _DEFAULT_SECONDS if config.time_limit is None else config.time_limit
     # Imports and reading count against the limit, but may not starve the training.
     left = max(limit - (time.monotonic() - started), limit / 2)

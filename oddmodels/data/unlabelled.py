@@ -44,7 +44,7 @@ def read_rows(
             content = content_of(source)
             if options.sep is None and _is_one_column(content, diagram):
                 options = replace(options, sep=delimited.NO_SEPARATOR)
-            table = open_table(content, options, notes, diagram.schema.columns)
+            table = open_table(content, options, notes, columns)
         places = _places(table, diagram)
         if not isinstance(table, Grid):
             return table.iloc[:, places].set_axis(diagram.schema.columns, axis=1), notes
@@ -110,7 +110,7 @@ def _by_position(table: Grid | pd.DataFrame, diagram: Diagram) -> list[int]:
     if not fitting:
         raise InputError(
             f"The file has {len(names)} columns without the model's names, and the model needs "
-            f"{len(used)}, or {len(used) + 1} with the target. Add a header, or correct the columns."
+            f"{len(used)}, or {len(used) + 1} with the target. Add a header, or correct the file."
         )
     if target in fitting[0] and target not in fitting[-1]:
         j = fitting[0].index(target)

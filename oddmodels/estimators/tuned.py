@@ -28,7 +28,7 @@ class TunedAlphaClassifier(DiagramClassifier):
         An `ODDClassifier`, which is the default, or a `SOCTClassifier`. Its time limit holds for
         each fit, and its weights and costs also weigh the held-out mistakes.
     alphas
-        The candidates. A tie goes to the largest.
+        The candidates, by default the thesis's. A tie goes to the largest.
     validation_fraction
         The share of each class that is held out. The thesis holds out 25% beside 50% for training.
     refit
@@ -48,7 +48,7 @@ class TunedAlphaClassifier(DiagramClassifier):
         self,
         estimator: ODDClassifier | None = None,
         *,
-        alphas: Sequence[float] = (0.01, 0.1, 0.2, 0.5, 1.0),
+        alphas: Sequence[float] = (0.0, 0.1, 0.5, 0.9, 1.0),
         validation_fraction: float = 1 / 3,
         refit: bool = True,
         random_state: Any = 0,
@@ -98,7 +98,7 @@ class TunedAlphaClassifier(DiagramClassifier):
 
         alpha = scores[best][0]
         chosen = fitted(alpha, np.ones_like(held)) if self.refit else candidates[best]
-        vars(self).update({k: v for k, v in vars(chosen).items() if k.endswith("_")})
+        self.__dict__.update({k: v for k, v in vars(chosen).items() if k.endswith("_")})
         self._probabilities = chosen._probabilities
         self.alpha_, self.estimator_ = alpha, chosen
         self.validation_ = pd.DataFrame(

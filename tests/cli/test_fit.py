@@ -88,10 +88,12 @@ def test_saved_forms_give_the_same_model(cli):
 
 def test_flags_override_the_config(cli):
     Path("d.csv").write_text("y|x|id\na|0|7\na|1|5\nb|2|6\nb|3|4\n")
-    Path("c.toml").write_text('target = "y"\ndrop = ["id"]\nsplit-cost = 5\njson = true\n')
-    assert json.loads(cli("fit", "d.csv", "--config", "c.toml", *SEARCH)[1])["nodes"] == 0
+    Path("c.toml").write_text('target = "y"\ndrop = ["id"]\nsplit-cost = 0.25\njson = true\n')
+    assert json.loads(cli("fit", "d.csv", "--config", "c.toml", *SEARCH)[1])["objective"] == 0.25
     flags = ["--alpha", 0.1, "--header", "yes", "--sep", "|", "--output", "m.json"]
-    assert json.loads(cli("fit", "d.csv", "--config", "c.toml", *flags, *SEARCH)[1])["errors"] == 0
+    assert (
+        json.loads(cli("fit", "d.csv", "--config", "c.toml", *flags, *SEARCH)[1])["objective"] == 0
+    )
     assert Diagram.load("m.json").schema.columns == ("x",)
 
 

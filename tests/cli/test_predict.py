@@ -97,6 +97,15 @@ def test_labels_stay_text_in_a_spreadsheet(cli, label, printed):
     assert list(csv.reader(out.splitlines())) == [["'=y"], [printed]]
 
 
+def test_names_that_are_numbers_are_told_from_data_by_the_training_values(cli):
+    Path("d.csv").write_text("1,0\n0,9\n")
+    save_model(pd.DataFrame([[4.5, 0], [7.5, 1]]), ["a", "b"], "0", 6)
+    assert cli("predict", "m.json", "d.csv")[1] == "prediction\nb\n"
+    save_model(pd.DataFrame([[0, 0], [1, 1]]), ["a", "b"], "0", 0.5)
+    assert "names or data" in cli("predict", "m.json", "d.csv")[2]
+    assert cli("predict", "m.json", "d.csv", "--header", "no")[1] == "prediction\nb\na\n"
+
+
 def test_a_closed_pipe_gives_no_traceback(predict):
     Path("d.csv").write_text("007,1\n" * 50_000)
     command = [sys.executable, "-m", "oddmodels", "predict", "m.json", "d.csv"]

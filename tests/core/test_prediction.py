@@ -7,7 +7,7 @@ from formulations.core import Diagram, Leaf, Node, Schema, Skeleton, Split, pred
 def random_diagram(rng, skeleton, oblique):
     def target(u, side):
         below = skeleton.children(u, side)
-        return int(rng.choice(below)) if below and rng.random() < 0.95 else Leaf(rng.integers(3))
+        return int(rng.choice(below)) if below and rng.random() < 0.85 else Leaf(rng.integers(3))
 
     def split():
         if rng.random() < 0.1:

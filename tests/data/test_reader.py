@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from formulations.errors import InputError
-from oddmodels.data import load_dataset, read_table
+from oddmodels.data import dataset_names, load_dataset, read_table
+from tests.needs import need_shared
 
 CLEAN = pd.DataFrame(
     {
@@ -171,6 +172,14 @@ def test_rows_without_a_label_are_left_out_with_a_warning():
     assert dataset.X["x"].tolist() == [1, 4] and "lines 3, 4" in dataset.notes[0]
 
 
+def test_a_sparse_last_row_is_data_if_its_value_recurs():
+    assert load("y,x\na,1\nb,2\nb,\n", target="y").y.tolist() == ["a", "b", "b"]
+
+
+def test_a_title_with_a_comma_above_a_table_without_a_header():
+    assert load(b"Pets of 2024, by weight\n" + csv(header=False)).X.shape == (6, 3)
+
+
 def test_the_target_is_a_name_or_a_position():
     assert [load(CSV, target).y.name for target in ("legs", 1, "1", "-3")] == ["legs"] * 4
     assert load("1,0,y\n5.5,6,0\n7.5,8,1\n", "0").y.tolist() == [6, 8]
@@ -263,3 +272,13 @@ def test_any_text_is_read_or_refused_with_a_message(pieces):
         assert str(error).startswith("data: ")
     else:
         assert len(dataset.X) == len(dataset.y) > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", dataset_names("uci") + dataset_names("soct"))
+def test_benchmark_files_are_read_as_pandas_reads_them(name):
+    path = need_shared("data", f"{name}.csv")
+    expected = pd.read_csv(path)
+    pd.testing.assert_frame_equal(table_of(load_dataset(path)), expected, check_dtype=False)
+    bare = load(path.read_bytes().partition(b"\n")[2])
+    assert np.allclose(table_of(bare), expected)

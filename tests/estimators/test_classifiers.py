@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_class_weight_classifiers, parametrize_with_checks
 
 from oddmodels import (
     Diagram,
@@ -34,8 +34,13 @@ def quick(**settings):
 
 
 def expected_failures(estimator):
-    reason = "weights and repeats have the same objective, but a search may break ties differently"
-    return {"check_sample_weight_equivalence_on_dense_data": reason}
+    ties = "weights and repeats have the same objective, but a search may break ties differently"
+    failures = {"check_sample_weight_equivalence_on_dense_data": ties}
+    if isinstance(estimator, SOCTClassifier):
+        failures["check_class_weight_classifiers"] = (
+            "under alpha the root is free, so the optimum splits off rows of any positive weight"
+        )
+    return failures
 
 
 @parametrize_with_checks(
@@ -48,6 +53,11 @@ def expected_failures(estimator):
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+def test_class_weights_pass_the_check_once_the_root_has_a_cost():
+    model = SOCTClassifier(2, split_cost=0.001, iterations=3, **SEARCH)
+    check_class_weight_classifiers("SOCTClassifier", model)
 
 
 def test_a_weight_counts_like_a_repeated_row():
