@@ -88,7 +88,7 @@ class Job:
 
     def _conclude(self, result: Result) -> None:
         for line in result.summary().splitlines():
-            self._log(" ".join(line.split()))
+            self._log(": ".join(line.split(maxsplit=1)))
         self.points = [*self.points, Progress(result.seconds, "", result.objective, result.bound)]
         self.result = result
         worse = result.objective is None or result.objective > self._best + 1e-12

@@ -16,6 +16,7 @@ from oddmodels.plotting import colours
 from oddmodels.plotting.flows import arriving, total_rows
 from oddmodels.plotting.scene import compose
 from oddmodels.plotting.svg import render
+from oddmodels.plotting.trace import worth_plotting
 from oddmodels.plotting.words import arcs_to, condition, count_paths, name_of, paths_to
 
 _KINDS = {"pure_flow": "pure flow", "better": "improvement"}
@@ -152,15 +153,14 @@ def status(job: Job) -> list[Any]:
         state = "cancelling" if job.cancelled else f"running: {last.phase if last else 'starting'}"
     figures = ""
     if last:
-        figures = f" · {last.seconds:.1f} s" + (
-            "" if last.gap is None else f" · gap {last.gap:.1%}"
-        )
-    return [html.B(state), figures]
+        figures = f"{last.seconds:.1f} s" + ("" if last.gap is None else f" · gap {last.gap:.1%}")
+    return [html.B(state), " ", html.Span(figures)]
 
 
 def chart(job: Job) -> dcc.Graph:
     """The incumbent and the bound so far."""
     points = job.points
+    incumbents = worth_plotting([p.phase for p in points], [p.objective for p in points])
 
     def line(name: str, values: list[float | None], colour: str, dash: str) -> dict[str, Any]:
         return {
@@ -177,7 +177,7 @@ def chart(job: Job) -> dcc.Graph:
     axis["ticklabelstandoff"] = 4
     figure = {
         "data": [
-            line("incumbent", [point.objective for point in points], colours.INCUMBENT, "solid"),
+            line("incumbent", incumbents, colours.INCUMBENT, "solid"),
             line("bound", [point.bound for point in points], colours.BOUND, "dot"),
         ],
         "layout": {

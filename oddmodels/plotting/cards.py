@@ -72,7 +72,7 @@ def typeset(diagram: Diagram, u: int) -> str:
     if text.startswith(" >= ", at):
         text = f"{text[:at]} ≥{GLUE}{text[at + 4 :]}"
     if len(split.features) > 1:
-        terms = re.split(r" (?=[+-] \d|≥)", text)
+        terms = re.split(r" (?=[+-] |≥)", text)
         text = " ".join(term.replace(" ", GLUE) for term in terms)
     return text
 
@@ -84,9 +84,9 @@ def node_card(diagram: Diagram, u: int) -> Card:
     title = wrap(text, TITLE_SIZE, 215 if width > 1 else 180)
     in_note = len(title) > _MAX_TITLE_LINES
     if in_note:
-        title = [f"{width} features" if width > 1 else "long test", f"(see note {u})"]
+        title = (f"{width} features" if width > 1 else "long test", f"(see note {u})")
     room = max(150, *(width_of(line, TITLE_SIZE) for line in title))
-    return Card(tuple(title), _figures(diagram, counts, room), counts, text, in_note=in_note)
+    return Card(title, _figures(diagram, counts, room), counts, text, in_note=in_note)
 
 
 def leaf_card(diagram: Diagram, leaf: Leaf, counts: Counts | None) -> Card:
@@ -96,7 +96,7 @@ def leaf_card(diagram: Diagram, leaf: Leaf, counts: Counts | None) -> Card:
         text = f"class {text}"
     title = wrap(text, TITLE_SIZE, 130, bold=True)
     room = max(96, *(width_of(line, TITLE_SIZE, bold=True) for line in title))
-    return Card(tuple(title), _figures(diagram, counts, room), counts, text, is_leaf=True)
+    return Card(title, _figures(diagram, counts, room), counts, text, is_leaf=True)
 
 
 def lists_every_class(diagram: Diagram) -> bool:
@@ -108,5 +108,5 @@ def _figures(diagram: Diagram, counts: Counts | None, room: float) -> tuple[str,
     if counts is None:
         return ()
     if lists_every_class(diagram):
-        return tuple(wrap(tally(counts), COUNT_SIZE, room))
+        return wrap(tally(counts), COUNT_SIZE, room)
     return (f"{sum(counts)} ({max(counts) / sum(counts):.0%})" if any(counts) else "0",)

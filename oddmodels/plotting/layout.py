@@ -19,7 +19,7 @@ from formulations.errors import InputError, unknown
 from oddmodels.plotting.cards import Card, leaf_card, node_card
 from oddmodels.plotting.flows import arcs, arriving, is_tree, leaving
 from oddmodels.plotting.ordering import order_layers
-from oddmodels.plotting.spacing import spread
+from oddmodels.plotting.spacing import spread, straighten
 
 WIDEST_ARC = 9.0
 _BOX_GAP, _LEAF_GAP, _LANE_ROOM = 22.0, 10.0, 15.0
@@ -43,6 +43,9 @@ class Lane:
 
 Box = Target | OwnLeaf
 Vertex = Box | Lane
+Rows = list[list[Vertex]]
+Sizes = dict[Vertex, tuple[float, float]]
+Links = dict[tuple[Vertex, Vertex], float]
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,7 @@ def lay_out_together(
 
     The larger a diagram's weight, the more its crossings count.
     """
-    size: dict[Vertex, tuple[float, float]] = {}
+    size: Sizes = {}
     for diagram in diagrams:
         for box, card in cards_of(diagram, shared_leaves).items():
             (width, height), old = card.size, size.get(box, (0.0, 0.0))
@@ -122,8 +125,8 @@ def lay_out_together(
     all_ends = [_ends(diagram, shared_leaves) for diagram in diagrams]
     layer = _layers(list(size), all_ends)
 
-    links: dict[tuple[Vertex, Vertex], float] = defaultdict(float)
-    wishes: dict[tuple[Vertex, Vertex], float] = defaultdict(float)
+    links: Links = defaultdict(float)
+    wishes: Links = defaultdict(float)
     for ends, weight in zip(all_ends, weights or [1.0] * len(diagrams)):
         routes = _routes(ends, layer)
         for link in dict.fromkeys(link for route in routes.values() for link in pairwise(route)):
@@ -134,14 +137,30 @@ def lay_out_together(
                 wishes[routes[u, 0][1], route[1]] += 0.3 * weight  # "no" on the left
 
     rows, crossings = order_layers(_depth_first(layer, links), links, wishes)
-    room = dict.fromkeys(layer, _LANE_ROOM)
+    x, width = _across(rows, size, links)
+    bands = _down(rows, size, links, x, layer)
+    return Layout(x, layer, size, bands, width, shared_leaves, crossings)
+
+
+def _across(rows: Rows, size: Sizes, links: Links) -> tuple[dict[Vertex, float], float]:
+    """The centre of each vertex, and the width of all."""
+    room = {v: _LANE_ROOM for row in rows for v in row}
     room |= {v: w + (_BOX_GAP if isinstance(v, int) else _LEAF_GAP) for v, (w, _) in size.items()}
     # Pulling harder on lanes keeps long arcs straight.
     pull = {link: w * (4 if isinstance(link[0], Lane) else 1) for link, w in links.items()}
     x = spread(rows, room, pull)
+    lanes = [v for row in rows for v in row if isinstance(v, Lane)]
+    for target in dict.fromkeys(lane.target for lane in lanes):
+        straighten(x, rows, room, [lane for lane in lanes if lane.target == target])
     left = min(x[v] - room[v] / 2 for v in x)
     x = {v: centre - left for v, centre in x.items()}
+    return x, max(x[v] + room[v] / 2 for v in x)
 
+
+def _down(
+    rows: Rows, size: Sizes, links: Links, x: Mapping[Vertex, float], layer: Mapping[Vertex, int]
+) -> tuple[tuple[float, float], ...]:
+    """The top and bottom of each layer. It also evens out the heights in `size`."""
     # Arcs that travel far sideways need more height, or they would run together.
     slant, heaviest = [0.0] * len(rows), max(links.values(), default=0)
     for (start, end), weight in links.items():
@@ -149,14 +168,15 @@ def lay_out_together(
         slant[layer[start]] = max(slant[layer[start]], sideways)
     bands, top = [], 0.0
     for row, sideways in zip(rows, slant):
-        tallest = max(size[v][1] for v in row if v in size)
-        # Boxes that differ by a line or two look tidier at one height.
-        size |= {v: (size[v][0], tallest) for v in row if v in size and size[v][1] > tallest - 31}
-        bottom = top + tallest
+        for kind in (int, Leaf, OwnLeaf):
+            # Like boxes that differ by a line or two look tidier at one height.
+            alike = {v: size[v] for v in row if isinstance(v, kind)}
+            tallest = max((height for _, height in alike.values()), default=0)
+            size |= {v: (w, tallest) for v, (w, height) in alike.items() if height > tallest - 31}
+        bottom = top + max(size[v][1] for v in row if v in size)
         bands.append((top, bottom))
         top = bottom + min(150, max(38, 22 + 0.13 * sideways))
-    width = max(x[v] + room[v] / 2 for v in x)
-    return Layout(x, layer, size, tuple(bands), width, shared_leaves, crossings)
+    return tuple(bands)
 
 
 def _ends(diagram: Diagram, shared_leaves: bool) -> dict[tuple[int, int], Box]:
@@ -190,14 +210,12 @@ def _layers(
     return {v: last if isinstance(v, Leaf) else depth for v, depth in layer.items()}
 
 
-def _depth_first(
-    layer: Mapping[Vertex, int], links: Mapping[tuple[Vertex, Vertex], float]
-) -> list[list[Vertex]]:
+def _depth_first(layer: Mapping[Vertex, int], links: Links) -> Rows:
     """The vertices of each layer, in the order that a walk taking "no" first meets them."""
     below = defaultdict(list)
     for u, v in links:
         below[u].append(v)
-    rows: list[list[Vertex]] = [[] for _ in range(1 + max(layer.values()))]
+    rows: Rows = [[] for _ in range(1 + max(layer.values()))]
     stack, seen = sorted(layer, key=lambda v: -layer[v]), set()
     while stack:
         if (v := stack.pop()) not in seen:

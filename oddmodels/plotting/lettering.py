@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 FONT = "DejaVu Sans"
@@ -33,6 +33,7 @@ def _advances(bold: bool) -> dict[int, float]:
     return widths | {ord(GLUE): widths[ord(" ")]}
 
 
+@lru_cache(maxsize=8192)
 def width_of(text: str, size: float, bold: bool = False) -> float:
     """The width of one line. A character that the font lacks counts generously."""
     advances = _advances(bold)
@@ -44,25 +45,31 @@ def has_foreign_letters(text: str) -> bool:
     return any(ord(character) not in _advances(False) for character in text)
 
 
-def wrap(text: str, size: float, width: float, bold: bool = False) -> list[str]:
+@lru_cache(maxsize=2048)
+def wrap(text: str, size: float, width: float, bold: bool = False) -> tuple[str, ...]:
     """Break text into lines of about equal length, none wider than `width`. Nothing is dropped."""
-    lines = _fill(text, size, width, width, bold)
+    pieces = [
+        (piece, width_of(piece.rstrip(" "), size, bold), width_of(piece, size, bold))
+        for piece in _pieces(text, size, width, bold)
+    ]
+    lines = _fill(pieces, width)
     if 1 < len(lines) <= 6:
         for share in (0.6, 0.7, 0.8, 0.9):
-            if len(even := _fill(text, size, share * width, width, bold)) == len(lines):
+            if len(even := _fill(pieces, share * width)) == len(lines):
                 lines = even
                 break
-    return [line.replace(GLUE, " ") for line in lines]
+    return tuple(line.replace(GLUE, " ") for line in lines)
 
 
-def _fill(text: str, size: float, aim: float, limit: float, bold: bool) -> list[str]:
+def _fill(pieces: list[tuple[str, float, float]], aim: float) -> list[str]:
+    """Each piece comes with its width at the end of a line, and with its trailing space."""
     lines, used = [""], 0.0
-    for piece in _pieces(text, size, limit, bold):
-        if lines[-1] and used + width_of(piece.rstrip(" "), size, bold) > aim:
+    for piece, bare, spaced in pieces:
+        if lines[-1] and used + bare > aim:
             lines.append("")
             used = 0.0
         lines[-1] += piece
-        used += width_of(piece, size, bold)
+        used += spaced
     return [line.rstrip(" " + GLUE) for line in lines]
 
 

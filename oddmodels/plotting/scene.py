@@ -164,16 +164,12 @@ def _tags(diagram: Diagram, u: int, frame: Frame, exits: Mapping[Arc, float]) ->
     return shapes
 
 
-def legend_caption(diagram: Diagram) -> str:
-    """How to read the figures in the boxes."""
-    return "rows [by class]:" if lists_every_class(diagram) else "rows (largest class's share):"
-
-
 def _legend(
     diagram: Diagram, left: float, top: float, width: float
 ) -> tuple[list[Rect | Label], float]:
     """The classes in the order of the counts, in centred rows; and where they end."""
-    entries: list[tuple[str | None, list[str]]] = [(None, [legend_caption(diagram)])]
+    caption = "rows [by class]:" if lists_every_class(diagram) else "rows (largest class's share):"
+    entries: list[tuple[str | None, tuple[str, ...]]] = [(None, (caption,))]
     for k, label in enumerate(diagram.classes):
         entries.append((colours.class_colour(k), wrap(printable(label), COUNT_SIZE, width - 30)))
     spans = [14 * bool(c) + max(width_of(t, COUNT_SIZE) for t in text) + 12 for c, text in entries]

@@ -49,6 +49,25 @@ def spread(
     return {v: float(x[i]) for v, i in index.items()}
 
 
+def straighten(
+    x: dict[V, float], layers: Sequence[Sequence[V]], room: Mapping[V, float], chain: Sequence[V]
+) -> None:
+    """Move each longest run of a downward chain onto one vertical, as far as neighbours allow."""
+    runs: list[tuple[list[V], float, float]] = []
+    for v in chain:
+        layer = next(layer for layer in layers if v in layer)
+        i = layer.index(v)
+        low = x[layer[i - 1]] + (room[layer[i - 1]] + room[v]) / 2 if i else -np.inf
+        high = x[layer[i + 1]] - (room[layer[i + 1]] + room[v]) / 2 if layer[i + 1 :] else np.inf
+        if runs and max(low, runs[-1][1]) <= min(high, runs[-1][2]):
+            run, floor, ceiling = runs.pop()
+            runs.append(([*run, v], max(low, floor), min(high, ceiling)))
+        else:
+            runs.append(([v], low, high))
+    for run, low, high in runs:
+        x.update(dict.fromkeys(run, min(high, max(low, sum(x[v] for v in run) / len(run)))))
+
+
 def _isotonic(values: list[float], weights: list[float]) -> np.ndarray:
     """The nearest non-decreasing sequence, by pooling adjacent violators."""
     # SciPy has this, but importing its optimisers takes longer than drawing the picture.

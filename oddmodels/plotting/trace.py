@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from formulations.errors import InputError
@@ -10,6 +11,15 @@ from oddmodels.plotting.axes import VERBATIM, axes_or_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+def worth_plotting(phases: Sequence[str], objectives: Sequence[Any]) -> list[Any]:
+    """The objectives, with None before the search's first: a bare leaf would squash the scale."""
+    pairs = list(zip(phases, objectives))
+    before = next((objective for phase, objective in reversed(pairs) if phase == "start"), None)
+    found = (i for i, (phase, value) in enumerate(pairs) if phase == "search" and value != before)
+    first = next(found, 0)
+    return [None] * first + list(objectives[first:])
 
 
 def plot_trace(result: Any, ax: Axes | None = None, *, label: str | None = None) -> Axes:
@@ -29,6 +39,8 @@ def plot_trace(result: Any, ax: Axes | None = None, *, label: str | None = None)
     if not isinstance(getattr(result, "trace", None), pd.DataFrame):
         raise InputError(f"A {type(result).__name__} has no trace. Give the Result of a solve.")
     trace = result.trace[["seconds", "objective", "bound"]].astype(float).reset_index(drop=True)
+    shown = worth_plotting(result.trace["phase"].tolist(), trace["objective"].tolist())
+    trace["objective"] = pd.Series(shown, dtype=float)
     end = [max([result.seconds, *trace["seconds"]]), result.objective, result.bound]
     trace.loc[len(trace)] = [float("nan") if value is None else value for value in end]
     trace = trace.replace([float("inf"), -float("inf")], float("nan")).ffill()

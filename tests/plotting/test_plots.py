@@ -145,12 +145,13 @@ def test_text_scales_with_the_axes(shop):
 
 
 def test_the_trace_runs_to_the_end_of_the_solve():
-    trace = ((0.1, "search", 0.5, None), (0.4, "solve", 0.3, 0.1))
+    trace = ((0.0, "start", 0.9, None), (0.1, "search", 0.5, None), (0.4, "solve", 0.3, 0.1))
     figures = (0.3, 0.2, "all", "solver", 10, 3, 1, 2.0, {}, "odd", "highs")
     result = Result(None, "feasible", "time_limit", *figures, _trace=trace)
     incumbent, bound = plot_trace(result).lines
-    assert incumbent.get_xydata().tolist() == [[0.1, 0.5], [0.4, 0.3], [2.0, 0.3]]
-    assert bound.get_xydata().tolist()[1:] == [[0.4, 0.1], [2.0, 0.2]]
+    assert incumbent.get_xydata().tolist()[1:] == [[0.1, 0.5], [0.4, 0.3], [2.0, 0.3]]
+    assert np.isnan(incumbent.get_xydata()[0, 1])
+    assert bound.get_xydata().tolist()[2:] == [[0.4, 0.1], [2.0, 0.2]]
 
     ax = plot_trace(result, plot_trace(result, label="$one_^$"), label="two")
     ax.figure.canvas.draw()
