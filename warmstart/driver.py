@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Protocol
+
+import numpy as np
 
 from formulations.core import Diagram, Problem
 from formulations.errors import InputError
@@ -56,7 +57,7 @@ class Run:
         on_improve: OnImprove | None,
     ) -> None:
         self._deadline = time.perf_counter() + budget.seconds
-        if not isinstance(threads, Integral) or threads < 1:
+        if not isinstance(threads, int | np.integer) or threads < 1:
             raise InputError(f"threads must be a whole number of at least 1, not {threads!r}.")
         if math.isnan(budget.seconds):
             raise InputError("The budget's seconds must be a number, not NaN.")

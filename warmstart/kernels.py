@@ -15,7 +15,7 @@ COMPILING = "Compiling the search for this machine. It takes some seconds and ha
 
 
 def kernel(function: F, **options: Any) -> F:
-    """Compile on first use, without the GIL. A kernel cannot allocate, so it counts no references."""
+    """Compile on first use. A kernel frees the GIL, cannot allocate and counts no references."""
     options |= {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
     try:
         return numba.njit(cache=True, **options)(function)

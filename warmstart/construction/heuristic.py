@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from formulations.core import Diagram, Problem
 from formulations.errors import InfeasibleError, InputError
@@ -71,10 +71,8 @@ class Construction:
     def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:
         """Load the kernel, calling `announce` first if it must be compiled."""
         from warmstart import kernels
-        from warmstart.construction.restart import construct
-        from warmstart.construction.state import State
 
-        kernels.prepare([(construct, (State(), 0, 0, False))], announce)
+        kernels.prepare(kernel_calls(), announce)
 
     def run(
         self,
@@ -124,3 +122,11 @@ class Construction:
         if not any(builder.best for builder in builders):
             run.offer_constants()
         return run.finish(stop, restarts), builders
+
+
+def kernel_calls() -> list[tuple[Any, tuple[Any, ...]]]:
+    """The kernel with example arguments, for `kernels.prepare`."""
+    from warmstart.construction.restart import construct
+    from warmstart.construction.state import State
+
+    return [(construct, (State(), 0, 0, False))]

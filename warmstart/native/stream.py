@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import types
-from numba.extending import intrinsic
 
+# Callers do not pass the first parameter of an intrinsic, which type checkers cannot know.
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 _WORD = ir.IntType(64)
 
 
