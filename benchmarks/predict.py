@@ -70,7 +70,9 @@ def main() -> None:
             problem = Problem(train, y, alpha=0)
             for depth in (None, 3, 5, 8, 12):
                 if depth is None:
-                    result = solve(problem, solver=None, presolve=False, time_limit=0.5)
+                    result = solve(
+                        problem, solver=None, presolve=False, iterations=5000, time_limit=math.inf
+                    )
                     diagram = result.require_diagram()
                 tree = DecisionTreeClassifier(max_depth=depth or diagram.depth, random_state=0)
                 tree.fit(train, y)

@@ -11,12 +11,11 @@ import numpy as np
 import pandas as pd
 
 from formulations.core.column import EPOCH, Column
-from formulations.core.matrix import all_finite, require_finite
+from formulations.core.matrix import MAX_EXPANDED_CELLS, all_finite, require_finite
 from formulations.errors import InputError
 
-#: The most categories in one column, and the most cells that all categories' features may fill.
+#: The most categories in one column.
 MAX_CATEGORIES = 2000
-MAX_ONE_HOT_CELLS = 250_000_000
 
 _KIND_OF_CONTENT = {
     **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal"], "number"),
@@ -39,11 +38,11 @@ def fit_columns(frame: pd.DataFrame) -> tuple[Column, ...]:
     columns = tuple(_fit(str(name), values) for name, values in frame.items())
     wide = [column for column in columns if column.kind == "category"]
     width = sum(len(column.categories) for column in wide)
-    if width * len(frame) > MAX_ONE_HOT_CELLS:
+    if width * len(frame) > MAX_EXPANDED_CELLS:
         widest = max(wide, key=lambda column: len(column.categories))
         raise InputError(
             f"The categories need {width:,} features for each of {len(frame):,} rows, and the "
-            f"limit is {MAX_ONE_HOT_CELLS:,} cells. Drop column {widest.name!r}, group its rare "
+            f"limit is {MAX_EXPANDED_CELLS:,} cells. Drop column {widest.name!r}, group its rare "
             "values, or use fewer rows."
         )
     return columns

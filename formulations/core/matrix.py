@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,10 +10,18 @@ import numpy as np
 
 from formulations.errors import InputError
 
+#: The most cells to which categories or a sparse matrix may be expanded: 2 GB of float64.
+MAX_EXPANDED_CELLS = 250_000_000
+
 
 def as_table(X: Any) -> np.ndarray:
     """`X` as a two-dimensional array of any type, without a copy if it is one."""
     if hasattr(X, "toarray"):
+        if math.prod(X.shape) > MAX_EXPANDED_CELLS:
+            raise InputError(
+                f"The sparse X of shape {X.shape} must be made dense, and the limit for that is "
+                f"{MAX_EXPANDED_CELLS:,} cells. Use fewer rows or columns."
+            )
         X = X.toarray()
     if isinstance(X, np.ma.MaskedArray):
         X = np.where(np.ma.getmaskarray(X), np.nan, X.data)

@@ -121,9 +121,9 @@ class Schema:
             return np.empty((len(frame), 0))
         places = self._places(frame) if hasattr(X, "columns") else range(len(self.columns))
         if list(places) == list(range(frame.shape[1])):
-            matrix = frames.as_it_is(self.encoding, frame)
-            if matrix is not None:
-                return matrix
+            values = frames.as_it_is(self.encoding, frame)
+            if values is not None:
+                return values
         return frames.encode(self.encoding, [frame.iloc[:, j] for j in places])
 
     def _is_encoded(self, table: np.ndarray) -> bool:

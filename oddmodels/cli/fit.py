@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from oddmodels.result import Result
 
 _DEFAULT_SECONDS = 30.0
+_ONLY_OBLIQUE = ("soct", "oct-h")
 _NOT_IN_CONFIG = ("data", "config", "missing", "categorical", "started")
 
 
@@ -35,7 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = problem.add_mutually_exclusive_group().add_argument
     add("--skeleton", metavar="WIDTHS", help="layers of a diagram (default: 1-2-4-4-4)")
     add("--depth", metavar="D", type=int, help="a tree of this depth")
-    problem.add_argument("--splits", metavar="axis|oblique", help="kind of split (default: axis)")
+    problem.add_argument(
+        "--splits", metavar="axis|oblique", help="default: axis, but oblique for soct and oct-h"
+    )
     add = problem.add_mutually_exclusive_group().add_argument
     add("--alpha", metavar="A", type=float, help="cost of using all nodes (default: 0.1)")
     add("--split-cost", metavar="C", type=float, help="cost of each split")
@@ -71,6 +74,8 @@ def run(args: argparse.Namespace) -> int:
 
     flags = {key: value for key, value in vars(args).items() if key not in _NOT_IN_CONFIG}
     config = (Config.load(args.config) if args.config else Config()).updated(**flags)
+    if config.splits is None and config.formulation in _ONLY_OBLIQUE:
+        config = config.updated(splits="oblique")
     log = config.log if isinstance(config.log, str) else None
     check_outputs(
         {"--output": config.output, "--plot": config.plot, "log": log},

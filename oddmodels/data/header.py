@@ -114,6 +114,9 @@ def line_naming(columns: Sequence[Column], grid: Grid) -> int | None:
         return grid.lines[0]
     if any(map(is_text, first)):
         return None
+    if len(names) > 2 and found == [column.name for column in columns]:
+        grid.notes.append(f"Took line {grid.lines[0]} as the header; --header no overrides that.")
+        return grid.lines[0]
     raise unclear_header(grid)
 
 

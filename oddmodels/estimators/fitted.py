@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from formulations.core import Problem
-from formulations.core.labels import label_array
+from formulations.core.labels import encode_labels, label_array
 from formulations.core.prediction import exit_taken, exits
 from formulations.core.routing import route
 from formulations.errors import InputError
@@ -92,6 +92,15 @@ class DiagramClassifier(ClassifierMixin, BaseEstimator):
         matrix = self._encoded(X)
         return self._probabilities[exit_taken(self.diagram_, matrix)]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. Unlike scikit-learn's, it takes labels of any type."""
+        predicted = self.predict(X)
+        classes, truth = encode_labels(y)
+        check_consistent_length(predicted, truth, sample_weight)
+        place = {label: k for k, label in enumerate(classes)}
+        correct = np.array([place.get(label, -1) for label in predicted.tolist()]) == truth
+        return float(np.average(correct, weights=sample_weight))
+
     def apply(self, X: Any) -> np.ndarray:
         """The number of the exit that each row takes, which is a column of `decision_path`."""
         matrix = self._encoded(X)
@@ -110,5 +119,5 @@ class DiagramClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 
 from formulations.core.frames import as_frame
@@ -21,7 +22,7 @@ def _is_nested(X: Any) -> bool:
 def numeric_array(X: Any, estimator: Any) -> np.ndarray:
     """An array or list as float64, refused in the words that scikit-learn's users know."""
     settings: dict[str, Any] = {"dtype": None, "ensure_all_finite": False, "estimator": estimator}
-    matrix = check_array(as_table(X) if _is_nested(X) else X, **settings)
+    matrix = check_array(as_table(X) if _is_nested(X) or sparse.issparse(X) else X, **settings)
     if matrix.dtype == object and not any(isinstance(value, str) for value in matrix.flat):
         return matrix.astype(np.float64)
     return as_numbers(matrix)

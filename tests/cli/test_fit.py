@@ -32,7 +32,7 @@ def test_fit_proves_iris_and_saves_a_model_that_predicts_the_same(cli):
     assert "digraph" in Path("m.dot").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("solver", ["highs", "cbc"])
+@pytest.mark.parametrize("solver", ["highs", pytest.param("cbc", marks=pytest.mark.slow)])
 def test_a_solvers_log_stays_out_of_the_json(solver, tmp_path):
     (tmp_path / "d.csv").write_text("a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n")
     flags = ["--depth", "1", "--no-presolve", "--no-warm-start", "--log", "--json"]
@@ -70,6 +70,12 @@ def test_published_files_train_and_predict(cli, file, target, rows):
     assert ("looks like an id" in err) == (file == "parkinsons.data")
     labels = cli("predict", "m.json", path)[1].splitlines()[1:]
     assert (load_dataset(path, target).y.astype(str) != labels).sum() == result["errors"]
+
+
+def test_soct_implies_oblique_splits(cli):
+    Path("d.csv").write_text("a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n")
+    flags = ["--formulation", "soct", "--depth", 1, "--iterations", 3, "--time-limit", 600]
+    assert json.loads(cli("fit", "d.csv", *flags, "--json")[1])["errors"] == 1
 
 
 def test_saved_forms_give_the_same_model(cli):

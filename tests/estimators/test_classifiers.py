@@ -6,11 +6,12 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import check_class_weight_classifiers, parametrize_with_checks
 
 from oddmodels import (
@@ -35,7 +36,7 @@ def quick(**settings):
 
 def expected_failures(estimator):
     ties = "weights and repeats have the same objective, but a search may break ties differently"
-    failures = {"check_sample_weight_equivalence_on_dense_data": ties}
+    failures = {f"check_sample_weight_equivalence_on_{x}_data": ties for x in ("dense", "sparse")}
     if isinstance(estimator, SOCTClassifier):
         failures["check_class_weight_classifiers"] = (
             "under alpha the root is free, so the optimum splits off rows of any positive weight"
@@ -98,12 +99,20 @@ def test_raw_iris_with_string_labels():
     assert cross_val_score(quick(), iris.X, iris.y, cv=3).mean() > 0.85
 
 
+@pytest.mark.slow
 def test_a_pipeline_in_a_parallel_grid_search():
     iris = load_dataset("iris")
     grid = {"oddclassifier__max_depth": [1, 2]}
     search = GridSearchCV(make_pipeline(StandardScaler(), quick()), grid, cv=3, n_jobs=2)
     assert search.fit(iris.X, iris.y).best_params_ == {"oddclassifier__max_depth": 2}
     assert search.best_score_ > 0.85
+
+
+def test_a_sparse_encoder_can_come_first():
+    data = load_dataset("monks-3")
+    assert make_pipeline(OneHotEncoder(), quick()).fit(data.X, data.y).score(data.X, data.y) > 0.9
+    with pytest.raises(InputError, match="must be made dense"):
+        quick().fit(sparse.csr_array((4, 10**8)), LINE[1])
 
 
 def test_categories_are_remembered_and_an_unseen_one_fails_the_test():
@@ -126,6 +135,7 @@ def test_missing_values_in_an_array_can_carry_the_class():
 def test_labels_of_any_type(y):
     for model in (quick(), TunedAlphaClassifier(quick(), alphas=[0.1])):
         assert model.fit(LINE[0], y).predict(LINE[0]).tolist() == y
+        assert model.score(LINE[0], [y[0]] * 4, sample_weight=[1, 2, 0, 1]) == 0.75
 
 
 def test_a_refit_starts_afresh_and_a_failed_one_leaves_nothing():
