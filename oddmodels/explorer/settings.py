@@ -17,6 +17,8 @@ from warmstart.heuristics import get_heuristic, heuristic_names
 #: More nodes than this cannot be read on a screen.
 MAX_NODES = 127
 MAX_RESTARTS = 10_000
+#: An iteration is one move for axis-parallel splits, and a whole descent for oblique ones.
+AUTO_ITERATIONS = {"axis": 100_000, "oblique": 300}
 
 SWITCHES = {
     "pure_flow": "Pure-flow pruning",
@@ -41,7 +43,7 @@ SETUP = {
 }
 #: These are read when Search or Solve is pressed.
 SOLVING = {
-    "iterations": "200",
+    "iterations": "auto",
     "formulation": "auto",
     "solver": "highs",
     "time_limit": "30",
@@ -119,7 +121,7 @@ class Setup:
 
     def search_config(self, values: Mapping[str, Any]) -> Config:
         """The config that the Search button runs."""
-        return self._config(iterations=_iterations(values), **_HEURISTIC_ONLY)
+        return self._config(iterations=self._iterations(values), **_HEURISTIC_ONLY)
 
     def solve_config(self, values: Mapping[str, Any]) -> Config:
         """The config that the Solve button runs."""
@@ -128,18 +130,20 @@ class Setup:
             formulation=str(values["formulation"]),
             solver=str(values["solver"]),
             time_limit=_number("The time limit", values["time_limit"]),
-            iterations=_iterations(values),
+            iterations=self._iterations(values),
             warm_start="warm_start" in aids,
+            search_share=0.5,
             presolve="presolve" in aids,
         )
+
+    def _iterations(self, values: Mapping[str, Any]) -> int:
+        if str(values["iterations"] or "auto").strip() == "auto":
+            return AUTO_ITERATIONS[self.splits]
+        return _whole("Iterations", values["iterations"], 1, 10**10)
 
 
 # With no clock involved, the seed and the iterations decide the diagram.
 _HEURISTIC_ONLY: dict[str, Any] = {"solver": "none", "presolve": False, "time_limit": math.inf}
-
-
-def _iterations(values: Mapping[str, Any]) -> int:
-    return _whole("Iterations", values["iterations"], 1, 10**10)
 
 
 def _number(name: str, text: Any) -> float:

@@ -1,6 +1,7 @@
 """The explorer as a user meets it, in Chromium."""
 
 import io
+import threading
 from urllib.parse import parse_qsl, urlsplit
 
 import psutil
@@ -157,6 +158,17 @@ def test_a_solve_plots_live_spares_other_tabs_and_can_be_cancelled(visit):
     with solving.redrawing():
         solving.page.fill("#seed", "2")
     solving.page.wait_for_selector("#progress", state="hidden")
+
+
+@pytest.mark.slow
+def test_leaving_the_page_cancels_its_solve(visit):
+    visitor, before = visit(**HARD), set(threading.enumerate())
+    visitor.page.click("#solve")
+    visitor.wait_for("#status", "running")
+    (job,) = (t for t in set(threading.enumerate()) - before if t.name == "explorer solve")
+    visitor.page.goto("about:blank")
+    job.join(120)
+    assert not job.is_alive()
 
 
 @pytest.mark.slow
