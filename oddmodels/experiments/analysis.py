@@ -119,7 +119,7 @@ class Analysis:
 
     def _aggregate(self, rows: pd.DataFrame, figures: Any) -> pd.DataFrame:
         groups = rows.groupby(["group", "contender"], sort=False)
-        return self._labelled([(*key, figures(some)) for key, some in groups])
+        return self._labelled([(*key, figures(some)) for key, some in groups]).round(12)
 
     def _labelled(self, rows: list[tuple[str, str, dict[str, Any]]]) -> pd.DataFrame:
         groups = list(self.runs["group"].unique())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import itertools
 import warnings
@@ -82,6 +83,8 @@ def compare(
             shared = {"solver": None, "presolve": False, "iterations": iterations}
             start = _shared_start(problem, start, options | shared)
         options |= {"start": start, "presolve": presolve}
+        for plugin in plugins.values():
+            warm_up(plugin)
         bounds: dict[str, float | None] = {}
         for model, plugin in itertools.product(models, plugins):
             row: dict[str, Any] = {"formulation": model, "solver": plugin, "result": None}
@@ -113,6 +116,16 @@ def compare(
             stacklevel=2,
         )
     return table
+
+
+def warm_up(plugin: Any) -> None:
+    """Solve a toy problem, so that the first run is not charged for imports."""
+    from formulations.core import Problem
+
+    options: dict[str, Any] = {"start": None, "presolve": False, "progress": False}
+    with contextlib.suppress(Exception):  # a solver at fault shows it in the runs that follow
+        toy = Problem([[0], [1]], [0, 1], "1")
+        _check_interrupt(oddmodels.solve(toy, "odd", solver=plugin, time_limit=5, **options))
 
 
 def relaxation_bound(

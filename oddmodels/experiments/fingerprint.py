@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import functools
 import hashlib
 import sys
@@ -49,16 +50,16 @@ class Fingerprint:
 
     def __init__(self, value: Any) -> None:
         self.modules: set[str] = set()
-        self._open: set[int] = set()
+        # Each value is kept beside its digest, so that no other can take over its id.
+        self._seen: dict[int, tuple[Any, str]] = {}
         self.digest = self._digest(value)
 
     def _digest(self, value: Any) -> str:
-        if id(value) in self._open:
-            return "cycle"
-        self._open.add(id(value))
-        text = "\0".join(self._words(value))
-        self._open.remove(id(value))
-        return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
+        if id(value) not in self._seen:
+            self._seen[id(value)] = value, "cycle"
+            text = "\0".join(self._words(value)).encode(errors="backslashreplace")
+            self._seen[id(value)] = value, hashlib.sha256(text).hexdigest()[:16]
+        return self._seen[id(value)][1]
 
     def _words(self, value: Any) -> Iterator[str]:
         parts: Any = ()
@@ -110,7 +111,7 @@ class Fingerprint:
         elif hasattr(value, "__dataclass_fields__"):
             parts = [type(value), *(getattr(value, f, None) for f in value.__dataclass_fields__)]
         else:
-            parts = [type(value), getattr(value, "__dict__", None)]
+            parts = [type(value), *_state(value)]
         yield from map(self._digest, parts)
 
     def _note(self, module: str | None) -> bool:
@@ -118,6 +119,18 @@ class Fingerprint:
             return False
         self.modules.add(module)
         return True
+
+
+def _state(value: Any) -> list[Any]:
+    """What pickle would keep of an object. That leaves out a logger's handlers, for example."""
+    try:
+        reduce = copyreg.dispatch_table.get(type(value))
+        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
+    except Exception:
+        return []
+    if isinstance(reduced, str):
+        return [reduced]
+    return [list(part) if isinstance(part, Iterator) else part for part in reduced[1:]]
 
 
 def _is_authored(member: tuple[str, Any]) -> bool:

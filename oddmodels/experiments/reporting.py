@@ -204,7 +204,8 @@ class _Page:
             ax.set_title(plots.literal(title).strip(), loc="left", fontsize="medium")
         limits = [ax.get_xlim() for ax in axes]
         for ax in axes:
-            ax.set_xlim(min(low for low, _ in limits), max(high for _, high in limits))
+            if ax.get_xscale() == "linear":  # curves end at their own panel's edge
+                ax.set_xlim(min(low for low, _ in limits), max(high for _, high in limits))
         for suffix in self.plot_formats:
             with replacing(self._path(f"{name}.{suffix}")) as scratch:
                 figure.savefig(scratch, dpi=130)

@@ -16,7 +16,7 @@ import pandas as pd
 import oddmodels
 from formulations.core import Diagram, Problem, Skeleton
 from formulations.core.routing import route
-from oddmodels.experiments.comparison import relaxation_bound
+from oddmodels.experiments.comparison import relaxation_bound, warm_up
 from oddmodels.experiments.partition import Partition
 from oddmodels.experiments.rows import exception_row, result_row
 from oddmodels.experiments.sandbox import Job
@@ -31,6 +31,7 @@ class Trials:
     def __init__(self) -> None:
         self._data: Any = None
         self._rows_key: Any = None
+        self._warm: set[bytes] = set()
 
     def run(self, job: Job, data: bytes | None) -> dict[str, Any]:
         """The record of a run, whether or not it raises."""
@@ -58,6 +59,9 @@ class Trials:
         if hasattr(pieces["heuristic"], "prepare"):
             # Loading compiled code is no part of whichever run happens to come first.
             pieces["heuristic"].prepare(problem, lambda message: None)
+        if pieces["solver"] is not None and job.pieces["solver"] not in self._warm:
+            self._warm.add(job.pieces["solver"])
+            warm_up(pieces["solver"])
         result = oddmodels.solve(
             problem,
             pieces["formulation"],

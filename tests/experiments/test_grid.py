@@ -94,13 +94,16 @@ def test_a_data_file_counts_by_its_content(tmp_path):
 
 
 CODE = """
+import logging, re
 from dataclasses import dataclass
 from oddmodels import odd, rule
 
 LIMIT = 3
+LOG, PATTERN = logging.getLogger("mine"), re.compile("a+")
 
 def helper():
-    return {"a", "b", "c"} and LIMIT
+    LOG.debug(PATTERN.match("a") in {"a", "b", "c"})
+    return LIMIT
 
 @dataclass(frozen=True)
 class Cap:
@@ -130,6 +133,7 @@ def test_users_code_counts_by_what_a_run_depends_on(tmp_path):
 
     assert changed("# a comment\n\n" + CODE + "\ndef unrelated(): pass\n") == []
     assert changed(CODE.replace("LIMIT = 3", "LIMIT = 4")) == ["block"]
+    assert changed(CODE.replace("a+", "b+")) == ["block"]
     assert changed(CODE.replace("<= 1", "<= 0")) == ["rule"]
 
     (tmp_path / "mine.py").write_text(CODE)
