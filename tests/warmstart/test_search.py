@@ -119,7 +119,10 @@ def test_a_bare_leaf_wins_when_nodes_are_dear():
 @pytest.mark.parametrize("costs", [{}, {"class_weight": {0: 5}}])
 def test_it_beats_the_construction(skeleton, costs):
     problem = noisy_problem(skeleton=skeleton, **costs)
-    assert search(problem, 30_000).objective < problem.objective(Construction()(problem))
+    assert (
+        search(problem, 60_000).objective
+        < Construction().run(problem, Budget(iterations=20)).objective
+    )
 
 
 def test_it_resumes_from_a_start():
@@ -152,3 +155,11 @@ def test_proven_optimal_trees_of_depth_two_are_found():
         problem = Problem(*parts(row.dataset)[0], Skeleton.tree(2), alpha=0)
         budget = Budget(iterations=1_000_000, stagnation=False, target=row.errors / row.rows)
         assert problem.errors(LocalSearch().run(problem, budget).diagram) == row.errors, row.dataset
+
+
+def test_a_seeded_search_is_reproducible_however_it_is_sliced(monkeypatch):
+    problem = noisy_problem(skeleton=Skeleton.tree(6))
+    first = search(problem, 20_000, threads=2)
+    monkeypatch.setattr("warmstart.driver._SLICE", 2e-5)
+    assert search(problem, 20_000, threads=2) == first
+    assert problem.objective(first.diagram) == pytest.approx(first.objective)

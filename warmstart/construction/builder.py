@@ -41,7 +41,7 @@ class Builder:
         s.bottom_up = options.bottom_up
         s.random_splits, s.random_merges = options.random_splits, options.random_merges
         s.least_ratio, s.most_ratio = options.feature_ratio
-        s.random = stream(seed, index)
+        s.random = stream(seed, index) if options.is_random else np.zeros(1, dtype=np.int64)
         s.feature, s.to_beat = -1, math.inf
         self._enough = (_PATIENCE if budget.stagnation else 2**62) if options.is_random else 1
         self.best: Candidate | None = None
@@ -120,7 +120,7 @@ def _state(problem: Problem, ranking: Ranking) -> State:
     s.is_tree = skeleton.is_tree
     s.slot_of, s.predicted = np.zeros((2, rows), dtype=np.int32)
     s.arc_of = np.empty((skeleton.depth, rows), dtype=np.int32)
-    s.total, s.left, s.flow = np.zeros((3, 2 * slots, classes + 1), dtype=np.int64)
+    s.total, s.above, s.flow = np.zeros((3, 2 * slots, classes + 1), dtype=np.int64)
     s.last, s.wanted, s.drawn, s.entropy, s.cut = np.zeros((5, slots), dtype=np.int64)
     s.group, s.partner, s.increase = np.zeros((3, 2 * slots), dtype=np.int64)
     s.arc_cost, s.majority = np.zeros((2 * size, classes)), np.zeros(2 * size, dtype=np.int64)

@@ -48,7 +48,7 @@ def open_layer(s: State) -> None:
 def scan(s: State) -> None:
     """Try the next feature at every node of the layer, in one sweep of its sorted rows."""
     j, classes = s.feature, s.cost.shape[1]
-    order, first, left, total, xlogx = s.order, s.first, s.left, s.total, s.xlogx
+    order, first, above, total, xlogx = s.order, s.first, s.above, s.total, s.xlogx
     slot_of, last, drawn, y, weight = s.slot_of, s.last, s.drawn, s.y, s.weight
     s.feature = j + 1
     takers = 0
@@ -59,25 +59,30 @@ def scan(s: State) -> None:
         takers += drawn[slot]
         last[slot] = -1
         for k in range(classes):
-            left[slot, k] = 0
+            above[slot, k] = 0
     drawn[s.width] = 0
-    if takers == 0 or first[j, len(y) - 1] == 0:
-        return
-    for p in range(len(y)):
+    # The sweep runs downwards and never visits the lowest value, which on sparse data is most rows:
+    # having got there, it makes one last stop at each node.
+    p, closed = len(y) - 1, 0 if takers else s.width
+    while closed < s.width:
         i, cut = order[j, p], first[j, p]
-        slot = slot_of[i]
+        slot = slot_of[i] if cut else closed
         if cut != last[slot]:
             if drawn[slot] and last[slot] >= 0:
                 size = entropy = 0
                 for k in range(classes):
-                    size += left[slot, k]
-                    entropy -= xlogx[left[slot, k]] + xlogx[total[slot, k] - left[slot, k]]
+                    size += above[slot, k]
+                    entropy -= xlogx[above[slot, k]] + xlogx[total[slot, k] - above[slot, k]]
                 entropy += xlogx[size] + xlogx[total[slot, classes] - size]
-                if entropy < s.entropy[slot]:
-                    s.entropy[slot], s.cut[slot] = entropy, p
+                if entropy < s.entropy[slot] and size < total[slot, classes]:
+                    s.entropy[slot], s.cut[slot] = entropy, last[slot]
                     s.nodes[s.layer_start[s.layer] + slot, FEATURE] = j
             last[slot] = cut
-        left[slot, y[i]] += weight[i]
+        if cut:
+            above[slot, y[i]] += weight[i]
+            p -= 1
+        else:
+            closed += 1
 
 
 @inner

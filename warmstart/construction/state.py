@@ -44,7 +44,7 @@ class State(Struct):
     arc_of: SmallInts2  # by layer and row
     predicted: SmallInts
     total: Ints2  # by slot and class, with the sum last
-    left: Ints2
+    above: Ints2  # like `total`, for the rows that the scan has passed
     last: Ints  # the cut that the scan last passed, by slot
     wanted: Ints  # features that a slot has yet to draw
     drawn: Ints

@@ -55,6 +55,7 @@ class Struct:
     """
 
     _type: ClassVar[StructType]
+    _layout: ClassVar[dict[str, tuple[int, Any]]]  # an array's dtype, or a number's type name
 
     def __init_subclass__(cls) -> None:
         fields: dict[str, tuple[int, types.Type]] = {}
@@ -65,24 +66,30 @@ class Struct:
         folders = Path(inspect.getfile(cls)).parent, Path(__file__).parent
         sources = b"".join(p.read_bytes() for f in folders for p in sorted(f.glob("*.py")))
         cls._type = StructType(f"{cls.__name__}_{hashlib.sha256(sources).hexdigest()[:12]}", fields)
+        cls._layout = {
+            name: (at, np.dtype(kind.dtype.name) if isinstance(kind, types.Array) else kind.name)
+            for name, (at, kind) in fields.items()
+        }
 
     def __init__(self) -> None:
-        words = np.zeros(_SLOT * len(self._type.fields), dtype=np.int64)
-        vars(self).update(_words=words, _reals=words.view(np.float64), _address=words.ctypes.data)
+        words = np.zeros(_SLOT * len(self._layout), dtype=np.int64)
+        views = {"int64": words.data, "float64": words.view(np.float64).data}
+        vars(self).update(_views=views, _address=words.ctypes.data)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        at, kind = self._type.fields[name]
-        if isinstance(kind, types.Array):
-            array = vars(self)[name] = np.ascontiguousarray(value, dtype=kind.dtype.name)
-            self._words[at : at + 1 + kind.ndim] = array.ctypes.data, *array.shape
+        at, kind = self._layout[name]
+        if isinstance(kind, str):
+            self._views[kind][at] = int(value) if kind == "int64" else float(value)
         else:
-            (self._reals if kind is types.float64 else self._words)[at] = value
+            array = vars(self)[name] = np.ascontiguousarray(value, kind)
+            words = self._views["int64"]
+            words[at], words[at + 1], words[at + 2] = array.ctypes.data, len(array), array.shape[-1]
 
     def __getattr__(self, name: str) -> Any:
-        at, kind = self._type.fields.get(name, (0, None))
-        if not isinstance(kind, types.Number):
+        at, kind = self._layout.get(name, (0, None))
+        if not isinstance(kind, str):
             raise AttributeError(name)
-        return (self._reals if kind is types.float64 else self._words).item(at)
+        return self._views[kind][at]
 
 
 @typeof_impl.register(Struct)
@@ -108,7 +115,7 @@ def _unbox(kind: StructType, value: Any, c: Any) -> NativeValue:
 class _Fields(AttributeTemplate):
     key = StructType
 
-    def generic_resolve(self, kind: StructType, name: str) -> types.Type | None:
+    def generic_resolve(self, kind: StructType, name: str) -> Any:  # type: ignore[override]
         return kind.fields.get(name, (0, None))[1]
 
 

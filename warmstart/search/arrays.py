@@ -80,7 +80,7 @@ def _state(problem: Problem, ranking: Ranking, regret: np.ndarray, floor: float)
     s.regret, s.right, s.floor = regret, _bitsets(~wrong.T, stride), floor
     mistakes, steered = np.count_nonzero(wrong), "predicts" in problem.rule_rows.matrices
     s.error_cost = regret.sum() / mistakes if mistakes else 1 / rows
-    s.weighted = steered or np.count_nonzero(regret == regret.max()) < mistakes
+    s.weighted = bool(steered or np.count_nonzero(regret == regret.max()) < mistakes)
     s.focus = 0.4 if problem.rule_rows.matrices.keys() & {"tests", "uses"} else 0.0
     s.guide = regret.copy() if steered else regret
 

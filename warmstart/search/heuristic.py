@@ -50,7 +50,7 @@ class LocalSearch:
 
         rules = Rules() if problem.rule_rows.matrices else None
         calls = [(tabulate, (State(), 0, 0)), (anneal, (State(), rules, 0, 0))]
-        kernels.prepare([*calls, *(kernel_calls() if _is_large(problem) else [])], announce)
+        kernels.prepare([*calls, *(kernel_calls() if _is_seeded(problem) else [])], announce)
 
     def run(
         self,
@@ -68,8 +68,10 @@ class LocalSearch:
                 problem, budget, seed=seed, threads=threads, starts=starts, on_improve=on_improve
             )
         run = Run(problem, budget, threads, starts, on_improve)
+        from warmstart.construction.builder import Builder
         from warmstart.search.arrays import make_states
         from warmstart.search.rule_arrays import make_rules, usable_features
+        from warmstart.search.seeded import Seeded
         from warmstart.search.walker import Annealer
 
         run.offer_constants()
@@ -78,17 +80,21 @@ class LocalSearch:
         ranking = rank(problem.X, run.expired)
         if ranking is None or run.expired():
             return run.finish()
-        if _is_large(problem):
-            run.starts += _constructed(problem, run, seed)
         usable = usable_features(problem)
         states = make_states(problem, ranking, usable, self.thresholds, seed, threads, run.expired)
         if not states:
             return run.finish()
         ruled = problem.rule_rows.matrices
         rules = make_rules(problem, states) if ruled else [None] * threads
-        return run.drive(
-            [Annealer(problem, *pair, budget, run.starts) for pair in zip(states, rules)]
-        )
+        walkers = [Annealer(problem, *pair, budget, run.starts) for pair in zip(states, rules)]
+        if not _is_seeded(problem):
+            return run.drive(walkers)
+        endless = Budget(stagnation=False)
+        builders = [
+            Builder(Construction(), problem, ranking, endless, seed, threads + k)
+            for k in range(threads)
+        ]
+        return run.drive([Seeded(problem, *pair) for pair in zip(walkers, builders)])
 
     def __call__(self, problem: Problem) -> Diagram:
         """The best diagram after ten seconds, or sooner if the search stagnates."""
@@ -99,19 +105,9 @@ class LocalSearch:
         return diagram
 
 
-def _is_large(problem: Problem) -> bool:
-    """Whether growing a diagram move by move is slower than mending a constructed one."""
-    return len(problem.skeleton.nodes) > 31
-
-
-def _constructed(problem: Problem, run: Run, seed: int) -> list[Diagram]:
-    restarts = min(max(10**7 // (problem.X.size * problem.skeleton.depth), 1), 10)
-    budget = Budget(iterations=restarts, cancelled=lambda: bool(run.expired()))
-    found = Construction().run(problem, budget, seed=seed)
-    if found.diagram is None:
-        return []
-    run.offer(found.diagram, found.objective)
-    return [found.diagram]
+def _is_seeded(problem: Problem) -> bool:
+    """Whether constructions pay as starts. They know nothing of rules."""
+    return len(problem.skeleton.nodes) > 31 and not problem.rules
 
 
 def _oblique() -> Heuristic:

@@ -65,10 +65,24 @@ class Annealer:
         """The moves tried so far."""
         return self._state.steps
 
+    @property
+    def work(self) -> int:
+        """The kernel's count of its effort: roughly nanoseconds, but the same on every run."""
+        return self._state.work
+
+    @property
+    def between_rounds(self) -> bool:
+        """Whether the next `advance` begins a round."""
+        return self._state.steps >= self._round_end
+
+    def add_start(self, diagram: Diagram) -> None:
+        """Let the next round begin at this legal diagram."""
+        self._starts.append(to_table(self._problem, self._state.order, diagram))
+
     def advance(self, work: int, iterations: int) -> str | None:
         """See `Walker`."""
         s = self._state
-        if s.steps >= self._round_end:
+        if self.between_rounds:
             self._remember()
             if self._budget.stagnation and self._stagnates():
                 return self._finish("stagnation")
