@@ -6,6 +6,8 @@ import functools
 import re
 import shutil
 import tempfile
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from oddmodels.solvers import program
 from oddmodels.solvers.base import Availability, Capabilities, Job, Monitor, Outcome
 
 _NUMBER = r"([-+]?[\d.]+(?:e[-+]?\d+)?)"
+_PREPROCESSOR_REFUSES = "Pre-processing says infeasible"
 _BOUND = re.compile(rf"^Cbc00(?:10|05)I .*best possible {_NUMBER}")
 _REFUSED = re.compile(
     r"No match for|Multiple matches for|Short match|is illegal|valid range|<Possible options"
@@ -23,7 +26,7 @@ _REFUSED = re.compile(
 
 @functools.cache
 def _version(executable: str) -> str:
-    found = re.search(r"(?:Version:|CBC) (\S+)", program.banner([executable, "-quit"]))
+    found = re.search(r"Version: (\S+)", program.banner([executable, "-quit"]))
     return found[1] if found else "unknown"
 
 
@@ -64,7 +67,6 @@ class Cbc:
             keep(line)
             if _REFUSED.search(line):
                 raise SolverError(f"CBC refuses an option: {line.strip()}")
-            # Heuristics run small searches of their own, whose bounds hold only for a part.
             if found := _BOUND.match(line):
                 bounds.append(float(found[1]) - job.absolute_gap)
                 monitor.bound(bounds[-1])
@@ -87,6 +89,15 @@ class Cbc:
 
         text = "\n".join(log)
         stop = cut_short or _stop(status, text)
+        # CBC takes a preprocessor or an LP that ran out of time for a proof of infeasibility.
+        if stop in ("finished", "infeasible") and time.monotonic() >= job.deadline:
+            stop = "time_limit"
+        elif (
+            not cut_short
+            and _PREPROCESSOR_REFUSES in text
+            and job.options.get("preprocess") != "off"
+        ):
+            return self.solve(replace(job, options={**job.options, "preprocess": "off"}), monitor)
         if x is not None and not job.milp.violation(x) <= 1e-4:
             x = None  # without an incumbent CBC writes the LP's point
         bound = bounds[-1] if bounds else None
