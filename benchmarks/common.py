@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import argparse
 import multiprocessing
 import os
 import random
+import shutil
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -63,3 +65,22 @@ def run_jobs(
 def shifted_geometric_mean(values: Any, shift: float = 0.0) -> float:
     """exp(mean(log(values + shift))) - shift."""
     return float(np.exp(np.log(np.asarray(values, dtype=float) + shift).mean()) - shift)
+
+
+def run_on_runner(grid: dict[str, Any], name: str, jobs: int, resume: bool = False) -> pd.DataFrame:
+    """Run a grid with `oddmodels run`'s machinery, afresh unless asked to resume."""
+    from oddmodels.experiments import run_grid
+
+    os.environ.setdefault("ODDMODELS_DATA", str(SHARED / "data"))
+    if not resume:
+        shutil.rmtree(OUT / name, ignore_errors=True)
+    return run_grid(grid, OUT / name, jobs=jobs)
+
+
+def arguments(description: str | None) -> argparse.Namespace:
+    """The flags that most benchmarks take."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--quick", action="store_true", help="a few cases, to see that it runs")
+    parser.add_argument("--jobs", type=int, default=1, help="independent one-core processes")
+    parser.add_argument("--resume", action="store_true", help="keep a grid's stored runs")
+    return parser.parse_args()

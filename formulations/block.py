@@ -88,8 +88,7 @@ def hooks(model: pyo.ConcreteModel, name: str) -> Iterator[tuple[str, Callable[.
 
 
 def set_ones(variable: pyo.Var, ones: Iterable[Any]) -> None:
-    """Set an indexed variable to 1 at the given indices and to 0 elsewhere, unless fixed."""
+    """Set an indexed variable to 1 at the given indices and to 0 elsewhere."""
     chosen = set(ones)
     for index, entry in variable.items():
-        if not entry.fixed:
-            entry.set_value(int(index in chosen), skip_validation=True)
+        entry.set_value(int(index in chosen), skip_validation=True)

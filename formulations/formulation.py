@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pyomo.environ as pyo
 
@@ -151,11 +152,12 @@ class Formulation:
                 continue
             model.add_component(slot, pyo.Block())
             try:
-                getattr(block, "build", block)(model.component(slot), model, problem)
+                build: Any = getattr(block, "build", block)
+                build(model.component(slot), model, problem)
             except AttributeError as error:
                 if error.obj is not model:
                     raise
-                later = error.name in self.blocks and self.blocks[error.name] is not block
+                later = self.blocks.get(error.name or slot, block) is not block
                 raise FormulationError(
                     f"Block {slot!r} reads the slot {error.name!r}, which "
                     + ("is not built before it." if later else f"{self.name} lacks.")

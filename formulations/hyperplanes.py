@@ -112,7 +112,7 @@ def _least_hinge(X: np.ndarray, negative: Rows, positive: Rows) -> Split:
 def widest_unit_plane(
     points: np.ndarray, negative: Rows, positive: Rows, features: Sequence[int] | None = None
 ) -> tuple[np.ndarray, float, float]:
-    """The a and b with ``sum(|a|) <= 1`` that leave the widest gap in ``a @ x - b``, and that gap."""
+    """The a and b with ``sum(|a|) <= 1`` that leave the widest gap in ``a @ x - b``, and it."""
     weights = np.zeros(points.shape[1])
     columns = np.arange(len(weights)) if features is None else np.array(features)
     width = len(columns)

@@ -40,7 +40,7 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Milp:
-    """Minimise ``cost @ x + offset`` over `rows`, ``lower <= x <= upper`` and the `integer` mask."""
+    """Minimise ``cost @ x + offset`` over `rows`, ``lower <= x <= upper`` and `integer`."""
 
     cost: np.ndarray
     offset: float

@@ -10,20 +10,14 @@ from ._core import Skeleton as Skeleton
 from ._core import SolverError as SolverError
 from ._core import Split as Split
 from ._core import rule as rule
-from .heuristics import LocalSearch as LocalSearch
-from .heuristics import Heuristic as Heuristic
-from .heuristics import Found as Found
-from .heuristics import Construction as Construction
 from .heuristics import Budget as Budget
+from .heuristics import Construction as Construction
+from .heuristics import Found as Found
+from .heuristics import Heuristic as Heuristic
+from .heuristics import LocalSearch as LocalSearch
 
 __version__: str
-from .explorer import explore as explore
-from .data import load_dataset as load_dataset
-from .data import read_table as read_table
-from .estimators import ODDClassifier as ODDClassifier
-from .estimators import SOCTClassifier as SOCTClassifier
-from .estimators import TunedAlphaClassifier as TunedAlphaClassifier
-from .experiments import compare as compare
+from . import rules as rules
 from ._models import Block as Block
 from ._models import Formulation as Formulation
 from ._models import binarise as binarise
@@ -36,13 +30,14 @@ from ._models import odd_benders as odd_benders
 from ._models import odd_threshold as odd_threshold
 from ._models import soct as soct
 from ._models import terms as terms
-from .study import inject as inject
-from .study import lp_bound as lp_bound
-from .study import model_size as model_size
-from .study import pyomo_separator as pyomo_separator
-from .study import write_model as write_model
-from . import rules as rules
 from .config import Config as Config
+from .data import load_dataset as load_dataset
+from .data import read_table as read_table
+from .estimators import ODDClassifier as ODDClassifier
+from .estimators import SOCTClassifier as SOCTClassifier
+from .estimators import TunedAlphaClassifier as TunedAlphaClassifier
+from .experiments import compare as compare
+from .explorer import explore as explore
 from .path import alpha_path as alpha_path
 from .registry import register_formulation as register_formulation
 from .registry import register_rule as register_rule
@@ -51,3 +46,8 @@ from .result import Result as Result
 from .solvers import register_solver as register_solver
 from .solvers import solver_table as solver_table
 from .solving.solve import solve as solve
+from .study import inject as inject
+from .study import lp_bound as lp_bound
+from .study import model_size as model_size
+from .study import pyomo_separator as pyomo_separator
+from .study import write_model as write_model

@@ -55,7 +55,7 @@ def alpha_path(
     known: list[Diagram] = []
     results: dict[float, Result] = {}
     for alpha in sorted(problems, reverse=True):  # small diagrams are found fast, and grow well
-        seeded = {"start": _Seeded(heuristic, tuple(known))} if heuristic else {}
+        seeded: dict[str, Any] = {"start": _Seeded(heuristic, tuple(known))} if heuristic else {}
         results[alpha] = result = solve(problems[alpha], **options | seeded)
         known += [result.diagram] if result.diagram else []
         if result.stop_reason == "interrupt":

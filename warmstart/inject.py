@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
@@ -61,7 +63,7 @@ def inject(
     diagram = source.problem.place(diagram)
     compiled = compiled or Compiled(model)
     milp = compiled.milp
-    with collector_paused():
+    with collector_paused(), _released(compiled.variables):
         for _, canonical in hooks(model, "canonical"):
             diagram = canonical(diagram)
         routing = route(diagram, source.problem.X)
@@ -72,7 +74,8 @@ def inject(
             set_ones(
                 model.terms.uses, (j for v in diagram.nodes.values() for j in v.split.features)
             )
-        x = np.where(milp.lower == milp.upper, milp.lower, compiled.values())
+        x = compiled.values()
+    x = np.where(np.isnan(x) & (milp.lower == milp.upper), milp.lower, x)
 
     unset = np.isnan(x)
     if (refusal := _refusal(compiled, x)) is not None:
@@ -98,6 +101,19 @@ def inject(
             if (rows.violation(x) > 10 * TOLERANCE).any():
                 return Injection(None, slot, f"it breaks a cut of {slot!r}")
     return Injection(milp.objective(x), completed=int(unset.sum()))
+
+
+@contextmanager
+def _released(variables: list[Any]) -> Iterator[None]:
+    """Let `assign` write to fixed variables, so that a clash shows as a broken bound."""
+    fixed = [(variable, variable.value) for variable in variables if variable.fixed]
+    try:
+        for variable, _ in fixed:
+            variable.unfix()
+        yield
+    finally:
+        for variable, value in fixed:
+            variable.fix(value, skip_validation=True)
 
 
 def _refusal(compiled: Compiled, x: np.ndarray, tolerance: float = TOLERANCE) -> Injection | None:

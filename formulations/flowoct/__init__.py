@@ -23,7 +23,7 @@ class BinarySplits(ThresholdSplits):
         if not problem.skeleton.is_tree:
             raise FormulationError("it needs a tree skeleton. Give a depth, or use odd-threshold.")
         X = problem.X
-        between = ((X > X.min(axis=0)) & (X < X.max(axis=0))).any(axis=0)
+        between = ((X.min(axis=0) < X) & (X.max(axis=0) > X)).any(axis=0)
         if between.any():
             raise FormulationError(
                 f"it needs binary features, and {problem.schema.names[np.argmax(between)]!r} has "

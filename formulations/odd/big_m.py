@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,14 +40,13 @@ def follow_planes(
         return dot(towards[s][i], [*plane[u], takes[key]]) <= big_m[i] - gap / 2
 
 
-def set_plane(b: pyo.Block, u: int, weights: Sequence[float], offset: float) -> None:
+def set_plane(b: pyo.Block, u: int, weights: Iterable[float], offset: float) -> None:
     """Give node `u` these values."""
     for variable, value in [
         *((b.weight[u, j], w) for j, w in enumerate(weights)),
         (b.offset[u], offset),
     ]:
-        if not variable.fixed:
-            variable.set_value(float(value), skip_validation=True)
+        variable.set_value(float(value), skip_validation=True)
 
 
 def one_way_offset(side: int, gap: float) -> float:

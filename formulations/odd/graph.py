@@ -29,7 +29,7 @@ class Graph:
             (u, s): [*skeleton.children(u, s), *self.leaves] for u in self.nodes for s in SIDES
         }
         self.sources = {v: skeleton.parents(v) for v in self.nodes}
-        self.sources.update(dict.fromkeys(self.leaves, list(self.targets)))
+        self.sources.update({leaf: list(self.targets) for leaf in self.leaves})
         self.arcs = [(u, s, v) for (u, s), targets in self.targets.items() for v in targets]
 
     def vertex(self, target: Target) -> int:

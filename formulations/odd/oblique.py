@@ -25,7 +25,7 @@ NodeChoice = str | Sequence[int]
 
 
 def chosen_nodes(choice: NodeChoice, skeleton: Skeleton) -> list[int]:
-    """The nodes meant by "none", "root", "last", "upper" (all but the last layer), "all" or a list."""
+    """The nodes meant by a list, or by a word; "upper" means all but the last layer."""
     last = skeleton.layers[-1]
     named = {
         "none": [],
@@ -101,7 +101,7 @@ class ObliqueSplits:
     ) -> None:
         points = centred(problem.X)
         for u in b.offset:
-            negative, positive = (routing.rows.get((u, s), []) for s in (0, 1))
+            negative, positive = (routing.rows.get((u, s), np.empty(0)) for s in (0, 1))
             if len(negative) and len(positive):
                 own = list(routing.diagram.nodes[u].split.features)
                 weights, offset, gap = widest_unit_plane(points, negative, positive, own)

@@ -50,7 +50,7 @@ class Reduction:
 
 
 def shrunk(skeleton: Skeleton, cap: int, narrow: bool) -> Skeleton:
-    """The part of a skeleton that a diagram of `cap` nodes can need; `narrow` may renumber nodes."""
+    """The part of a skeleton that `cap` nodes can need; `narrow` may renumber them."""
     if skeleton.is_tree:
         return Skeleton.tree(min(skeleton.depth, cap))
 

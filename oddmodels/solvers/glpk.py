@@ -92,7 +92,7 @@ class Glpk:
 
         verdicts = [line for line in log if re.fullmatch(r"[A-Z][A-Z ;]{15,}", line)]
         status = verdicts[-1] if verdicts else log[-1] if log else "no output"
-        stop = cut_short or _stop(status, milp.integer.any())
+        stop = cut_short or _stop(status, bool(milp.integer.any()))
         bounds = [float(found[2]) for found in progress if found[2] != "tree is empty"]
         bound = bounds[-1] if bounds else None
         if stop == "finished" and x is not None and "OPTIMAL" in status:

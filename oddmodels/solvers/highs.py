@@ -102,6 +102,7 @@ class Highs:
         # The thread count is fixed once per process, unless the scheduler is reset.
         highspy.Highs.resetGlobalScheduler(True)
         highs.run()
+        highspy.Highs.resetGlobalScheduler(True)
         guard.reraise()
 
         status, info = highs.getModelStatus(), highs.getInfo()

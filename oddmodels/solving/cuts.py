@@ -20,7 +20,7 @@ class Cuts:
     """Turns a solver's point into the rows that it violates. False if no block separates."""
 
     def __init__(self, model: pyo.ConcreteModel, compiled: Compiled) -> None:
-        self._compiled = compiled
+        self._compiled, self.base = compiled, compiled.milp
         self._separators = dict(hooks(model, "separate"))
         blocks = origin(model).formulation.blocks
         #: How often each slot wants to see the LP relaxation.
@@ -39,11 +39,11 @@ class Cuts:
     @property
     def milp(self) -> Milp:
         """The model with the cuts found so far."""
-        return self._compiled.milp.with_rows(self.pool) if self.pool else self._compiled.milp
+        return self.base.with_rows(self.pool) if self.pool else self.base
 
     def violated(self, x: np.ndarray) -> Rows | None:
         """Rows that cut off an integer point, from the pool or new; None if it is feasible."""
-        milp = self._compiled.milp
+        milp = self.base
         # SCIP also asks about points that break the model's own rows, which no block expects.
         for rows, limit in ((milp.rows, 100 * VIOLATION), (self.pool, VIOLATION)):
             if rows and (broken := rows.violation(x) > limit).any():

@@ -78,7 +78,7 @@ class Pipeline:
             self._solver()
         elif self.plugin and self.restricted:
             run.retract()
-            run.note("Time ran out before the model could check the start.")
+            run.note("The run ended before the model could check the start.")
         if (
             run.remaining() == 0
             and run.stop_reason == "finished"
@@ -95,7 +95,8 @@ class Pipeline:
 
     def _load_kernels(self) -> None:
         """Compiling happens once per machine, so it does not count against the time limit."""
-        run, since, said = self.run, time.monotonic(), []
+        run, since = self.run, time.monotonic()
+        said: list[str] = []
 
         def announce(message: str) -> None:
             if not said:
@@ -117,7 +118,8 @@ class Pipeline:
             share = options.search_share or schedule.FIRST_SEARCH
             if self.plugin is None or (options.iterations and not options.search_share):
                 share = 1.0
-            self._search(share * run.remaining())
+            least = min(schedule.LEAST_SEARCH_SECONDS, share * options.time_limit)
+            self._search(max(share * run.remaining(), least))
         elif options.start is not None:
             try:
                 with (
@@ -196,7 +198,10 @@ class Pipeline:
         if self.model is None and not self._worth_building(reduction):
             return
         if self._may_search_again:
-            hopeful = schedule.solver_has_a_chance(reduction.problem) or self.restricted
+            hopeful = (
+                schedule.solver_has_a_chance(reduction.formulation, reduction.problem)
+                or self.restricted
+            )
             share = (
                 schedule.SEARCH_BEFORE_SOLVER if hopeful else schedule.SEARCH_BEFORE_HOPELESS_SOLVER
             )
@@ -231,7 +236,7 @@ class Pipeline:
         why = schedule.too_large(reduction.formulation, reduction.problem, run.remaining())
         automatic = options.formulation == "auto" and self._may_search_again and self.presolve
         automatic = automatic and run.diagram is not None and math.isfinite(options.time_limit)
-        if automatic and not schedule.solver_has_a_chance(reduction.problem):
+        if automatic and not schedule.solver_has_a_chance(reduction.formulation, reduction.problem):
             why = "A solver has no real chance at this size; name a formulation to run one anyway."
         if why is None:
             return True

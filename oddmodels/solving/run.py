@@ -54,7 +54,7 @@ class Run:
         self.facts: dict[str, Any] = {"formulation": None, "solver": None}
         self.versions = dict(_versions())
         self._phase, self._shown = "start", -math.inf
-        self._times: dict[str, float] = {}
+        self._times = {"load": self.elapsed()}
         self._trace: list[tuple[float, str, float | None, float | None]] = []
 
     def elapsed(self) -> float:

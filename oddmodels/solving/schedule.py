@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 FIRST_SEARCH = 0.12
 EXACT_SEARCH = 0.75
 EXACT_SEARCH_WHEN_PROOF_IS_FAR = 0.25
+#: Importing the libraries can eat a short limit, so the first search gets this long in any case.
+LEAST_SEARCH_SECONDS = 0.2
 #: Of what then remains: the search's share before a solver that has a chance, and one that has not.
 SEARCH_BEFORE_SOLVER = 0.25
 SEARCH_BEFORE_HOPELESS_SOLVER = 0.6
@@ -29,9 +31,10 @@ def automatic_formulation(problem: Problem) -> str:
     return "soct" if problem.skeleton.is_tree else "odd"
 
 
-def solver_has_a_chance(problem: Problem) -> bool:
+def solver_has_a_chance(formulation: Formulation, problem: Problem) -> bool:
     """Whether a MILP solver may improve on the search or move the bound within minutes."""
-    return len(problem.rows) * len(problem.skeleton.nodes) <= 1000
+    cells = len(problem.rows) * len(problem.skeleton.nodes)
+    return cells <= 1000 and formulation.size(problem)[0] <= 50_000
 
 
 def build_seconds(formulation: Formulation, problem: Problem) -> float:

@@ -13,6 +13,7 @@ import numpy as np
 from formulations.core import Problem
 from formulations.errors import FormulationError, InputError, unknown
 from oddmodels.config import Config
+from oddmodels.presolve.reduction import reduced_problem
 from oddmodels.registry import formulation_names, get_formulation
 from oddmodels.result import Progress, Result
 from oddmodels.solving.interruption import ctrl_c_sets
@@ -38,7 +39,8 @@ class _Default:
         return repr(getattr(Options, self._name))
 
 
-_default: Any = _Default
+def _default(name: str) -> Any:
+    return _Default(name)
 
 
 def solve(
@@ -100,7 +102,7 @@ def solve(
     stop
         Setting this event, from any thread, acts like Ctrl-C.
     config
-        A TOML file, or its contents. Arguments override it, and it overrides the problem's settings.
+        A TOML file or its keys. Arguments override it, and it overrides the problem's settings.
     """
     given = dict(locals())
     began = time.monotonic()
@@ -205,6 +207,9 @@ def _formulation(problem: Problem, options: Options, notes: list[str]) -> Formul
             raise
         notes.append(f"Only the search ran. {error}")
         return None
+    if asked is chosen and options.presolve and not chosen.restricting and len(problem.classes) > 1:
+        # Presolve may finish without a model, which must not hide a slot that is missing.
+        chosen.build(reduced_problem(problem, problem.X[:1], 0 * problem.y, problem.skeleton))
     return chosen
 
 

@@ -1,4 +1,4 @@
-"""The true optimum of a tiny problem, by enumeration. It shares no code with any model or search."""
+"""The true optimum of a tiny problem, by an enumeration that uses no model or search."""
 
 from __future__ import annotations
 
@@ -92,17 +92,22 @@ def brute_force(problem: Problem) -> tuple[float, Diagram | None]:
         if u == size:
             if allowed(nodes, reach):
                 best, winner = spent, problem.diagram(nodes)
+        elif len(nodes) + sum(isinstance(v, int) and v >= u for v in reach) > most:
+            return
         elif u not in reach:
             extend(u + 1, nodes, reach, spent)
         else:
             for node, masks in choices(u, reach[u]):
-                total = spent + float(problem.node_cost[u])
+                total = spent + node_cost[u]
                 for target, mask in zip(node.targets, masks):
                     total += loss[mask][target.index] if isinstance(target, Leaf) else 0
-                if total < best - 1e-12:
+                owed = {v for v in (*reach, *node.targets) if isinstance(v, int) and v > u}
+                if total + sum(node_cost[v] for v in owed) < best - 1e-12:
                     below = {t: reach.get(t, 0) | mask for t, mask in zip(node.targets, masks)}
                     extend(u + 1, nodes | {u: node}, reach | below, total)
 
-    if classes > 1:
+    # Small diagrams first: their objectives prune the enumeration of the large ones.
+    node_cost = problem.node_cost.tolist()
+    for most in range(1, size + 1) if classes > 1 else ():  # noqa: B007  (read by `extend`)
         extend(0, {}, {0: (1 << n) - 1}, 0.0)
     return best, winner
