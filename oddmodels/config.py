@@ -41,6 +41,8 @@ class Config:
 
     target: str | int | None = _key("text", "a whole number")
     drop: Sequence[str | int] | None = _key("a list", "text")
+    categorical: Sequence[str | int] | None = _key("a list", "text")
+    missing: Sequence[str] | None = _key("a list", "text")
     sep: str | None = _key("text")
     decimal: str | None = _key("text")
     encoding: str | None = _key("text")
@@ -68,6 +70,7 @@ class Config:
     plot: str | None = _key("text")
     json: bool | None = _key("true or false")
     formulation_options: Mapping[str, Any] | None = _key("a table")
+    heuristic_options: Mapping[str, Any] | None = _key("a table")
     solver_options: Mapping[str, Any] | None = _key("a table")
     rules: Sequence[Mapping[str, Any]] | None = _key("a list")
 
@@ -81,8 +84,8 @@ class Config:
             if value is not None and not fits:
                 name = key.name.replace("_", "-")
                 raise InputError(f"{name} must be {' or '.join(kinds)}, not {value!r}.")
-        if isinstance(self.drop, str):
-            object.__setattr__(self, "drop", [self.drop])
+            if isinstance(value, str) and "a list" in kinds:
+                object.__setattr__(self, key.name, [value])
         for pair in _ALTERNATIVES:
             if all(getattr(self, name) is not None for name in pair):
                 raise InputError(f"Give {' or '.join(pair).replace('_', '-')}, not both.")
@@ -155,14 +158,27 @@ class Config:
         """The given keys that belong to the run, as arguments of `solve`."""
         settings = self._given("formulation", "solver", "time_limit", "seed", "presolve", "gap")
         settings |= self._given("search_share", "iterations", "threads", "log", "solver_options")
-        if self.warm_start is False or self.heuristic is not None:
-            settings["start"] = None if self.warm_start is False else self.heuristic
+        if self.warm_start is False:
+            settings["start"] = None
+        elif self.heuristic is not None or self.heuristic_options:
+            settings["start"] = self._heuristic()
         if self.formulation_options:
             if self.formulation in (None, "auto"):
                 raise InputError('formulation-options need a named formulation, such as "soct".')
             options = {key.replace("-", "_"): v for key, v in self.formulation_options.items()}
             settings["formulation"] = get_formulation(str(self.formulation), **options)
         return settings
+
+    def _heuristic(self) -> Any:
+        from warmstart.heuristics import get_heuristic
+
+        name = self.heuristic or "search"
+        base: Any = get_heuristic(name)
+        options = {key.replace("-", "_"): v for key, v in (self.heuristic_options or {}).items()}
+        known = [key.name for key in fields(base)]
+        for option in options.keys() - known:
+            raise InputError(unknown(f"option of the heuristic {name}", option, known))
+        return replace(base, **options)
 
     def to_toml(self) -> str:
         """The given keys as the text of a config file."""

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_SECONDS = 30.0
 _ONLY_OBLIQUE = ("soct", "oct-h")
-_NOT_IN_CONFIG = ("data", "config", "missing", "categorical", "started")
+_NOT_IN_CONFIG = ("data", "config", "started")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--iterations", metavar="N", type=int, help="stop the heuristic here, reproducibly")
     add("--search-share", metavar="FRACTION", type=float, help="the heuristic's part of the time")
     add("--gap", metavar="FRACTION", type=float, help="stop at this relative gap (default: 0)")
-    add("--threads", metavar="N", type=int, help="for the solver (default: 1)")
+    add("--threads", metavar="N", type=int, help="for the search and the solver (default: 1)")
     add("--no-warm-start", dest="warm_start", help="start the solver cold", **off)  # type: ignore[arg-type]
     add("--no-presolve", dest="presolve", help="skip reductions and bounds", **off)  # type: ignore[arg-type]
 
@@ -111,8 +111,8 @@ def _load(args: argparse.Namespace, config: Config) -> Dataset:
         args.data,
         config.target,
         drop=config.drop,
-        missing=args.missing,
-        categorical=args.categorical,
+        missing=config.missing,
+        categorical=config.categorical,
         **{key: getattr(config, key) for key in READER_KEYS},
     )
     rows, columns = dataset.X.shape
@@ -129,7 +129,8 @@ def _train(dataset: Dataset, config: Config, started: float) -> Result:
     limit = _DEFAULT_SECONDS if config.time_limit is None else config.time_limit
     # Imports and reading count against the limit, but may not starve the training.
     left = max(limit - (time.monotonic() - started), limit / 2)
-    return solve(problem, config=config.updated(time_limit=left if limit > 0 else limit))
+    config = config.updated(time_limit=left if limit > 0 else limit)
+    return solve(problem, config=config, progress=True)
 
 
 def _with_layout(diagram: Diagram, dataset: Dataset) -> Diagram:

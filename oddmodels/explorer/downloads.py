@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import re
 import tempfile
-import tomllib
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from oddmodels.config import Config
 from oddmodels.explorer.timeline import Run
 from oddmodels.plotting import save_picture
 
@@ -31,8 +29,6 @@ def file_for(kind: str, run: Run, step: int) -> tuple[str, bytes]:
         return rows_file, table.to_parquet(index=False)
     if kind == "config":
         config = replace(moment.config, target=target)
-        if moment.phase == "construction" and config.heuristic is None:
-            return f"{name}-construction.py", _script(run, config, rows_file).encode()
         config_file = f"{name}-{moment.phase}.toml"
         usage = (
             f"# Repeats the explorer's {moment.phase}. Download the training rows too, then run:\n"
@@ -43,26 +39,3 @@ def file_for(kind: str, run: Run, step: int) -> tuple[str, bytes]:
         path = Path(folder, f"{name}.{kind}")
         save_picture(moment.diagram, path)
         return path.name, path.read_bytes()
-
-
-def _script(run: Run, config: Config, rows_file: str) -> str:
-    """A config names its heuristic, so switches that match no name are repeated in Python."""
-    settings = tomllib.loads(config.to_toml())
-    del settings["time-limit"]
-    return f"""\
-# Repeats the explorer's construction. Download the training rows too, then run this file.
-import math
-
-from oddmodels import Problem, solve
-from oddmodels.config import Config
-from oddmodels.data import load_dataset
-from oddmodels.heuristics import Construction
-
-config = Config.from_mapping({settings!r})
-start = {run.setup.construction!r}
-data = load_dataset({rows_file!r}, config.target)
-problem = Problem(data.X, data.y, **config.problem_settings())
-result = solve(problem, config=config, start=start, time_limit=math.inf)
-result.diagram.save("model.json")
-print(result)
-"""

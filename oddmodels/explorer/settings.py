@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -12,7 +12,6 @@ from formulations.core import Skeleton
 from formulations.errors import InputError, unknown
 from oddmodels.config import Config
 from warmstart.construction import Construction
-from warmstart.heuristics import get_heuristic, heuristic_names
 
 #: More nodes than this cannot be read on a screen.
 MAX_NODES = 127
@@ -115,9 +114,9 @@ class Setup:
         return Config.from_mapping(shape | shared | keys)
 
     def construction_config(self) -> Config:
-        """The config of the construction. It lacks `heuristic` if none has these switches."""
-        name = next((n for n in heuristic_names() if get_heuristic(n) == self.construction), None)
-        return self._config(heuristic=name, iterations=self.restarts, **_HEURISTIC_ONLY)
+        """The config of the construction."""
+        switches = {"heuristic": "complete", "heuristic_options": asdict(self.construction)}
+        return self._config(iterations=self.restarts, **switches, **_HEURISTIC_ONLY)
 
     def search_config(self, values: Mapping[str, Any]) -> Config:
         """The config that the Search button runs."""

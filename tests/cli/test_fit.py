@@ -162,7 +162,7 @@ def interrupt(progress):
     if progress.diagram is not None and progress.diagram.nodes and not sent:
         sent.append(True)
         os.kill(os.getpid(), signal.SIGINT)
-oddmodels.solve = lambda *args, **settings: solve(*args, progress=interrupt, **settings)
+oddmodels.solve = lambda *args, **settings: solve(*args, **settings | {'progress': interrupt})
 sys.exit(main(sys.argv[1:]))
 """
     flags = ["--solver", "none", "--time-limit", "600", "--json", "--output", tmp_path / "m.json"]

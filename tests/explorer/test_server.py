@@ -1,6 +1,5 @@
 """The server and its state, without a browser."""
 
-import runpy
 import signal
 import subprocess
 import sys
@@ -138,10 +137,7 @@ def test_the_config_repeats_the_construction(query, folder, tmp_path, monkeypatc
     for name, content in files:
         (tmp_path / name).write_bytes(content)
     (rows, _), (config, _) = files
-    if config.endswith(".py"):
-        runpy.run_path(config)
-    else:
-        assert main(["fit", rows, "--config", config, "--output", "model.json"]) == 0
+    assert main(["fit", rows, "--config", config, "--output", "model.json"]) == 0
     assert Diagram.load("model.json") == run.moments[-1].diagram
 
 
