@@ -90,11 +90,11 @@ def charged_seconds(table: pd.DataFrame) -> pd.Series:
     """
     Each run's seconds, and at least its time limit if it failed or its solver proved nothing.
 
-    Otherwise a formulation that gives up at once would look fast.
+    Otherwise a formulation that gives up at once would look fast. Loading compiled code, which
+    falls to whichever run needs it first, is left out.
     """
-    if "time_limit" not in table:
-        return table["seconds"]
+    loading = table["load_seconds"].fillna(0) if "load_seconds" in table else 0
     unsolved = ~table["status"].isin(SOLVED) & (table["solver"] != "none")
     limit = table["time_limit"].where(np.isfinite(table["time_limit"]))
     charge = limit.where(unsolved | (table["status"] == "failed"))
-    return pd.concat([table["seconds"], charge], axis=1).max(axis=1)
+    return pd.concat([table["seconds"] - loading, charge], axis=1).max(axis=1)

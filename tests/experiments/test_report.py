@@ -77,7 +77,7 @@ def test_methods_with_their_own_skeletons_are_paired_and_gaps_are_left_out(tmp_p
 def test_giving_up_is_not_fast_and_false_proofs_are_listed(tmp_path):
     def figures(solver, seed, **_):
         if solver == "highs":
-            return {"status": "optimal", "seconds": 3}
+            return {"status": "optimal", "seconds": 5, "load_seconds": 2}
         if seed == 0:
             return {"status": "failed", "objective": None, "seconds": 0.1, "message": "boom"}
         return {"objective": 0.4, "seconds": 0.1}
