@@ -14,10 +14,10 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.common import names, parts, run_jobs
-from oddmodels import Budget, Construction, LocalSearch, Problem, Skeleton
+from oddmodels import Budget, Construction, Heuristic, LocalSearch, Problem, Skeleton
 
 ALPHAS = (1.0, 0.3, 0.1, 0.03, 0.0)
-METHODS = {
+METHODS: dict[str, tuple[Heuristic, str]] = {
     "Search, axis-parallel": (LocalSearch(), "axis"),
     "Search, oblique": (LocalSearch(), "oblique"),
     "Thesis's complete heuristic": (Construction(), "axis"),

@@ -132,8 +132,8 @@ def test_it_resumes_from_a_start():
     moved = Node(Split.axis(node.split.features[0], node.split.threshold + 0.3), *node.targets)
     damaged = good.diagram.with_nodes({**good.diagram.nodes, u: moved})
     assert problem.objective(damaged) > good.objective
-    assert search(problem, 300, starts=[damaged]).objective <= good.objective + 1e-12
-    assert search(problem, 300).objective > good.objective
+    assert search(problem, 1_000, starts=[damaged]).objective <= good.objective + 1e-12
+    assert search(problem, 1_000).objective > good.objective
 
 
 def test_an_easy_problem_stagnates_early_and_a_hard_one_goes_on():

@@ -21,7 +21,7 @@ _FIRST_ROUND, _GROWTH = 1_000, 0.12  # a round's steps: at least, and as a share
 # For layered skeletons, then trees. A tree's root rarely changes within a round, so trees gain
 # from hotter and shorter ones.
 _HEAT = 0.24, 0.33  # scales a round's first temperature, in errors
-_SHORT = 0.2, 0.9  # the chance that a round is shortened
+_SHORT = 0.4, 0.9  # the chance that a round is shortened
 _COOLED = 0.18  # the share of the temperature left at a round's end
 _ELITES = 4
 _REHEATS, _WILD = 0.55, 0.2  # the chances that a round begins at an elite, and that it runs hot
@@ -177,8 +177,9 @@ class Annealer:
         # The more there is left to gain, the longer a lull must last to mean anything.
         room = min(1.0, len(self._problem.skeleton.nodes) / 15) * (4 if self._rules else 1)
         pace = s.steps / max(s.work, 1)
-        patience = room * min(2_000 * difficulty**1.5, 3e6, 5e9 * pace) + min(3e4, 1e7 * pace)
-        patience += 3 * _FIRST_ROUND
+        lull = min(4_000 * difficulty**3, 1_000 * self._problem.X.size, 3e6)
+        lull *= min(1.0, 2_000 * pace)  # on large data, fewer steps
+        patience = room * lull + min(3e4, 1e7 * pace) + 3 * _FIRST_ROUND
         if sum(score <= s.best_score + _SAME for score in self._from_scratch) >= _CONFIRMATIONS:
             return s.steps >= patience + 2 * s.best_step
         return s.steps >= 10 * (patience + s.best_step)
