@@ -4,6 +4,7 @@ from formulations.formulation import Formulation
 from formulations.objective import Objective
 from formulations.odd.topology import Topology
 from formulations.threshold.flow import CapacityFlow
+from formulations.threshold.pairs import Pairs
 from formulations.threshold.path_cuts import PathCuts
 from formulations.threshold.splits import ThresholdSplits
 from formulations.threshold.symmetry import FirstArrival
@@ -11,6 +12,7 @@ from formulations.threshold.symmetry import FirstArrival
 __all__ = [
     "CapacityFlow",
     "FirstArrival",
+    "Pairs",
     "PathCuts",
     "ThresholdSplits",
     "odd_benders",
@@ -20,9 +22,9 @@ __all__ = [
 
 def odd_threshold() -> Formulation:
     """
-    ODD with ordered threshold indicators and no binary per row.
+    ODD with ordered threshold indicators in place of big-M rows.
 
-    Its slots are topology, splits, flow, symmetry and objective.
+    Its slots are topology, splits, flow, pairs, symmetry and objective.
     """
     return Formulation(
         "odd-threshold",
@@ -30,6 +32,7 @@ def odd_threshold() -> Formulation:
             "topology": Topology(),
             "splits": ThresholdSplits(),
             "flow": CapacityFlow(),
+            "pairs": Pairs(),
             "symmetry": FirstArrival(),
             "objective": Objective(),
         },

@@ -61,6 +61,10 @@ class CapacityFlow:
         def chosen_arcs_only(b, i, u, s, v):
             return along[i, u, s, v] <= arc[u, s, v]
 
+        @b.Expression([(i, k) for i in rows for k in saves[i]])
+        def gets(b, i, k):
+            return sum(along[i, u, s, graph.leaves[k]] for u, s in graph.targets)
+
         ends = [key for key in keys if key[3] >= first_leaf]
         saved = dot((saves[i][v - first_leaf] for i, _, _, v in ends), map(along.get, ends))
         b.mismatch = pyo.Expression(expr=worst - saved)
@@ -76,8 +80,7 @@ class CapacityFlow:
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem
     ) -> Callable[..., Any]:
         require(model, "predicts")
-        graph = Graph(problem)
-        return lambda i, k: sum(b.along[i, u, s, graph.leaves[k]] for u, s in graph.targets)
+        return lambda i, k: b.gets[i, k]
 
     def visits(
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem

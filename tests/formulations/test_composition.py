@@ -202,8 +202,8 @@ def test_an_error_in_separation_reaches_the_user(solver):
 # name: (variables, integers, constraints, nonzeros, LP bound), to catch an accidental change
 PINNED = {
     "odd": (632, 92, 823, 2526, 0.1),
-    "odd-threshold": (287, 67, 406, 1384, 0.1),
-    "odd-benders": (77, 77, 46, 154, 0.05),
+    "odd-threshold": (300, 80, 452, 1630, 0.4),
+    "odd-benders": (90, 90, 92, 310, 0.4),
     "soct": (122, 115, 173, 432, 0.033333),
     "oct": (84, 68, 173, 687, 0.016667),
     "oct-h": (84, 59, 173, 696, 0.016667),

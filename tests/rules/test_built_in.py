@@ -56,7 +56,7 @@ CASES = {
     "nodes": (rules.node_budget(1), lambda d, p: len(d.nodes) <= 1),
     "features": (rules.feature_budget(1), lambda d, p: len(features(d)) <= 1),
     "banned": (rules.banned_features(["x0"]), lambda d, p: 0 not in features(d)),
-    "support": (rules.min_support(5), lambda d, p: min(supports(d, p), default=5) >= 5),
+    "support": (rules.min_support(6), lambda d, p: min(supports(d, p), default=6) >= 6),
     "recall": (rules.min_recall("b", 1), lambda d, p: said(d, p)[truly(p)].all()),
     "precision": (rules.min_precision("b", 1), lambda d, p: np.all(truly(p)[said(d, p)])),
 }
