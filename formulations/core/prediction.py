@@ -41,13 +41,14 @@ def exit_taken(diagram: Diagram, X: np.ndarray) -> np.ndarray:
         return taken
     if not X.flags.forc:
         X = np.ascontiguousarray(X)
+    size = _BLOCK if X.flags.f_contiguous or X.shape[1] <= 8 else _BLOCK // 4
     if any(len(n.split.features) > 0 and not n.split.is_axis for n in diagram.nodes.values()):
         method = _by_partition(diagram, X)
     elif len(diagram.nodes) <= _NARROW * diagram.depth:
         method = _by_masks(diagram, X)
     else:
-        method = _by_layers(diagram, X)
-    size = _BLOCK if X.flags.f_contiguous or X.shape[1] <= 8 else _BLOCK // 4
+        # Later layers read only the rows that are left, so larger blocks still fit.
+        method, size = _by_layers(diagram, X), max(size, _BLOCK // 2)
     for start in range(0, len(X), size):
         block = slice(start, min(start + size, len(X)))
         taken[block] = method(block)
