@@ -1,4 +1,4 @@
-"""A search or a solve that runs in a thread while the page watches it."""
+"""A search or a solve that runs in the background while the page watches it."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from formulations.core import Diagram
 from formulations.errors import OddError
 from oddmodels.config import Config
+from oddmodels.explorer.apart import solve_apart
 from oddmodels.explorer.timeline import Moment, Run
 from oddmodels.result import Progress, Result
 
@@ -60,13 +61,15 @@ class Job:
         try:
             from oddmodels import solve
 
-            result = solve(
+            # The search is compiled code that leaves the server free, and it starts sooner here.
+            call = solve if self.phase == "search" else solve_apart
+            result = call(
                 self.run.problem, config=self._config, progress=self._see, stop=self._stop
             )
             self._conclude(result)
         except OddError as error:
             self.error = str(error)
-        except Exception as error:  # a user's own formulation or solver may raise anything
+        except Exception as error:  # the page must hear of it, whatever it is
             logging.getLogger(__name__).exception("The %s failed", self.phase)
             self.error = f"The {self.phase} failed with {type(error).__name__}: {error}"
         if self.error:

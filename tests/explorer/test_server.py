@@ -1,5 +1,6 @@
 """The server and its state, without a browser."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -15,12 +16,13 @@ import pytest
 
 from formulations.core import Diagram
 from formulations.errors import InputError, OddError
-from oddmodels import explore
+from oddmodels import explore, odd
 from oddmodels.cli import main
 from oddmodels.explorer.downloads import file_for
 from oddmodels.explorer.settings import Setup, from_query, to_query
 from oddmodels.explorer.sources import MAX_UPLOAD, Sources
 from oddmodels.explorer.workspace import Workspace
+from oddmodels.registry import FORMULATIONS
 from tests.explorer.browser import PATIENCE, Visitor
 from tests.explorer.test_browser import HARD
 from tests.needs import need_module
@@ -198,6 +200,30 @@ def test_closing_ends_a_search_that_would_go_on(folder):
     workspace.close()
     assert job.result.stop_reason == "interrupt"
     assert "explorer search" not in {thread.name for thread in threading.enumerate()}
+
+
+def test_a_solve_takes_registered_formulations_along_and_survives_their_faults(folder, monkeypatch):
+    def faulty():
+        raise ZeroDivisionError("my own fault")
+
+    mine = {
+        "lean": lambda: odd().remove("symmetry"),
+        "faulty": faulty,
+        "fatal": lambda: os._exit(1),
+    }
+    monkeypatch.setattr(FORMULATIONS, "registered", mine)
+    workspace, jobs = Workspace(folder), {}
+    for name in mine:
+        values = from_query(f"data=iris&skeleton=1&aids=warm_start&formulation={name}")
+        tab = workspace.tab(name)
+        run = workspace.construct(tab, Setup.parse(values))
+        workspace.start(tab, run, "solve", run.setup.solve_config(values))
+        jobs[name] = tab.job
+    for job in jobs.values():
+        job.join()
+    assert (jobs["lean"].result.status, jobs["lean"].result.start) == ("optimal", "accepted")
+    assert "ZeroDivisionError: my own fault" in jobs["faulty"].error
+    assert "process died" in jobs["fatal"].error
 
 
 @pytest.mark.slow
