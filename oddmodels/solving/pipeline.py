@@ -103,11 +103,17 @@ class Pipeline:
                 run.display.say(message)
             said.append(message)
 
+        presolve = self.presolve if self.plugin else None
+        if not (self.heuristic or presolve):
+            return
         with run.phase("load"):
-            if self.heuristic:
-                self.heuristic.prepare(run.problem, announce)
-            if self.presolve and self.plugin:
-                self.presolve.prepare(announce)
+            from warmstart.kernels import together
+
+            with together(announce):
+                if self.heuristic:
+                    self.heuristic.prepare(run.problem, announce)
+                if presolve:
+                    presolve.prepare(announce)
         if said:
             run.deadline += time.monotonic() - since
             run.note("Kernels were compiled for this machine, outside the time limit.")

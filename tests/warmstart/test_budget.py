@@ -140,7 +140,7 @@ def test_bad_arguments_are_named():
 @pytest.mark.slow
 def test_compilation_is_announced_once_and_only_on_a_cold_cache(tmp_path):
     script = """
-import sys
+import psutil, sys
 from numba.core import event
 from formulations.core import Problem
 from warmstart.budget import Budget
@@ -150,6 +150,7 @@ LocalSearch().prepare(problem, print)
 with event.install_recorder("numba:compile") as compilations:
     LocalSearch().run(problem, Budget())
 assert not compilations.buffer and "pyomo" not in sys.modules
+assert not psutil.Process().children()
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     for expected in (1, 0):

@@ -29,16 +29,12 @@ class ObliqueSearch:
 
     def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:
         """Load the kernels, calling `announce` once before any compilation."""
+        from warmstart.kernels import together
         from warmstart.oblique.walker import load_kernels
 
-        pending = [announce]
-
-        def once(message: str) -> None:
-            if pending:
-                pending.pop()(message)
-
-        _AXIS.prepare(problem, once)
-        load_kernels(once)
+        with together(announce):
+            load_kernels(announce)
+            _AXIS.prepare(problem, announce)
 
     def run(
         self,

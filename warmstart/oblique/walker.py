@@ -12,6 +12,7 @@ from formulations.core import Problem
 from warmstart import kernels
 from warmstart.oblique.arrays import Data, make_data, make_state, make_task
 from warmstart.oblique.descent import IMPROVE, refit, retarget
+from warmstart.oblique.direction import newton
 from warmstart.oblique.evaluation import evaluate, gather, set_sides
 
 
@@ -111,4 +112,4 @@ def load_kernels(announce: Callable[[str], None]) -> None:
         (refit, (data, state, task, 0, 0, 1.0)),
         (retarget, (data, state, task, 0, True)),
     ]
-    kernels.prepare(calls, announce)
+    kernels.prepare(calls, announce, callees=[(newton, (data, state, task, 0, 0, 0, 0.0))])

@@ -44,13 +44,15 @@ class LocalSearch:
             return
         from warmstart import kernels
         from warmstart.search.anneal import anneal
+        from warmstart.search.refit import refit
         from warmstart.search.rules import Rules
         from warmstart.search.state import State
         from warmstart.search.table import tabulate
 
         rules = Rules() if problem.rule_rows.matrices else None
         calls = [(tabulate, (State(), 0, 0)), (anneal, (State(), rules, 0, 0))]
-        kernels.prepare([*calls, *(kernel_calls() if _is_seeded(problem) else [])], announce)
+        calls += kernel_calls() if _is_seeded(problem) else []
+        kernels.prepare(calls, announce, callees=[(refit, (State(), 0))])
 
     def run(
         self,
