@@ -79,7 +79,7 @@ def _nearest_pairs(
     points: np.ndarray, classes: np.ndarray, rows: np.ndarray, count: int
 ) -> list[tuple[int, int]]:
     """Each of `rows` with the nearest others of another class: few thresholds lie between them."""
-    pairs = set()
+    pairs: set[tuple[int, int]] = set()
     for i in rows.tolist():
         others = rows[classes[rows] != classes[i]]
         distance = cdist(points[[i]], points[others], "cityblock")[0]

@@ -77,7 +77,7 @@ class DaskPool:
             self._dask = importlib.import_module("distributed")
         except ImportError as error:
             raise InputError(
-                "A scheduler needs Dask: pip install 'oddmodels[distributed]'."
+                "A scheduler needs Dask. In the project's folder, run: pip install '.[distributed]'"
             ) from error
         self._owns_client = not isinstance(scheduler, self._dask.Client)
         try:

@@ -152,7 +152,8 @@ class MilpPhase:
 
         def claim(bound: float) -> None:
             if bound > -1e19 and not self.own_objective:
-                run.claim(min(bound, self._outside), name, margin)
+                # No cost is negative, so a bound of zero holds without the margin too.
+                run.claim(min(bound, self._outside), name, margin if bound > 1e-9 else None)
 
         def stopped() -> bool:
             # Only the solver's own bound may end it early when presolve is off.

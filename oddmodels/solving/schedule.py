@@ -20,7 +20,7 @@ SEARCH_BEFORE_SOLVER = 0.25
 SEARCH_BEFORE_HOPELESS_SOLVER = 0.6
 
 #: Seconds and bytes to build, compile and inject one constraint or variable, and one nonzero.
-_SECONDS = (5e-6, 0.5e-6)
+_SECONDS = (8e-6, 0.8e-6)
 _BYTES = (900, 250)
 
 
