@@ -20,7 +20,7 @@ class LocalSearch:
     Simulated annealing over splits, arcs and node count, under the problem's costs and rules.
 
     An iteration is one move: a change of shape, after which the nodes concerned get their best
-    splits given the rest. Oblique problems are handed to `ObliqueSearch`.
+    splits given the rest. Oblique problems get an iterated local search over hyperplanes.
 
     Parameters
     ----------
