@@ -20,13 +20,12 @@ OBLIQUE = r"OCT-H|SOCT"
 
 
 def run(name: str, depth: int, seconds: float, seed: int) -> dict[str, Any]:
-    """Solve one case, with the kernels loaded beforehand."""
+    """Solve one case, with the kernels and the libraries loaded beforehand."""
     from oddmodels import Problem, Skeleton, solve
-    from warmstart.oblique import ObliqueSearch
 
     X, y = whole(name, "soct")
     problem = Problem(X, y, Skeleton.tree(depth), splits="oblique", alpha=0)
-    ObliqueSearch().prepare(problem, print)
+    solve(Problem([[0], [1]], [0, 1], Skeleton.tree(1), splits="oblique"), "soct")
     began = time.perf_counter()
     result = solve(problem, "soct", solver="highs", time_limit=seconds, seed=seed, progress=False)
     took = time.perf_counter() - began

@@ -14,7 +14,7 @@ __all__ = ["Routes", "Score", "ShatteringCuts", "Subproblem", "TreeTopology", "s
 
 def soct(
     *,
-    big_m: NodeChoice = "upper",
+    big_m: NodeChoice = "root",
     max_splits: int | None = None,
     cuts_per_node: int = 5,
     relaxation_cuts: int = 0,
