@@ -11,7 +11,7 @@ from oddmodels import Problem, rules, solve
 CASES = [
     ("statlog-german-credit", "12", 25),
     ("credit-approval", "9", 0.5),
-    ("heart-disease-cleveland", "1", 0.5),
+    ("heart-disease-cleveland", "1", -0.5),
 ]
 
 
