@@ -25,9 +25,10 @@ NodeChoice = str | Sequence[int]
 
 
 def chosen_nodes(choice: NodeChoice, skeleton: Skeleton) -> list[int]:
-    """The nodes meant by a list, or by a word; "upper" means all but the last layer."""
+    """The nodes meant by a list, or by one of the words that `soct` describes."""
     last = skeleton.layers[-1]
     named = {
+        "auto": [0] if skeleton.depth > 1 else [],
         "none": [],
         "root": [0],
         "last": last,

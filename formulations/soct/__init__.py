@@ -14,7 +14,7 @@ __all__ = ["Routes", "Score", "ShatteringCuts", "Subproblem", "TreeTopology", "s
 
 def soct(
     *,
-    big_m: NodeChoice = "root",
+    big_m: NodeChoice = "auto",
     max_splits: int | None = None,
     cuts_per_node: int = 5,
     relaxation_cuts: int = 0,
@@ -29,6 +29,7 @@ def soct(
     big_m
         The nodes whose splits are big-M rows: "none", "root", "last", "upper" (all but the last
         layer), "all" or a list. The others get shattering cuts. Only "none" needs no margin.
+        "auto" is "root", but "none" for a single split, which would otherwise have no cuts.
     max_splits
         The most nodes that may split.
     cuts_per_node
