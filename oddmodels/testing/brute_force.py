@@ -66,6 +66,7 @@ def brute_force(problem: Problem) -> tuple[float, Diagram | None]:
     members = [[i for i in range(n) if mask >> i & 1] for mask in range(1 << n)]
     loss = [problem.cost[rows].sum(axis=0).tolist() for rows in members]
     leaves = [Leaf(k) for k in range(classes)]
+    seen: set[object] = set()
 
     def choices(u: int, mask: int) -> Iterator[tuple[Node, tuple[int, int]]]:
         distinct = {(mask & p, s.features * by_feature): s for s, p in reversed(splits)}
@@ -89,6 +90,15 @@ def brute_force(problem: Problem) -> tuple[float, Diagram | None]:
 
     def extend(u: int, nodes: dict[int, Node], reach: dict[Target, int], spent: float) -> None:
         nonlocal best, winner
+        # All that the cost, the rules and the later nodes can see of the nodes chosen so far.
+        state = (
+            u,
+            tuple((v, node.split.features * by_feature) for v, node in nodes.items()),
+            frozenset(item for item in reach.items() if "visits" in dense or item[0] not in nodes),
+        )
+        if state in seen:
+            return
+        seen.add(state)
         if u == size:
             if allowed(nodes, reach):
                 best, winner = spent, problem.diagram(nodes)
@@ -109,5 +119,6 @@ def brute_force(problem: Problem) -> tuple[float, Diagram | None]:
     # Small diagrams first: their objectives prune the enumeration of the large ones.
     node_cost = problem.node_cost.tolist()
     for most in range(1, size + 1) if classes > 1 else ():  # noqa: B007  (read by `extend`)
+        seen.clear()
         extend(0, {}, {0: (1 << n) - 1}, 0.0)
     return best, winner
