@@ -1,6 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Python compiles the few modules that are used faster than pip compiles them all.
+INSTALL := $(BIN)/pip install --quiet --no-compile --editable
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow lint docs
 
@@ -25,13 +28,13 @@ docs: $(VENV)/.dev
 
 $(VENV)/.base: setup.cfg
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) .
 	@touch $@
 
 $(VENV)/.test: $(VENV)/.base
-	$(BIN)/pip install --quiet --editable ".[test]"
+	$(INSTALL) ".[test]"
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.test
-	$(BIN)/pip install --quiet --editable ".[dev,scip,gurobi,explorer,distributed,examples]"
+	$(INSTALL) ".[dev,scip,gurobi,explorer,distributed,examples]"
 	@touch $@

@@ -71,9 +71,9 @@ def test_optimum_equals_brute_force(first):
         assert min(found.lower + prices(problem)) == pytest.approx(optimum, abs=1e-9), seed
 
 
-@pytest.mark.parametrize("first", range(0, 80, 40))
-def test_up_to_six_nodes(first):
-    for seed in range(first, first + 40):
+@pytest.mark.parametrize("seeds", [range(20), pytest.param(range(20, 80), marks=pytest.mark.slow)])
+def test_up_to_six_nodes(seeds):
+    for seed in seeds:
         settings = {"alpha": 0} if seed % 3 else {}
         check_sizes(random_problem(seed, WIDE, (12, 24), (2, 3), (2, 4), **settings), 6)
 
