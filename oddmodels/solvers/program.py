@@ -57,7 +57,8 @@ def banner(command: Sequence[str]) -> str:
     """What a program prints when asked for its version; nothing if it hangs or fails."""
     lines: list[str] = []
     with contextlib.suppress(OSError):
-        run(command, time.monotonic(), Monitor(), lines.append)
+        # Long enough to load from a cold disk, and short enough for a time limit to hold.
+        run(command, time.monotonic() + 1, Monitor(), lines.append)
     return "\n".join(lines)
 
 

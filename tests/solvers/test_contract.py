@@ -204,6 +204,14 @@ def test_a_program_that_hangs_is_killed(tmp_path):
     assert not solver_children()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="uses a shell script")
+def test_a_program_that_is_slow_to_start_still_gives_its_version(tmp_path):
+    script = tmp_path / "cbc"
+    script.write_text("#!/bin/sh\nsleep 0.4\necho Version: 9.8.7\n")
+    script.chmod(0o755)
+    assert Cbc(str(script)).availability().version == "9.8.7"
+
+
 @pytest.mark.parametrize(("fault", "reason"), [("hang", "time_limit"), ("crash", "solver_error")])
 def test_a_plugin_that_hangs_or_crashes_loses_nothing(fault, reason):
     class Faulty(Highs):
