@@ -1,5 +1,4 @@
 import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -170,7 +169,6 @@ sys.exit(main(sys.argv[1:]))
         [sys.executable, "-c", script, "fit", "tic-tac-toe", *flags],
         capture_output=True,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
     result, dataset = json.loads(done.stdout), load_dataset("tic-tac-toe")
     assert (done.returncode, result["stop_reason"]) == (130, "interrupt")

@@ -207,12 +207,8 @@ def test_ctrl_c_stops_the_fit_and_keeps_the_best_diagram():
         return problem.constant(0)
 
     model = ODDClassifier(start=interrupted_start)
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            model.fit(*LINE)
-    finally:
-        signal.signal(signal.SIGINT, before)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*LINE)
     assert model.result_.stop_reason == "interrupt" and len(model.predict(LINE[0])) == 4
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import signal
 import subprocess
 import sys
 import time
@@ -101,8 +100,6 @@ class Lab:
             stdout=subprocess.PIPE,
             text=True,
             start_new_session=True,
-            # A suite that a shell started in the background would pass on an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
         )
         self._processes.append(process)
         return process

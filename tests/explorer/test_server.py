@@ -230,12 +230,7 @@ def test_a_solve_takes_registered_formulations_along_and_survives_their_faults(f
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_ending_the_command_leaves_no_solver(ending, folder, browser):
     need_module("dash")
-    # A test run in the background would otherwise hand down an ignored Ctrl-C.
-    program = (
-        "import signal, sys; from oddmodels.cli import main; "
-        "signal.signal(signal.SIGINT, signal.default_int_handler); sys.exit(main())"
-    )
-    command = [sys.executable, "-c", program, "explore", folder, "--port", "0"]
+    command = [sys.executable, "-m", "oddmodels", "explore", folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             (url,) = (word for word in server.stdout.readline().split() if "://" in word)

@@ -215,7 +215,6 @@ def solving(solver, rows):
         [sys.executable, "-c", SCRIPT, solver, str(rows)],
         stdout=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
     phases = (line for line in process.stdout if line == "solve\n")
     for _ in range(3):
