@@ -202,6 +202,7 @@ def test_closing_ends_a_search_that_would_go_on(folder):
     assert "explorer search" not in {thread.name for thread in threading.enumerate()}
 
 
+@pytest.mark.slow
 def test_a_solve_takes_registered_formulations_along_and_survives_their_faults(folder, monkeypatch):
     def faulty():
         raise ZeroDivisionError("my own fault")

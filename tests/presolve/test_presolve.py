@@ -57,14 +57,14 @@ def sound(seed, monkeypatch):
     assert not any("discarded" in note for note in result.notes)
 
 
-@pytest.mark.parametrize("block", range(4))
+@pytest.mark.parametrize("block", range(2))
 def test_soundness(block, monkeypatch):
     for seed in range(20 * block, 20 * block + 20):
         sound(seed, monkeypatch)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("block", range(4, 24))
+@pytest.mark.parametrize("block", range(2, 24))
 def test_soundness_on_hundreds(block, monkeypatch):
     for seed in range(20 * block, 20 * block + 20):
         sound(seed, monkeypatch)

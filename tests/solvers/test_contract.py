@@ -46,6 +46,7 @@ class Forgetful(Highs):
         return dataclasses.replace(outcome, took_start=True)
 
 
+@pytest.mark.slow
 def test_the_suite_catches_a_dropped_start():
     with pytest.raises(AssertionError, match="drops the start"):
         check_solver(Forgetful())

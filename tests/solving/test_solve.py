@@ -230,6 +230,7 @@ def test_ctrl_c_returns_the_best_diagram_and_leaves_no_process(solver):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="relies on the parent-death signal")
+@pytest.mark.slow
 def test_a_killed_program_takes_its_solver_with_it():
     with solving("highs", 150) as process:
         children = psutil.Process(process.pid).children()

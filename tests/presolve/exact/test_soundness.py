@@ -61,9 +61,9 @@ def check_sizes(problem, largest):
     return found.diagrams[-1]
 
 
-@pytest.mark.parametrize("first", range(0, 300, 100))
-def test_optimum_equals_brute_force(first):
-    for seed in range(first, first + 100):
+@pytest.mark.parametrize("seeds", [range(90), pytest.param(range(90, 300), marks=pytest.mark.slow)])
+def test_optimum_equals_brute_force(seeds):
+    for seed in seeds:
         problem = random_problem(seed, NARROW, rows=(2, 7))
         found = search_by_size(problem, math.inf, seconds=math.inf)
         optimum = brute_force(problem)[0]
@@ -84,9 +84,10 @@ def test_up_to_seven_nodes():
         check_sizes(random_problem(seed, WIDE, (25, 50), (4, 4), (2, 2), alpha=0), 7)
 
 
-def test_many_thresholds():
+@pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 18), marks=pytest.mark.slow)])
+def test_many_thresholds(seeds):
     """Enough thresholds to fill the lanes and to bisect."""
-    for seed in range(18):
+    for seed in seeds:
         skeletons = ["1-2", "1-1", "1-1-1", "1-2-1", 2, 3]
         size = (40, 60) if seed % 6 in (0, 1, 4) else (18, 24)
         check_sizes(random_problem(seed, skeletons, size, (2, 3), (5, 60), alpha=0), 4)
