@@ -2,7 +2,6 @@
 
 import functools
 
-import numpy as np
 import pytest
 
 import oddmodels as om
@@ -19,14 +18,12 @@ def cases(name, count, seed):
 
 
 def agree(name, solver, count, seed):
-    """Half the problems start warm and half cold; which half differs from solver to solver."""
-    warm = np.random.default_rng(SOLVERS.index(solver)).permutation(count) % 2
     for number, (problem, optimum) in enumerate(cases(name, count, seed)):
-        start = random_diagram(problem, number) if warm[number] else None
-        result = milp_only(problem, VARIANTS[name], solver=solver, start=start)
-        expect_optimum(result, optimum, f"problem {number}")
-        assert result.start != "rejected"
-        assert not result.notes
+        for start in (None, random_diagram(problem, number)):
+            result = milp_only(problem, VARIANTS[name], solver=solver, start=start)
+            expect_optimum(result, optimum, f"problem {number}")
+            assert result.start != "rejected"
+            assert not result.notes
 
 
 @pytest.mark.parametrize("name", VARIANTS)
