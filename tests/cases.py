@@ -25,6 +25,7 @@ VARIANTS = PRESETS | {
     "soct none": om.soct(big_m="none"),
     "soct root": om.soct(big_m="root"),
     "soct last": om.soct(big_m="last"),
+    "soct upper": om.soct(big_m="upper"),
     "soct all": om.soct(big_m="all"),
     "soct list": om.soct(big_m=[0, 2]),
     "soct relaxation": om.soct(big_m="none", relaxation_cuts=3),
