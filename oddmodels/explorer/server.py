@@ -79,8 +79,7 @@ class Explorer:
         atexit.unregister(self.close)
         self._workspace.close()
         self._server.shutdown()
-        self._thread.join()  # it closes the socket too, and may be in the middle of that
-        self._server.server_close()
+        self._thread.join()  # it closes the socket as it ends
 
     def __enter__(self) -> Explorer:
         return self
