@@ -14,7 +14,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +25,8 @@ from oddmodels.solvers.highs import load
 
 #: How long a solver may run past its deadline, or after a request to stop, before it is killed.
 GRACE = 0.7
+
+_END = b"\0end of output\0"
 
 
 def write_mps(milp: Milp, folder: Path) -> Path:
@@ -71,9 +72,8 @@ def run(
     Returns None if it ended by itself, and otherwise why it was stopped. It is first asked to stop
     with SIGINT, on which CBC writes its incumbent, and then killed with all its children.
     """
-    process, output = _start(command)
     lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-    threading.Thread(target=_pump, args=(output, lines), daemon=True).start()
+    process = _start(command, lines)
     reason, kill_at = None, deadline + GRACE
     try:
         while time.monotonic() < kill_at:
@@ -111,25 +111,41 @@ def tied_to_parent() -> dict:
     }
 
 
-def _start(command: Sequence[str]) -> tuple[subprocess.Popen[bytes], IO[bytes]]:
+def _start(command: Sequence[str], lines: queue.SimpleQueue[str | None]) -> subprocess.Popen[bytes]:
+    """Start a program. `lines` receives its output, and then None."""
     # On a terminal a program flushes each line, so a killed one has still shown its bound.
     ours, theirs = os.openpty() if os.name == "posix" else os.pipe()
     try:
         process = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs, **tied_to_parent()
         )
-    except OSError:
+    except BaseException:
         os.close(ours)
-        raise
-    finally:
         os.close(theirs)
-    return process, open(ours, "rb")
+        raise
+    threading.Thread(target=_pump, args=(process, ours, theirs, lines), daemon=True).start()
+    return process
 
 
-def _pump(output: IO[bytes], lines: queue.SimpleQueue[str | None]) -> None:
-    with output, contextlib.suppress(OSError):  # a closed terminal reads as an error
+def _pump(
+    process: subprocess.Popen[bytes], ours: int, theirs: int, lines: queue.SimpleQueue[str | None]
+) -> None:
+    # A terminal can report that it is closed while its last lines, with the solver's verdict, are
+    # still on their way. So both ends stay open, and a mark sent after those lines ends the output.
+    def mark_the_end() -> None:
+        process.wait()
+        os.write(theirs, _END + b"\n")
+
+    marker = threading.Thread(target=mark_the_end, daemon=True)
+    marker.start()
+    with open(theirs, "wb"), open(ours, "rb") as output:
         for line in output:
-            lines.put(line.decode(errors="replace").rstrip())
+            text, ended, _ = line.partition(_END)
+            if text:
+                lines.put(text.decode(errors="replace").rstrip())
+            if ended:
+                break
+        marker.join()
     lines.put(None)
 
 
