@@ -17,7 +17,7 @@ import pyomo.environ as pyo
 from formulations.compiled import Compiled, slot_of
 from formulations.core import Diagram
 from formulations.errors import InputError
-from formulations.files import replacing
+from formulations.runtime.files import replacing
 from formulations.soct.subproblem import Separator, Subproblem
 from oddmodels.solvers import Job, Solver, require_solver
 from oddmodels.solvers.runner import Runner

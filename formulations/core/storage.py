@@ -15,7 +15,7 @@ from formulations.core.node import Leaf, Node, Split, Target
 from formulations.core.schema import Schema
 from formulations.core.stored_labels import label_from_json, label_to_json
 from formulations.errors import InputError
-from formulations.files import replacing
+from formulations.runtime.files import replacing
 
 FORMAT = "oddmodels-diagram"
 VERSION = 1

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from formulations.files import replacing
+from formulations.runtime.files import replacing
 
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},

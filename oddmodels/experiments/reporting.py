@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from formulations.errors import InputError
-from formulations.files import replacing
+from formulations.runtime.files import replacing
 from oddmodels.experiments import plots
 from oddmodels.experiments.analysis import OVER_CHOSEN, Analysis
 from oddmodels.experiments.formats import markdown_text, to_markdown, write_table

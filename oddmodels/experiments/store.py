@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from formulations.errors import InputError
-from formulations.files import replacing
+from formulations.runtime.files import replacing
 from oddmodels.experiments.keys import FORMAT_VERSION
 from oddmodels.experiments.rows import tidy
 

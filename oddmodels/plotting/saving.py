@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from formulations.errors import InputError, unknown
-from formulations.files import replacing
+from formulations.runtime.files import replacing
 from oddmodels.plotting.dot import to_dot
 from oddmodels.plotting.scene import scene_of
 from oddmodels.plotting.shapes import Scene

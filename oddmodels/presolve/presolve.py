@@ -39,7 +39,7 @@ class Presolve:
     def prepare(self, announce: Callable[[str], None]) -> None:
         """Load the kernels of the exact search."""
         if self._problem.splits == "axis":
-            from oddmodels.presolve.exact import prepare
+            from oddmodels.exact import prepare
 
             prepare(announce)
 
@@ -94,7 +94,7 @@ class Presolve:
             self._claim("inseparable subsets")
 
     def _exact_search(self, seconds: float) -> None:
-        from oddmodels.presolve.exact import search_by_size
+        from oddmodels.exact import search_by_size
 
         run = self._run
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from formulations.files import replacing
+from formulations.runtime.files import replacing
 from oddmodels import InputError, Leaf, Node, Problem, Skeleton, Split
 from oddmodels.testing import random_diagram, tiny_problem
 from tests.cases import line, xor

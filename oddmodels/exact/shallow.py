@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from formulations.core import Problem
-from oddmodels.presolve.exact import kernels
-from oddmodels.presolve.exact.lanes import LANES, aligned_zeros
-from oddmodels.presolve.exact.meter import QUANTUM, Meter
-from oddmodels.presolve.exact.plan import PASS
-from oddmodels.presolve.exact.table import Table, tabulate
+from oddmodels.exact import kernels
+from oddmodels.exact.lanes import LANES, aligned_zeros
+from oddmodels.exact.meter import QUANTUM, Meter
+from oddmodels.exact.plan import PASS
+from oddmodels.exact.table import Table, tabulate
 from warmstart.kernels import prepare as load_kernels
 
 #: The work charged for calling a kernel from Python.

@@ -7,12 +7,12 @@ from functools import partial
 from itertools import permutations
 from typing import NamedTuple
 
-from oddmodels.presolve.exact.kernels import HIGH, HIGH_LEAF, LOW, LOW_LEAF, NO_LEAF
-from oddmodels.presolve.exact.plan import ANY_STUMP, PASS, Plan
-from oddmodels.presolve.exact.rooms import Room, Widths
-from oddmodels.presolve.exact.shallow import Shallow
-from oddmodels.presolve.exact.single import TreeSearch
-from oddmodels.presolve.exact.thresholds import Answer, Walks
+from oddmodels.exact.kernels import HIGH, HIGH_LEAF, LOW, LOW_LEAF, NO_LEAF
+from oddmodels.exact.plan import ANY_STUMP, PASS, Plan
+from oddmodels.exact.rooms import Room, Widths
+from oddmodels.exact.shallow import Shallow
+from oddmodels.exact.single import TreeSearch
+from oddmodels.exact.thresholds import Answer, Walks
 
 #: Ruling out fewer splits than this at once is not worth going through the wirings.
 _WORTHWHILE = 10

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from oddmodels.presolve.exact.kernels import LOW, WEIGHT
-from oddmodels.presolve.exact.shallow import Shallow, Splits
+from oddmodels.exact.kernels import LOW, WEIGHT
+from oddmodels.exact.shallow import Shallow, Splits
 
 Answer = tuple[int, Any]
 

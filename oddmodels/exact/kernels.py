@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from oddmodels.presolve.exact.lanes import (
+from oddmodels.exact.lanes import (
     LANES,
     add,
     least,

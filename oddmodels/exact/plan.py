@@ -9,7 +9,7 @@ import numpy as np
 
 from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.node import between
-from oddmodels.presolve.exact.table import Table
+from oddmodels.exact.table import Table
 
 #: In place of a feature: send every row low, or take the best stump for the rows that arrive.
 PASS, ANY_STUMP = -1, -2

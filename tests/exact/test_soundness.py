@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from formulations.core import Problem, Skeleton
-from oddmodels.presolve.exact import layered, search_by_size, shallow, single, thresholds
+from oddmodels.exact import layered, search_by_size, shallow, single, thresholds
 from oddmodels.testing.brute_force import brute_force
-from tests.presolve.exact.enumeration import least_by_size, random_problem
+from tests.exact.enumeration import least_by_size, random_problem
 
 NARROW = ["1", "1-1", "1-2", "1-3", "1-1-1", "1-2-1", "1-1-2", "1-1-1-1", 1, 2]
 WIDE = [

@@ -9,12 +9,12 @@ from itertools import accumulate
 
 from formulations.core import Diagram, Problem
 from formulations.errors import InputError
-from oddmodels.presolve.exact.layered import LayeredSearch
-from oddmodels.presolve.exact.meter import Meter, Stop, Stopped
-from oddmodels.presolve.exact.plan import build
-from oddmodels.presolve.exact.shallow import Shallow
-from oddmodels.presolve.exact.single import TreeSearch
-from oddmodels.presolve.exact.table import Table, merge_rows, tabulate
+from oddmodels.exact.layered import LayeredSearch
+from oddmodels.exact.meter import Meter, Stop, Stopped
+from oddmodels.exact.plan import build
+from oddmodels.exact.shallow import Shallow
+from oddmodels.exact.single import TreeSearch
+from oddmodels.exact.table import Table, merge_rows, tabulate
 
 #: Objectives this close are a tie: the lesser of a share of the best leaf's cost, and an amount.
 _RELATIVE_TIE, _ABSOLUTE_TIE = 1e-10, 1e-8

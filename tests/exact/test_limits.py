@@ -10,8 +10,8 @@ import pytest
 
 from formulations.core import Problem, Skeleton
 from formulations.errors import InputError
-from oddmodels.presolve.exact import meter, prepare, search_by_size
-from tests.presolve.exact.enumeration import least_by_size, random_problem
+from oddmodels.exact import meter, prepare, search_by_size
+from tests.exact.enumeration import least_by_size, random_problem
 
 
 def noisy(rows, features, **settings):
@@ -144,7 +144,7 @@ def test_a_fresh_process_runs_from_the_cache():
     prepare(print)
     script = """
 from formulations.core import Problem
-from oddmodels.presolve.exact import kernels, prepare, search_by_size
+from oddmodels.exact import kernels, prepare, search_by_size
 prepare(print)
 problem = Problem([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
 print(search_by_size(problem, 1, seconds=1e9).settled)

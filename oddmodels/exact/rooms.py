@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import dataclass, field
 
-from oddmodels.presolve.exact.plan import Plan
+from oddmodels.exact.plan import Plan
 
 Widths = tuple[int, ...]
 

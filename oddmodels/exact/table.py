@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from formulations.core import Problem
-from oddmodels.presolve.exact.meter import Meter
+from oddmodels.exact.meter import Meter
 
 #: Costs with no common unit are rounded down to this many parts of their sum.
 _PARTS = 2**52

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 
-from oddmodels.presolve.exact.kernels import HIGH, HIGH_LEAF, LOW, LOW_LEAF, NO_LEAF
-from oddmodels.presolve.exact.plan import ANY_STUMP, Plan
-from oddmodels.presolve.exact.rooms import Room, Rooms
-from oddmodels.presolve.exact.shallow import Shallow
-from oddmodels.presolve.exact.thresholds import Answer, Walks
+from oddmodels.exact.kernels import HIGH, HIGH_LEAF, LOW, LOW_LEAF, NO_LEAF
+from oddmodels.exact.plan import ANY_STUMP, Plan
+from oddmodels.exact.rooms import Room, Rooms
+from oddmodels.exact.shallow import Shallow
+from oddmodels.exact.thresholds import Answer, Walks
 
 #: The work charged for one step taken in Python.
 STEP = 2000

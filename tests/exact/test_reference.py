@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from formulations.core import Problem, Skeleton
-from oddmodels.presolve.exact import search_by_size
+from oddmodels.exact import search_by_size
 from tests.needs import need_shared
 
 

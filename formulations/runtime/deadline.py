@@ -1,0 +1,42 @@
+"""The one clock."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Literal
+
+
+class Deadline:
+    """
+    A time limit that starts now, and a way to be cancelled before it. Any thread may ask it.
+
+    Attributes
+    ----------
+    began, at
+        The start and the end on the `time.monotonic` clock, which child processes share.
+    """
+
+    def __init__(self, seconds: float = math.inf, cancelled: Callable[[], object] = bool) -> None:
+        self.began = time.monotonic()
+        self.at = self.began + seconds
+        self.cancelled = cancelled
+
+    def elapsed(self) -> float:
+        """Seconds since the start."""
+        return time.monotonic() - self.began
+
+    def remaining(self) -> float:
+        """Seconds until the end, or 0."""
+        return max(self.at - time.monotonic(), 0.0)
+
+    def expired(self) -> Literal["interrupt", "time_limit"] | None:
+        """Why the work must end now, if it must."""
+        if self.cancelled():
+            return "interrupt"
+        return "time_limit" if time.monotonic() >= self.at else None
+
+    def within(self, seconds: float) -> Deadline:
+        """A deadline for a part of the work: at most this long, and cancelled with the whole."""
+        return Deadline(min(seconds, self.remaining()), self.cancelled)
