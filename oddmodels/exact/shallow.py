@@ -166,7 +166,7 @@ class Shallow:
         ]
 
 
-def prepare(announce: Callable[[str], None]) -> None:
+def prepare(problem: Problem, announce: Callable[[str], None]) -> None:
     """Load the kernels, calling `announce` first if they have to be compiled."""
     problem, meter = Problem(np.eye(2), [0, 1]), Meter(math.inf, None)
     table = tabulate(problem, np.arange(2), problem.cost, meter)

@@ -115,7 +115,7 @@ def _in_units(cost: np.ndarray, original: np.ndarray) -> tuple[np.ndarray, float
     total = float(cost.max(axis=1).sum())
     if total == 0:
         return np.zeros(cost.shape, np.int64), 1.0
-    unit = float(original[original > 0].min())
+    unit = float(np.abs(original[original != 0]).min())
     if total < unit * _PARTS:
         whole = np.rint(cost / unit)
         if np.abs(whole * unit - cost).sum() <= 1e-12 * total:

@@ -41,7 +41,7 @@ class Presolve:
         if self._problem.splits == "axis":
             from oddmodels.exact import prepare
 
-            prepare(announce)
+            prepare(self._problem, announce)
 
     def count(self) -> None:
         """Merge identical rows, and claim what counting shows. Call once the constants are in."""

@@ -141,11 +141,11 @@ def test_bad_input(settings, arguments, message):
 
 
 def test_a_fresh_process_runs_from_the_cache():
-    prepare(print)
+    prepare(None, print)
     script = """
 from formulations.core import Problem
 from oddmodels.exact import kernels, prepare, search_by_size
-prepare(print)
+prepare(None, print)
 problem = Problem([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
 print(search_by_size(problem, 1, seconds=1e9).settled)
 print(len(kernels.scan.signatures), len(kernels.two_layers.signatures))
