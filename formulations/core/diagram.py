@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from formulations import display
-from formulations.core.labels import label_array
 from formulations.core.node import Leaf, Node, Target
 from formulations.core.prediction import exit_taken, exits
 from formulations.core.routing import Routing, route
 from formulations.core.schema import Schema
+from formulations.core.storage import model_file
+from formulations.core.tables.labels import label_array
 from formulations.errors import InputError
 
 if TYPE_CHECKING:
@@ -149,29 +150,21 @@ class Diagram:
 
     def to_json(self) -> str:
         """The diagram in the versioned model format."""
-        from formulations.core.storage import dumps
-
-        return dumps(self)
+        return model_file.dumps(self)
 
     @staticmethod
     def from_json(text: str) -> Diagram:
         """Read what `to_json` wrote."""
-        from formulations.core.storage import loads
-
-        return loads(text)
+        return model_file.loads(text, Diagram)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file. A failed write leaves an existing file as it was."""
-        from formulations.core.storage import save
-
-        save(self, path)
+        model_file.save(self, path)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Diagram:
         """Read a model file. Loading runs no code."""
-        from formulations.core.storage import load
-
-        return load(path)
+        return model_file.load(path, Diagram)
 
     def __hash__(self) -> int:
         return hash((tuple(self.nodes.items()), self.root))

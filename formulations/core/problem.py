@@ -11,13 +11,13 @@ import numpy as np
 
 from formulations.core.costs import mismatch_costs, node_costs
 from formulations.core.diagram import Diagram
-from formulations.core.labels import encode_labels
 from formulations.core.node import Leaf, Node, Target
 from formulations.core.placement import place
 from formulations.core.routing import Routing, route
 from formulations.core.rule_rows import TOLERANCE, RuleRows
 from formulations.core.schema import Schema
 from formulations.core.skeleton import Skeleton
+from formulations.core.tables.labels import encode_labels
 from formulations.errors import InputError, unknown
 
 

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core.column import Column, plain
-from formulations.core.matrix import as_numbers, as_table, require_finite
 from formulations.core.node import POSITIVE, Split
+from formulations.core.tables.column import Column, plain
+from formulations.core.tables.matrix import as_numbers, as_table, require_finite
 from formulations.errors import InputError, unknown
 
 
@@ -60,7 +60,7 @@ class Schema:
     def fit(cls, X: Any) -> Schema:
         """Learn the encoding of a DataFrame or a numeric array."""
         if hasattr(X, "columns"):
-            from formulations.core import frames
+            from formulations.core.tables import frames
 
             return cls.of(frames.fit_columns(frames.as_frame(X)))
         columns = (Column(f"x{j}").measured(values) for j, values in enumerate(as_numbers(X).T))
@@ -114,7 +114,7 @@ class Schema:
                         raise
             self._check_width(X.shape[1])
 
-        from formulations.core import frames
+        from formulations.core.tables import frames
 
         frame = frames.as_frame(X)
         if not self.encoding:

@@ -6,7 +6,7 @@ import argparse
 import sys
 from collections.abc import Iterable
 
-from oddmodels.data.options import header_setting
+from oddmodels.data.files.options import header_setting
 
 #: The reader's options that a config can hold too.
 READER_KEYS = ("sep", "decimal", "encoding", "header", "sheet")

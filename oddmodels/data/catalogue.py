@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from formulations.errors import InputError, unknown
-from oddmodels.data import published
-from oddmodels.data.bundled import BUNDLED
 from oddmodels.data.dataset import Dataset
 from oddmodels.data.dnf import check_sizes, random_dnf
+from oddmodels.data.named import published
+from oddmodels.data.named.bundled import BUNDLED
 
 _GROUPS = {"bundled": list(BUNDLED), **published.NAMES}
 _DNF = re.compile(r"dnf/(\d{1,9})-(\d{1,9})-(\d{1,9})(?:-(\d{1,18}))?")
@@ -90,8 +90,8 @@ def load_dataset(
     **reader_options
         Those of `read_table`. Named sets need none.
     """
-    from oddmodels.data.labelled import from_file, from_frame
-    from oddmodels.data.options import ReaderOptions
+    from oddmodels.data.files.labelled import from_file, from_frame
+    from oddmodels.data.files.options import ReaderOptions
 
     options = ReaderOptions.given(**reader_options)
     if not isinstance(source, bytes):

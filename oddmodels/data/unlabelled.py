@@ -10,17 +10,17 @@ from typing import Any
 import pandas as pd
 
 from formulations.core import Diagram
-from formulations.core.column import Column, plain
+from formulations.core.tables.column import Column, plain
 from formulations.errors import InputError
-from oddmodels.data import delimited
 from oddmodels.data.catalogue import check_dataset, is_named, load_dataset
-from oddmodels.data.cells import typed_frame
-from oddmodels.data.formats import content_of
-from oddmodels.data.grid import Grid
-from oddmodels.data.layout import counts_rows
-from oddmodels.data.numbers import is_missing, number
-from oddmodels.data.options import ReaderOptions
-from oddmodels.data.reader import names_of, naming, open_table
+from oddmodels.data.files import delimited
+from oddmodels.data.files.cells import typed_frame
+from oddmodels.data.files.formats import content_of
+from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.layout import counts_rows
+from oddmodels.data.files.numbers import is_missing, number
+from oddmodels.data.files.options import ReaderOptions
+from oddmodels.data.files.table import names_of, naming, open_table
 
 
 def read_rows(

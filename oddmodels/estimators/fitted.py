@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from formulations.core import Problem
-from formulations.core.labels import encode_labels, label_array
 from formulations.core.prediction import exit_taken, exits
 from formulations.core.routing import route
+from formulations.core.tables.labels import encode_labels, label_array
 from formulations.errors import InputError
 from oddmodels.estimators.inputs import numeric_array
 from oddmodels.result import Result

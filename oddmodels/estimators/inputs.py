@@ -10,8 +10,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 
-from formulations.core.frames import as_frame
-from formulations.core.matrix import as_numbers, as_table, require_finite
+from formulations.core.tables.frames import as_frame
+from formulations.core.tables.matrix import as_numbers, as_table, require_finite
 from formulations.errors import InputError
 
 

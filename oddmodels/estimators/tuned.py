@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from formulations.core.labels import label_array
+from formulations.core.tables.labels import label_array
 from formulations.errors import InputError
 from oddmodels.estimators.classifiers import ODDClassifier
 from oddmodels.estimators.fitted import DiagramClassifier

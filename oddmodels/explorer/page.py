@@ -9,7 +9,7 @@ from dash import dcc, html
 
 from oddmodels.explorer.settings import DEFAULTS, SWITCHES
 from oddmodels.explorer.sources import MAX_UPLOAD, too_large
-from oddmodels.plotting import colours
+from oddmodels.plotting.painting import colours
 
 #: What the downloads are called on their buttons, and what they hold.
 DOWNLOADS = {

@@ -12,9 +12,9 @@ from formulations.core import Diagram, Leaf, Target
 from oddmodels.explorer.jobs import Job, verdict
 from oddmodels.explorer.page import attributes
 from oddmodels.explorer.timeline import Run
-from oddmodels.plotting import colours
 from oddmodels.plotting.flows import arriving, total_rows
-from oddmodels.plotting.scene import compose
+from oddmodels.plotting.painting import colours
+from oddmodels.plotting.painting.scene import compose
 from oddmodels.plotting.svg import render
 from oddmodels.plotting.trace import worth_plotting
 from oddmodels.plotting.words import arcs_to, condition, count_paths, name_of, paths_to

@@ -14,7 +14,7 @@ from formulations.core import Diagram, Problem
 from oddmodels.config import Config
 from oddmodels.data import Dataset, thesis_split
 from oddmodels.explorer.settings import Setup
-from oddmodels.plotting.layout import Layout, lay_out_together
+from oddmodels.plotting.layout.places import Layout, lay_out_together
 from warmstart.budget import Budget
 
 PARTS = ("training", "validation", "test")

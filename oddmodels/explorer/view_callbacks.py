@@ -14,7 +14,7 @@ from oddmodels.explorer.timeline import Run
 from oddmodels.explorer.workspace import Workspace
 from oddmodels.plotting import to_svg
 from oddmodels.plotting.flows import arcs
-from oddmodels.plotting.scene import key_of
+from oddmodels.plotting.painting.scene import key_of
 
 #: The run, the step and the selected box. The browser moves it (assets/explorer.js).
 Cursor = dict[str, Any] | None

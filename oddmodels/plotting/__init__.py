@@ -1,8 +1,8 @@
 """
 Pictures and descriptions of diagrams, with no system program needed.
 
-A diagram becomes `cards` (what each box says), then a `layout` (where the boxes go), then a
-`scene` of plain shapes. SVG, Matplotlib and the explorer all draw that one scene.
+A diagram gets a `layout` (what each box says, and where it goes), which `painting` turns into a
+scene of plain shapes. SVG, Matplotlib and the explorer all draw that one scene.
 """
 
 import lazy_loader

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from formulations.core import Leaf, Target
-from oddmodels.plotting import colours
-from oddmodels.plotting.cards import TITLE_SIZE
 from oddmodels.plotting.flows import SIDE_NAMES, arcs, as_diagram, leaving, total_rows
-from oddmodels.plotting.layout import cards_of
+from oddmodels.plotting.layout.cards import TITLE_SIZE
+from oddmodels.plotting.layout.places import cards_of
 from oddmodels.plotting.lettering import wrap
+from oddmodels.plotting.painting import colours
 
 
 def to_dot(diagram: Any) -> str:

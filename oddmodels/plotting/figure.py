@@ -11,10 +11,10 @@ from matplotlib.patches import FancyBboxPatch, Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
 
-from oddmodels.plotting.axes import VERBATIM, font_families
-from oddmodels.plotting.colours import PAPER
-from oddmodels.plotting.scene import scene_of
-from oddmodels.plotting.shapes import Curve, Label, Rect, Scene
+from oddmodels.plotting.painting.axes import VERBATIM, font_families
+from oddmodels.plotting.painting.colours import PAPER
+from oddmodels.plotting.painting.scene import scene_of
+from oddmodels.plotting.painting.shapes import Curve, Label, Rect, Scene
 
 PIXELS_PER_INCH = 96
 _LONGEST_PAGE = 200  # inches; PDF viewers refuse more

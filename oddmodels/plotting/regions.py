@@ -10,10 +10,10 @@ import pandas as pd
 
 from formulations.core import Diagram
 from formulations.errors import InputError, unknown
-from oddmodels.plotting import colours
-from oddmodels.plotting.axes import VERBATIM, axes_or_new, font_families
 from oddmodels.plotting.flows import as_diagram
 from oddmodels.plotting.lettering import printable, wrap
+from oddmodels.plotting.painting import colours
+from oddmodels.plotting.painting.axes import VERBATIM, axes_or_new, font_families
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

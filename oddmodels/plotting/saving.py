@@ -9,8 +9,8 @@ from typing import Any
 from formulations.errors import InputError, unknown
 from formulations.runtime.files import replacing
 from oddmodels.plotting.dot import to_dot
-from oddmodels.plotting.scene import scene_of
-from oddmodels.plotting.shapes import Scene
+from oddmodels.plotting.painting.scene import scene_of
+from oddmodels.plotting.painting.shapes import Scene
 from oddmodels.plotting.svg import to_svg
 from oddmodels.plotting.words import to_text
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from formulations.errors import InputError
-from oddmodels.plotting import colours
-from oddmodels.plotting.axes import axes_or_new
 from oddmodels.plotting.flows import arriving, as_diagram, total_rows
+from oddmodels.plotting.painting import colours
+from oddmodels.plotting.painting.axes import axes_or_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

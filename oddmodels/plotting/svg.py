@@ -5,10 +5,10 @@ from __future__ import annotations
 from html import escape
 from typing import Any
 
-from oddmodels.plotting.colours import PAPER
 from oddmodels.plotting.lettering import FONT_STACK
-from oddmodels.plotting.scene import scene_of
-from oddmodels.plotting.shapes import Curve, Group, Label, Rect, Scene
+from oddmodels.plotting.painting.colours import PAPER
+from oddmodels.plotting.painting.scene import scene_of
+from oddmodels.plotting.painting.shapes import Curve, Group, Label, Rect, Scene
 
 
 def to_svg(diagram: Any, *, leaves: str = "auto", row: Any = None, legend: bool = True) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from formulations.errors import InputError
-from oddmodels.plotting import colours
-from oddmodels.plotting.axes import VERBATIM, axes_or_new
+from oddmodels.plotting.painting import colours
+from oddmodels.plotting.painting.axes import VERBATIM, axes_or_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,10 +13,10 @@ from oddmodels.data import (
     check_dataset,
     dataset_names,
     load_dataset,
-    published,
     random_dnf,
     thesis_split,
 )
+from oddmodels.data.named import published
 from tests.needs import need_shared
 
 

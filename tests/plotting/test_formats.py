@@ -13,7 +13,8 @@ from matplotlib.image import imread
 
 from formulations.core import Leaf, Node, Problem, Skeleton, Split
 from formulations.errors import InputError
-from oddmodels.plotting import colours, save_picture, to_dot, to_svg, to_text
+from oddmodels.plotting import save_picture, to_dot, to_svg, to_text
+from oddmodels.plotting.painting import colours
 from tests.needs import need
 from tests.plotting.samples import AWKWARD, random_diagram
 

@@ -10,11 +10,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from formulations.core import Leaf, Node, Skeleton, Split
 from oddmodels.plotting.figure import figure_of
-from oddmodels.plotting.layout import lay_out, lay_out_together
+from oddmodels.plotting.layout.ordering import order_layers
+from oddmodels.plotting.layout.places import lay_out, lay_out_together
 from oddmodels.plotting.lettering import width_of, wrap
-from oddmodels.plotting.ordering import order_layers
-from oddmodels.plotting.scene import compose, scene_of
-from oddmodels.plotting.shapes import Curve, Label, Rect
+from oddmodels.plotting.painting.scene import compose, scene_of
+from oddmodels.plotting.painting.shapes import Curve, Label, Rect
 from tests.plotting.samples import AWKWARD, LONG, random_diagram
 
 HARD = {

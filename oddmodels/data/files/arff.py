@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 
 from formulations.errors import InputError
-from oddmodels.data.grid import Grid
+from oddmodels.data.files.grid import Grid
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)

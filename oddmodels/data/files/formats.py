@@ -14,9 +14,9 @@ from typing import Any
 import pandas as pd
 
 from formulations.errors import InputError, unknown
-from oddmodels.data import arff, delimited
-from oddmodels.data.grid import Grid
-from oddmodels.data.options import ReaderOptions
+from oddmodels.data.files import arff, delimited
+from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.options import ReaderOptions
 
 Source = str | os.PathLike[str] | bytes
 

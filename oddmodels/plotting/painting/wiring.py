@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from formulations.core import Diagram, Leaf
-from oddmodels.plotting import colours
 from oddmodels.plotting.flows import leaving, total_rows
-from oddmodels.plotting.layout import WIDEST_ARC, Lane, Layout, Vertex
-from oddmodels.plotting.shapes import Curve, Group, Point
+from oddmodels.plotting.layout.places import WIDEST_ARC, Lane, Layout, Vertex
+from oddmodels.plotting.painting import colours
+from oddmodels.plotting.painting.shapes import Curve, Group, Point
 from oddmodels.plotting.words import name_of
 
 Arc = tuple[int, int]

@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from formulations.core.column import Column
+from formulations.core.tables.column import Column
 from formulations.errors import InputError
-from oddmodels.data.grid import Grid, some_lines
-from oddmodels.data.header import (
+from oddmodels.data.files.grid import Grid, some_lines
+from oddmodels.data.files.header import (
     filled,
     is_header,
     is_second_header,

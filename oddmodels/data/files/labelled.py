@@ -8,11 +8,18 @@ import pandas as pd
 
 from formulations.errors import InputError
 from oddmodels.data.dataset import Dataset
-from oddmodels.data.formats import Source, content_of
-from oddmodels.data.grid import Grid, some_lines
-from oddmodels.data.numbers import BLANK, is_missing, number
-from oddmodels.data.options import ReaderOptions, position, positions
-from oddmodels.data.reader import id_warnings, name_of, names_of, naming, open_table, with_types
+from oddmodels.data.files.formats import Source, content_of
+from oddmodels.data.files.grid import Grid, some_lines
+from oddmodels.data.files.numbers import BLANK, is_missing, number
+from oddmodels.data.files.options import ReaderOptions, position, positions
+from oddmodels.data.files.table import (
+    id_warnings,
+    name_of,
+    names_of,
+    naming,
+    open_table,
+    with_types,
+)
 
 
 def from_file(

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from formulations.errors import InputError
-from oddmodels.data.grid import Grid
-from oddmodels.data.numbers import BLANK, MISSING, decimal_mark, is_missing, number
+from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.numbers import BLANK, MISSING, decimal_mark, is_missing, number
 
 _TRUTH = {"true": True, "false": False}
 _TIME = r"(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|[+-]\d\d:?\d\d|[AP]M)?)?"

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from formulations.errors import InputError
-from oddmodels.data.grid import Grid
-from oddmodels.data.numbers import number
+from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.numbers import number
 
 #: In order of preference. The comma is late because it also occurs inside numbers.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}

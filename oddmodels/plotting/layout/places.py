@@ -16,10 +16,10 @@ from itertools import pairwise
 
 from formulations.core import Diagram, Leaf, Target
 from formulations.errors import InputError, unknown
-from oddmodels.plotting.cards import Card, leaf_card, node_card
 from oddmodels.plotting.flows import arcs, arriving, is_tree, leaving
-from oddmodels.plotting.ordering import order_layers
-from oddmodels.plotting.spacing import spread, straighten
+from oddmodels.plotting.layout.cards import Card, leaf_card, node_card
+from oddmodels.plotting.layout.ordering import order_layers
+from oddmodels.plotting.layout.spacing import spread, straighten
 
 WIDEST_ARC = 9.0
 _BOX_GAP, _LEAF_GAP, _LANE_ROOM = 22.0, 10.0, 15.0

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from formulations.core.column import Column
+from formulations.core.tables.column import Column
 from formulations.errors import InputError
-from oddmodels.data.grid import Grid
-from oddmodels.data.numbers import BLANK, is_missing, number
+from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.numbers import BLANK, is_missing, number
 
 
 def unclear_header(grid: Grid) -> InputError:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formulations.core.column import EPOCH, Column
-from formulations.core.matrix import MAX_EXPANDED_CELLS, all_finite, require_finite
+from formulations.core.tables.column import EPOCH, Column
+from formulations.core.tables.matrix import MAX_EXPANDED_CELLS, all_finite, require_finite
 from formulations.errors import InputError
 
 #: The most categories in one column.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from oddmodels.plotting.colours import INK, tint
+from oddmodels.plotting.painting.colours import INK, tint
 
 Point = tuple[float, float]
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from formulations.core import Diagram, Leaf, Target
-from oddmodels.plotting import colours
-from oddmodels.plotting.cards import (
+from oddmodels.plotting.flows import SIDE_NAMES, as_diagram
+from oddmodels.plotting.layout.cards import (
     BAR,
     COUNT_LINE,
     COUNT_SIZE,
@@ -16,11 +16,11 @@ from oddmodels.plotting.cards import (
     Card,
     lists_every_class,
 )
-from oddmodels.plotting.flows import SIDE_NAMES, as_diagram
-from oddmodels.plotting.layout import Box, Layout, OwnLeaf, cards_of, lay_out
+from oddmodels.plotting.layout.places import Box, Layout, OwnLeaf, cards_of, lay_out
 from oddmodels.plotting.lettering import GLUE, printable, width_of, wrap
-from oddmodels.plotting.shapes import Group, Label, Rect, Scene
-from oddmodels.plotting.wiring import Arc, wire
+from oddmodels.plotting.painting import colours
+from oddmodels.plotting.painting.shapes import Group, Label, Rect, Scene
+from oddmodels.plotting.painting.wiring import Arc, wire
 from oddmodels.plotting.words import explain, name_of, tally
 
 _MARGIN, _TAG_SIZE = 14.0, 9.0

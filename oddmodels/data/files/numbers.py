@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from formulations.errors import InputError
-from oddmodels.data.grid import Grid
+from oddmodels.data.files.grid import Grid
 
 #: Missing in any column.
 BLANK = frozenset({"", "?"})

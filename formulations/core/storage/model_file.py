@@ -7,15 +7,17 @@ import math
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from formulations.core.column import Column
-from formulations.core.diagram import Diagram
 from formulations.core.node import Leaf, Node, Split, Target
 from formulations.core.schema import Schema
-from formulations.core.stored_labels import label_from_json, label_to_json
+from formulations.core.storage.labels import label_from_json, label_to_json
+from formulations.core.tables.column import Column
 from formulations.errors import InputError
 from formulations.runtime.files import replacing
+
+if TYPE_CHECKING:
+    from formulations.core.diagram import Diagram
 
 FORMAT = "oddmodels-diagram"
 VERSION = 1
@@ -60,7 +62,7 @@ def dumps(diagram: Diagram) -> str:
     return "{\n" + ",\n".join(f'  "{k}": {written(v)}' for k, v in document.items()) + "\n}\n"
 
 
-def loads(text: str | bytes) -> Diagram:
+def loads(text: str | bytes, make: type[Diagram]) -> Diagram:
     """Read what `dumps` wrote, checking every part."""
     try:
         document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
@@ -84,7 +86,7 @@ def loads(text: str | bytes) -> Diagram:
     try:
         if type(version) is not int or version < 1:
             raise InputError("'version' is not a positive whole number.")
-        return _diagram(document)
+        return _diagram(document, make)
     except InputError as error:
         raise InputError(f"The model is damaged: {error} Copy it again, or train again.") from None
 
@@ -96,10 +98,10 @@ def save(diagram: Diagram, path: str | os.PathLike[str]) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
-def load(path: str | os.PathLike[str]) -> Diagram:
+def load(path: str | os.PathLike[str], make: type[Diagram]) -> Diagram:
     """See `Diagram.load`."""
     try:
-        return loads(Path(path).read_bytes())
+        return loads(Path(path).read_bytes(), make)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except InputError as error:
@@ -139,7 +141,7 @@ def _target(parent: dict[str, Any], key: str) -> Target:
     return Leaf(_get(value, "class", int)) if isinstance(value, dict) else _get(parent, key, int)
 
 
-def _diagram(document: dict[str, Any]) -> Diagram:
+def _diagram(document: dict[str, Any], make: type[Diagram]) -> Diagram:
     try:
         classes = tuple(map(label_from_json, document["classes"]))
     except (TypeError, ValueError, KeyError, AttributeError, ArithmeticError, RecursionError):
@@ -179,7 +181,7 @@ def _diagram(document: dict[str, Any]) -> Diagram:
             (_get(entry, "node", int), _get(entry, "side", int)): _all(entry, "rows", int)
             for entry in _all(document, "counts", dict)
         }
-    diagram = Diagram(nodes, classes, schema, _target(document, "root"), counts)
+    diagram = make(nodes, classes, schema, _target(document, "root"), counts)
     if counts is not None:
         arcs = {(u, side) for u in diagram.nodes for side in (0, 1)} or {(-1, 0)}
         if arcs - counts.keys() or any(

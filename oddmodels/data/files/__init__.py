@@ -1,0 +1,1 @@
+"""Reading users' files: bytes to cells (`formats`), cells to a table (`layout`), then types."""

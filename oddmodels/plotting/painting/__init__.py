@@ -1,0 +1,1 @@
+"""Painting a layout: the `scene` of coloured shapes that every picture format draws."""
