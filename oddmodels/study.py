@@ -20,7 +20,7 @@ from formulations.errors import InputError
 from formulations.runtime.files import replacing
 from formulations.soct.subproblem import Separator, Subproblem
 from oddmodels.solvers import Job, Solver, require_solver
-from oddmodels.solvers.runner import Runner
+from oddmodels.solvers.session import Session
 from oddmodels.solving.milp_phase import complete_with_highs
 from warmstart import inject as injection
 from warmstart.inject import Injection
@@ -64,8 +64,8 @@ def lp_bound(
     """The optimum of the LP relaxation, before cuts: inf if infeasible, None if time runs out."""
     deadline = time.monotonic() + time_limit
     relaxed = Compiled(model).milp.relaxed()
-    with Runner(require_solver(solver)) as runner:
-        outcome = runner.solve(Job(relaxed, deadline=deadline))
+    with Session(require_solver(solver)) as session:
+        outcome = session.run(Job(relaxed, deadline=deadline))
     if outcome.stop == "finished" and outcome.x is not None:
         return relaxed.objective(outcome.x)
     return math.inf if outcome.stop == "infeasible" else None
@@ -105,8 +105,8 @@ class _PyomoSeparator:
         model = pyo.ConcreteModel()
         getattr(self.subproblem, "build", self.subproblem)(model, columns, cost)
         compiled = Compiled(model)
-        with Runner(require_solver(self.solver)) as runner:
-            outcome = runner.solve(Job(compiled.milp))
+        with Session(require_solver(self.solver)) as session:
+            outcome = session.run(Job(compiled.milp))
         if outcome.x is None:
             return None
         compiled.load(outcome.x)

@@ -2,27 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
-import pickle
-import queue
-import subprocess
-import sys
 import threading
 import traceback
 from collections.abc import Callable
 from typing import Any
 
-import cloudpickle
-
 from formulations.core import Problem
 from formulations.errors import OddError, SolverError
+from formulations.runtime.child import Child, Ended, Parent
 from oddmodels.config import Config
 from oddmodels.registry import FORMULATIONS
 from oddmodels.result import Progress, Result
-from oddmodels.solvers.program import kill, tied_to_parent
 from oddmodels.solvers.registry import SOLVERS
-from oddmodels.solvers.runner import receive
 
 _CATALOGUES = (FORMULATIONS, SOLVERS)
 
@@ -35,64 +26,33 @@ def solve_apart(
         {name: thing for name, thing in catalogue.registered.items() if name == chosen}
         for catalogue, chosen in zip(_CATALOGUES, (config.formulation, config.solver))
     ]
-    request = cloudpickle.dumps((problem, config, registered))
-    child = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(path or "." for path in sys.path)},
-        **tied_to_parent(),
-    )
-    assert child.stdin
-    inbox: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
-    threading.Thread(target=receive, args=(child.stdout, inbox), daemon=True).start()
-    try:
-        with contextlib.suppress(OSError):  # if it has died, the inbox says so
-            child.stdin.write(request)
-            child.stdin.flush()
+    with Child.function(_serve, problem, config, registered) as child:
         while True:
             if stop.is_set():
-                with contextlib.suppress(OSError):
-                    child.stdin.close()
+                child.ask_to_stop()
             try:
-                kind, value = inbox.get(timeout=0.05)
-            except queue.Empty:
+                kind, value = child.receive(0.05)
+            except TimeoutError:
                 continue
+            except Ended:
+                raise SolverError("The solve's process died, perhaps for lack of memory.") from None
             if kind == "result":
                 return value
             if kind == "error":
                 raise OddError(value)
-            if kind == "closed":
-                raise SolverError("The solve's process died, perhaps for lack of memory.")
             progress(value)
-    finally:
-        kill(child)
-        with contextlib.suppress(OSError):
-            child.stdin.close()
 
 
-def _serve() -> None:
-    """Read one request, and stop early once the parent closes the pipe."""
-    # Whatever a block or a solver prints must not corrupt the messages.
-    channel = open(os.dup(1), "wb")  # noqa: SIM115
-    os.dup2(2, 1)
-    stop = threading.Event()
-
+def _serve(parent: Parent, problem: Problem, config: Config, registered: list[dict]) -> None:
     def send(kind: str, value: Any) -> None:
-        channel.write(cloudpickle.dumps((kind, value)))
-        channel.flush()
-
-    def listen() -> None:
-        os.read(0, 1)
-        stop.set()
+        parent.send((kind, value))
 
     try:
         from oddmodels import solve
 
-        problem, config, registered = pickle.load(sys.stdin.buffer)
         for catalogue, entries in zip(_CATALOGUES, registered):
             catalogue.registered.update(entries)
-        threading.Thread(target=listen, daemon=True).start()
+        stop = parent.stop
         result = solve(problem, config=config, progress=lambda p: send("progress", p), stop=stop)
         send("result", result)
     except OddError as error:
@@ -100,7 +60,3 @@ def _serve() -> None:
     except Exception as error:  # a user's own formulation or solver may raise anything
         traceback.print_exc()
         send("error", f"The solve failed with {type(error).__name__}: {error}")
-
-
-if __name__ == "__main__":
-    _serve()

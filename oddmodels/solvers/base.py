@@ -11,6 +11,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from formulations.milp import Milp, Rows
+from formulations.runtime.child import Child
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class Job:
         Whether `Monitor.separate` holds further constraints.
     options
         Native options, to be applied last.
+    kept
+        Where a plugin may keep things, such as a basis, for the next job of the same session.
     """
 
     milp: Milp
@@ -82,6 +85,7 @@ class Job:
     log: bool = False
     lazy: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
+    kept: dict[str, Any] = field(default_factory=dict)
 
     def seconds_left(self) -> float:
         """The wall time that remains, from 0.001 to 1e6. Ask just before the solver starts."""
@@ -125,6 +129,7 @@ class Monitor:
 
     `incumbent` takes each better point, `bound` each better bound and `log` each line of output.
     `stopped` says whether to stop now. `separate` returns the rows that a point violates, or None.
+    `started` takes the process of a solver that has one, so that it can be paused.
     """
 
     incumbent: Callable[[np.ndarray], None] = _ignore
@@ -132,6 +137,7 @@ class Monitor:
     log: Callable[[str], None] = _ignore
     stopped: Callable[[], bool] = bool
     separate: Callable[[np.ndarray], Rows | None] = _ignore
+    started: Callable[[Child], None] = _ignore
 
 
 @runtime_checkable

@@ -73,22 +73,22 @@ class Cbc:
 
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            command = [self.executable, "-import", str(program.write_mps(milp, folder))]
+            # The names are relative, since on Windows CBC puts its own folder before any path.
+            command = [self.executable, "-import", program.write_mps(milp, folder).name]
             if job.start is not None:
                 # CBC drops a start that lacks any variable, continuous and zero ones included.
                 values = enumerate([*job.start.tolist(), 1.0])
                 (folder / "start").write_text("".join(f"{j} c{j} {v!r}\n" for j, v in values))
-                command += ["-mipstart", str(folder / "start")]
+                command += ["-mipstart", "start"]
             for option, value in self.settings(job).items():
                 word = {True: "on", False: "off"}[value] if isinstance(value, bool) else str(value)
                 command += [f"-{option}", word]
-            command += ["-solve", "-solution", str(folder / "text")]
-            command += ["-saveSolution", str(folder / "exact"), "-quit"]
-            cut_short = program.run(command, job.deadline, monitor, read)
+            command += ["-solve", "-solution", "text", "-saveSolution", "exact", "-quit"]
+            cut_short = program.run(command, job.deadline, monitor, read, folder)
             status, x = _read_solution(folder, len(job.milp.cost))
 
         text = "\n".join(log)
-        stop = cut_short or _stop(status, text)
+        stop = cut_short.stop if cut_short else _stop(status, text)
         # CBC takes a preprocessor or an LP that ran out of time for a proof of infeasibility.
         if stop in ("finished", "infeasible") and time.monotonic() >= job.deadline:
             stop = "time_limit"
@@ -108,7 +108,7 @@ class Cbc:
             bound = bound if milp.integer.any() else job.milp.objective(x)
         nodes = re.search(r"Enumerated nodes:\s+(\d+)", text)
         took_start = "MIPStart provided solution with cost" in text
-        status = status or (log[-1] if log else "no output")
+        status = (cut_short and cut_short.status) or status or (log[-1] if log else "no output")
         return Outcome(stop, x, bound, took_start, status, int(nodes[1]) if nodes else None)
 
 

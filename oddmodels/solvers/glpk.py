@@ -86,13 +86,14 @@ class Glpk:
                         f"--{option}",
                         *([] if value in (None, "") or value is True else [str(value)]),
                     ]
-            cut_short = program.run(command, job.deadline, monitor, read)
+            cut_short = program.run(command, job.deadline, monitor, read, folder)
             x = _read_solution(folder / "final", job.milp)
             x = _read_solution(folder / "best", job.milp) if x is None else x
 
         verdicts = [line for line in log if re.fullmatch(r"[A-Z][A-Z ;]{15,}", line)]
         status = verdicts[-1] if verdicts else log[-1] if log else "no output"
-        stop = cut_short or _stop(status, bool(milp.integer.any()))
+        stop = cut_short.stop if cut_short else _stop(status, bool(milp.integer.any()))
+        status = (cut_short and cut_short.status) or status
         bounds = [float(found[2]) for found in progress if found[2] != "tree is empty"]
         bound = bounds[-1] if bounds else None
         if stop == "finished" and x is not None and "OPTIMAL" in status:

@@ -3,13 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import os
-import queue
-import signal
-import subprocess
-import sys
-import threading
+import shutil
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,13 +15,10 @@ from scipy import sparse
 
 from formulations.errors import SolverError
 from formulations.milp import Milp, Rows
-from oddmodels.solvers.base import Job, Monitor
+from formulations.runtime.child import Child, Ended
+from oddmodels.solvers.base import Job, Monitor, Outcome
 from oddmodels.solvers.highs import load
-
-#: How long a solver may run past its deadline, or after a request to stop, before it is killed.
-GRACE = 0.7
-
-_END = b"\0end of output\0"
+from oddmodels.solvers.supervision import Supervision
 
 
 def write_mps(milp: Milp, folder: Path) -> Path:
@@ -64,89 +56,28 @@ def banner(command: Sequence[str]) -> str:
 
 
 def run(
-    command: Sequence[str], deadline: float, monitor: Monitor, read: Callable[[str], None]
-) -> str | None:
+    command: Sequence[str],
+    deadline: float,
+    monitor: Monitor,
+    read: Callable[[str], None],
+    folder: Path | None = None,
+) -> Outcome | None:
     """
-    Run a program, and pass each line of its output to `read`.
+    Run a program, in a temporary `folder` if given, and pass each line of its output to `read`.
 
-    Returns None if it ended by itself, and otherwise why it was stopped. It is first asked to stop
-    with SIGINT, on which CBC writes its incumbent, and then killed with all its children.
+    Returns None if it ended by itself and well, and otherwise why and how it ended. It is first
+    asked to stop with SIGINT, on which CBC writes its incumbent, and then killed.
     """
-    lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-    process = _start(command, lines)
-    reason, kill_at = None, deadline + GRACE
-    try:
-        while time.monotonic() < kill_at:
-            with contextlib.suppress(queue.Empty):
-                if (line := lines.get(timeout=0.05)) is None:
-                    return reason
+    executable = os.path.abspath(shutil.which(command[0]) or command[0])
+    with Child.program([executable, *command[1:]], str(folder) if folder else None) as child:
+        supervision = Supervision(child, deadline, monitor)
+        with contextlib.suppress(Ended):
+            for line in supervision:
                 read(line)
-            if reason is None and (monitor.stopped() or time.monotonic() > deadline + GRACE / 3):
-                reason = "interrupt" if monitor.stopped() else "time_limit"
-                kill_at = min(kill_at, time.monotonic() + GRACE)
-                if os.name == "posix":
-                    process.send_signal(signal.SIGINT)
-        return reason or "time_limit"
-    finally:
-        kill(process)
-
-
-def kill(process: subprocess.Popen[bytes]) -> None:
-    """End a process that `tied_to_parent` started, with everything that it started."""
-    with contextlib.suppress(OSError):
-        if os.name == "posix":
-            os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-    process.wait()
-
-
-def tied_to_parent() -> dict:
-    """Popen arguments for a process group that Ctrl-C does not reach and that ends when we do."""
-    if sys.platform != "linux":
-        return {"start_new_session": os.name == "posix"}
-    prctl, set_death_signal = ctypes.CDLL(None).prctl, 1
-    return {
-        "start_new_session": True,
-        "preexec_fn": lambda: prctl(set_death_signal, signal.SIGKILL),
-    }
-
-
-def _start(command: Sequence[str], lines: queue.SimpleQueue[str | None]) -> subprocess.Popen[bytes]:
-    """Start a program. `lines` receives its output, and then None."""
-    # On a terminal a program flushes each line, so a killed one has still shown its bound.
-    ours, theirs = os.openpty() if os.name == "posix" else os.pipe()
-    try:
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs, **tied_to_parent()
-        )
-    except BaseException:
-        os.close(ours)
-        os.close(theirs)
-        raise
-    threading.Thread(target=_pump, args=(process, ours, theirs, lines), daemon=True).start()
-    return process
-
-
-def _pump(
-    process: subprocess.Popen[bytes], ours: int, theirs: int, lines: queue.SimpleQueue[str | None]
-) -> None:
-    # A terminal can report that it is closed while its last lines, with the solver's verdict, are
-    # still on their way. So both ends stay open, and a mark sent after those lines ends the output.
-    def mark_the_end() -> None:
-        process.wait()
-        os.write(theirs, _END + b"\n")
-
-    marker = threading.Thread(target=mark_the_end, daemon=True)
-    marker.start()
-    with open(theirs, "wb"), open(ours, "rb") as output:
-        for line in output:
-            text, ended, _ = line.partition(_END)
-            if text:
-                lines.put(text.decode(errors="replace").rstrip())
-            if ended:
-                break
-        marker.join()
-    lines.put(None)
+        if supervision.reason:
+            return Outcome(supervision.reason)
+        failure = child.failure()
+        return Outcome("solver_error", status=f"its process ended: {failure}") if failure else None
 
 
 def logging_to(job: Job, monitor: Monitor, kept: list[str]) -> Callable[[str], None]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from formulations.milp import Rows
 from oddmodels.solvers.base import Job, Monitor, Outcome
-from oddmodels.solvers.runner import Runner
+from oddmodels.solvers.session import Session
 from oddmodels.solving.cuts import Cuts
 
 
@@ -23,7 +23,7 @@ class CutDriver:
     may make a real diagram of one. `best_start` gives the best feasible point known so far.
     """
 
-    runner: Runner
+    session: Session
     cuts: Cuts
     monitor: Monitor
     repair: Callable[[np.ndarray], None]
@@ -32,12 +32,12 @@ class CutDriver:
     def solve(self, job: Job) -> Outcome:
         """The outcome's point, if any, violates no cut."""
         if not self.cuts:
-            return self.runner.solve(job, self.monitor)
+            return self.session.run(job, self.monitor)
         self.cut_relaxation(job)
-        if not self.runner.plugin.capabilities.lazy_cuts:
+        if not self.session.plugin.capabilities.lazy_cuts:
             return self._in_rounds(job)
         job = replace(job, milp=self.cuts.milp, lazy=True)
-        outcome = self.runner.solve(job, replace(self.monitor, separate=self._violated))
+        outcome = self.session.run(job, replace(self.monitor, separate=self._violated))
         if outcome.x is not None and self._violated(outcome.x):
             return replace(outcome, x=None)
         return outcome
@@ -48,7 +48,7 @@ class CutDriver:
         wanted = self.cuts.relaxation_rounds
         for done in range(max(wanted.values(), default=0)):
             relaxed = replace(job, milp=self.cuts.milp.relaxed(), start=None, deadline=until)
-            outcome = self.runner.solve(relaxed, Monitor(stopped=self.monitor.stopped))
+            outcome = self.session.run(relaxed, Monitor(stopped=self.monitor.stopped))
             if outcome.stop != "finished" or outcome.x is None:
                 return
             if not self.cuts.separate(outcome.x, [slot for slot in wanted if wanted[slot] > done]):
@@ -66,7 +66,7 @@ class CutDriver:
         while True:
             seen: list[np.ndarray] = []
             job = replace(job, milp=self.cuts.milp, start=self.best_start() if first else job.start)
-            outcome = self.runner.solve(job, replace(self.monitor, incumbent=seen.append))
+            outcome = self.session.run(job, replace(self.monitor, incumbent=seen.append))
             first, nodes = first or outcome, nodes + (outcome.nodes or 0)
             outcome = replace(outcome, took_start=first.took_start, nodes=nodes)
             if outcome.bound is not None:

@@ -22,7 +22,7 @@ from formulations.milp import Milp
 from formulations.objective import total_cost
 from oddmodels.presolve.reduction import Reduction
 from oddmodels.solvers import Job, Monitor, Outcome, Solver, get_solver
-from oddmodels.solvers.runner import Runner
+from oddmodels.solvers.session import Session
 from oddmodels.solving.cuts import Cuts
 from oddmodels.solving.driver import CutDriver
 from oddmodels.solving.interruption import Tripped, tripwire
@@ -36,8 +36,8 @@ _SPARE_MEMORY = 300 * 2**20
 
 def complete_with_highs(milp: Milp, deadline: float = math.inf) -> np.ndarray | None:
     """Values for the variables that a start leaves open."""
-    with Runner(get_solver("highs")) as runner:
-        return runner.solve(Job(milp, deadline=deadline)).x
+    with Session(get_solver("highs")) as session:
+        return session.run(Job(milp, deadline=deadline)).x
 
 
 class MilpPhase:
@@ -172,9 +172,9 @@ class MilpPhase:
         )
         if options.threads > 1 and not self.plugin.capabilities.threads:
             run.note(f"{name} runs on one thread.")
-        with Runner(self.plugin) as runner, self._log() as log:
+        with Session(self.plugin) as session, self._log() as log:
             monitor = Monitor(self._take, claim, log, stopped)
-            outcome = CutDriver(runner, cuts, monitor, self._repair, self._best_start).solve(job)
+            outcome = CutDriver(session, cuts, monitor, self._repair, self._best_start).solve(job)
         if outcome.stop == "infeasible":
             outcome = replace(outcome, bound=math.inf)
         if outcome.bound is not None and outcome.stop != "solver_error":

@@ -169,15 +169,15 @@ def _plugin(options: Options) -> Solver | None:
     from scipy import sparse
 
     from oddmodels.solvers import Job, Milp, Rows, require_solver
-    from oddmodels.solvers.runner import Runner
+    from oddmodels.solvers.session import Session
 
     plugin = require_solver(options.solver)
     if options.solver_options:
         zero, one = np.zeros(1), np.ones(1)
         probe = Milp(one, 0.0, Rows(sparse.csr_array([[1.0]]), zero, one), zero, one, one > 0)
-        with Runner(plugin) as runner:
+        with Session(plugin) as session:
             until = time.monotonic() + min(options.time_limit / 4, 5)
-            runner.solve(Job(probe, deadline=until, options=options.solver_options))
+            session.run(Job(probe, deadline=until, options=options.solver_options))
     if not isinstance(options.log, bool):
         try:
             open(options.log, "a").close()

@@ -19,7 +19,7 @@ from formulations.errors import FormulationError
 from formulations.formulation import Formulation
 from formulations.terms import entries
 from oddmodels.solvers import Job, Monitor, Solver, require_solver
-from oddmodels.solvers.runner import Runner
+from oddmodels.solvers.session import Session
 from oddmodels.solving.cuts import Cuts
 from oddmodels.solving.driver import CutDriver
 from oddmodels.solving.solve import solve
@@ -123,10 +123,10 @@ def _injected(
 
 def _pushed(cuts: Cuts, cost: np.ndarray | None, solver: Solver | str) -> np.ndarray | None:
     """A best point under another objective. `cuts` keeps what was separated on the way."""
-    with Runner(require_solver(solver)) as runner:
+    with Session(require_solver(solver)) as session:
         if cost is not None:
             cuts.base = replace(cuts.base, cost=cost, offset=0.0)
-        driver = CutDriver(runner, cuts, Monitor(), lambda _: None, lambda: None)
+        driver = CutDriver(session, cuts, Monitor(), lambda _: None, lambda: None)
         return driver.solve(Job(cuts.milp)).x
 
 

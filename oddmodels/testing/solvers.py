@@ -12,7 +12,7 @@ from scipy import sparse
 from formulations.errors import SolverError
 from formulations.odd import odd
 from oddmodels.solvers import Job, Milp, Monitor, Rows, Solver, require_solver
-from oddmodels.solvers.runner import Runner
+from oddmodels.solvers.session import Session
 from oddmodels.solving.solve import solve
 from oddmodels.testing.brute_force import brute_force
 from oddmodels.testing.cases import expect, expect_optimum
@@ -27,11 +27,11 @@ def check_solver(solver: Solver | str, problems: int = 2, seed: int = 0) -> None
     incumbent, the start, lazy cuts, a request to stop, and a misspelt option.
     """
     plugin = require_solver(solver)
-    with Runner(plugin) as runner:
-        _check_optimum(runner, seed)
-        _check_limits(runner, seed)
+    with Session(plugin) as session:
+        _check_optimum(session, seed)
+        _check_limits(session, seed)
         try:
-            runner.solve(Job(_knapsack(seed), options={"no_such_option_at_all": 1}))
+            session.run(Job(_knapsack(seed), options={"no_such_option_at_all": 1}))
         except SolverError:
             pass
         else:
@@ -65,9 +65,9 @@ def _enumerated(milp: Milp) -> float:
     return min(milp.objective(x) for x in points if milp.violation(x) <= 0)
 
 
-def _check_optimum(runner: Runner, seed: int) -> None:
-    name, milp = runner.plugin.name, _knapsack(seed)
-    optimum, outcome = _enumerated(milp), runner.solve(Job(milp))
+def _check_optimum(session: Session, seed: int) -> None:
+    name, milp = session.plugin.name, _knapsack(seed)
+    optimum, outcome = _enumerated(milp), session.run(Job(milp))
     expect(outcome.stop == "finished", f"{name} ends a small knapsack with {outcome.stop!r}")
     expect(
         outcome.x is not None and abs(milp.objective(outcome.x) - optimum) < 1e-6,
@@ -79,27 +79,27 @@ def _check_optimum(runner: Runner, seed: int) -> None:
     )
     for row, total in ((np.ones(8), 9), (2 * np.ones(8), 3)):  # without, and with, an LP solution
         impossible = _binary(milp.cost, row[None], np.array([total]), np.array([total]))
-        outcome = runner.solve(Job(impossible))
+        outcome = session.run(Job(impossible))
         expect(
             outcome.stop == "infeasible" and outcome.x is None,
             f"{name} ends an infeasible model with {outcome.stop!r}",
         )
-    if runner.plugin.capabilities.lazy_cuts:
+    if session.plugin.capabilities.lazy_cuts:
         hidden = Rows(sparse.csr_array(np.ones((1, 8))), np.array([-np.inf]), np.array([2.0]))
         monitor = Monitor(separate=lambda x: hidden if x.sum() > 2.5 else None)
-        x = runner.solve(Job(milp, lazy=True), monitor).x
+        x = session.run(Job(milp, lazy=True), monitor).x
         expect(
             x is not None and abs(milp.objective(x) - _enumerated(milp.with_rows(hidden))) < 1e-6,
             f"{name} does not enforce a lazy cut",
         )
 
 
-def _check_limits(runner: Runner, seed: int) -> None:
-    name, can = runner.plugin.name, runner.plugin.capabilities
+def _check_limits(session: Session, seed: int) -> None:
+    name, can = session.plugin.name, session.plugin.capabilities
     milp, planted = _needle(seed)
     value = milp.objective(planted)
 
-    outcome = runner.solve(Job(milp, deadline=time.monotonic() + 0.5))
+    outcome = session.run(Job(milp, deadline=time.monotonic() + 0.5))
     expect(outcome.stop == "time_limit", f"{name} reports a time limit as {outcome.stop!r}")
     expect(
         outcome.x is None or milp.violation(outcome.x) < 1e-4,
@@ -110,7 +110,7 @@ def _check_limits(runner: Runner, seed: int) -> None:
     job = Job(milp, planted if can.start else None)
     if can.start:
         for seconds in (1, 5):  # a busy machine may need longer just to start the solver
-            outcome = runner.solve(replace(job, deadline=time.monotonic() + seconds))
+            outcome = session.run(replace(job, deadline=time.monotonic() + seconds))
             if outcome.x is not None:
                 break
         expect(
@@ -121,7 +121,7 @@ def _check_limits(runner: Runner, seed: int) -> None:
         expect(outcome.bound is None or outcome.bound <= value, f"{name} overstates its bound")
 
     soon = time.monotonic() + 0.3
-    outcome = runner.solve(
+    outcome = session.run(
         replace(job, deadline=soon + 20), Monitor(stopped=lambda: time.monotonic() > soon)
     )
     expect(outcome.stop == "interrupt", f"{name} answers a request to stop with {outcome.stop!r}")

@@ -10,7 +10,7 @@ import pytest
 
 import oddmodels as om
 from formulations.compiled import Compiled
-from oddmodels.solvers import Capabilities, Job, Monitor, get_solver, runner
+from oddmodels.solvers import Capabilities, Job, Monitor, get_solver, session
 from oddmodels.solvers.cbc import Cbc
 from oddmodels.solvers.highs import Highs
 from oddmodels.testing import brute_force, check_solver
@@ -31,7 +31,7 @@ def test_contract(solver):
 
 @pytest.mark.parametrize("name", ["highs", "gurobi", "scip"])
 def test_cuts_and_starts_work_across_processes(name, monkeypatch):
-    monkeypatch.setattr(runner, "IN_PROCESS_NONZEROS", 0)
+    monkeypatch.setattr(session, "IN_PROCESS_NONZEROS", 0)
     problem = xor(1, splits="oblique")
     result = milp_only(problem, "soct", solver=need_solver(name), start=problem.constant(0))
     assert (result.status, result.errors, result.start) == ("optimal", 1, "accepted")
