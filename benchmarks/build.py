@@ -10,7 +10,8 @@ from pyomo.contrib.solver.common.factory import SolverFactory
 
 from benchmarks.common import arguments, run_jobs
 from formulations.compiled import Compiled
-from formulations.encoding import Ranks, centred
+from formulations.core.ranks import Ranks
+from formulations.encoding import centred
 from formulations.linear import collector_paused
 from formulations.odd.graph import Graph
 from oddmodels import Problem, odd

@@ -110,7 +110,10 @@ class _Grower:
         total = self._worth @ branch.members
         best: tuple[float, Target] = total.max(), Leaf(int(total.argmax()))
         if branch.purest and branch.last:
-            options = (branch.last, self.sides(branch, branch.last)), (branch.purest, branch.children)
+            options = (
+                (branch.last, self.sides(branch, branch.last)),
+                (branch.purest, branch.children),
+            )
             for split, children in options:
                 (low, negative), (high, positive) = (self.prune(c, depth + 1) for c in children)
                 if (worth := low + high - self._node_cost[depth]) > best[0] + _TIE:

@@ -11,9 +11,10 @@ import pyomo.environ as pyo
 
 from formulations.block import set_ones
 from formulations.core import NEGATIVE, POSITIVE, Problem, Split
+from formulations.core.ranks import Ranks
 from formulations.core.routing import Routing
 from formulations.decoding import rows_by_side
-from formulations.encoding import Ranks, centred
+from formulations.encoding import centred
 from formulations.errors import FormulationError
 from formulations.odd.big_m import add_planes, follow_planes, one_way_offset, set_plane
 
@@ -81,11 +82,11 @@ class AxisSplits:
         j = max(problem.features, key=lambda j: b.tests[u, j].value)
         if b.tests[u, j].value < 0.5:
             return Split.constant(POSITIVE if len(positive) > len(negative) else NEGATIVE)
-        ranks = Ranks(problem.X[:, [j]])
+        ranks = Ranks(problem.X)
         flipped = bool(negative and positive) and b.weight[u, j].value < -1e-9
         low, high = (positive, negative) if flipped else (negative, positive)
-        least = ranks.rank[high].min() if high else ranks.top[0] + 1
-        split = Split.axis(j, ranks.split(0, least if low else 0).threshold)
+        least = ranks.rank[high, j].min() if high else ranks.top[j] + 1
+        split = ranks.split(j, least if low else 0)
         return split.flipped() if flipped else split
 
     def tests(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:

@@ -9,8 +9,9 @@ import pyomo.environ as pyo
 from scipy.spatial.distance import cdist
 
 from formulations.core import Problem
+from formulations.core.ranks import Ranks
 from formulations.core.routing import Routing
-from formulations.encoding import Ranks, centred
+from formulations.encoding import centred
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from pyomo.core.expr import LinearExpression
 
 from formulations.block import origin, set_ones
 from formulations.core import NEGATIVE, POSITIVE, Problem, Split
+from formulations.core.ranks import Ranks
 from formulations.core.routing import Routing
-from formulations.encoding import Ranks
 from formulations.errors import FormulationError
 from formulations.terms import require
 
@@ -81,7 +81,7 @@ class ThresholdSplits:
     def read_split(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, u: int) -> Split:
         for (v, j, r), indicator in b.at_most.items():
             if v == u and indicator.value > 0.5:
-                return Split.axis(j, Ranks(problem.X[:, [j]]).split(0, r).threshold)
+                return Ranks(problem.X).split(j, r)
         return Split.constant(POSITIVE if b.always[u].value > 0.5 else NEGATIVE)
 
     def tests(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:

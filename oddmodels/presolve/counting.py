@@ -7,20 +7,6 @@ import numpy as np
 from formulations.core import Problem
 
 
-def identical_rows(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first row of each set of identical rows, and the set to which each row belongs."""
-    rows = np.ascontiguousarray(X + 0.0)  # -0.0 and 0.0 differ as bytes
-    packed = rows.view(np.dtype((np.void, rows.strides[0]))).ravel()
-    _, first, group = np.unique(packed, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return first[order], np.argsort(order)[group.ravel()]
-
-
-def summed(values: np.ndarray, group: np.ndarray) -> np.ndarray:
-    """The rows of `values`, added up within each group."""
-    return np.column_stack([np.bincount(group, column) for column in values.T])
-
-
 def least_mismatch(cost: np.ndarray, nodes: int) -> np.ndarray:
     """
     For k = 0 to `nodes`, a bound on the mismatch cost with at most k nodes, given merged rows.

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from formulations.core.ranks import identical_rows, summed
 from formulations.rules.invariance import asymmetric_rule
-from oddmodels.presolve.counting import identical_rows, least_mismatch, node_budget, summed
+from oddmodels.presolve.counting import least_mismatch, node_budget
 from oddmodels.presolve.reduction import Reduction, reduced_problem, shrunk
 from oddmodels.presolve.single_split import one_plane_bound
 from oddmodels.presolve.thresholds import DistinctThresholds

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from formulations.core import Diagram, Node, Split
-from formulations.encoding import Ranks
+from formulations.core.ranks import Ranks
 
 
 class DistinctThresholds:

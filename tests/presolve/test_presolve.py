@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import oddmodels as om
+from formulations.core.ranks import identical_rows, summed
 from oddmodels import rules
-from oddmodels.presolve.counting import identical_rows, least_mismatch, summed
+from oddmodels.presolve.counting import least_mismatch
 from oddmodels.presolve.presolve import Presolve
 from oddmodels.presolve.reduction import shrunk
 from oddmodels.presolve.single_split import one_plane_bound

@@ -129,7 +129,7 @@ class Replay:
 
 
 def _name(arc: int) -> str:
-    return f"{'positive' if arc % 2 else 'negative'} arc of node {arc // 2}"
+    return f'"{"yes" if arc % 2 else "no"}" arc of node {arc // 2}'
 
 
 def replay(problem: Problem, table: np.ndarray, log: np.ndarray, repair: bool) -> Recording:
