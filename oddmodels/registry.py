@@ -1,20 +1,23 @@
-"""Formulations and rules by name, for configs and the command line."""
+"""Formulations, solvers, heuristics, rules and objectives by name."""
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable
+import pkgutil
+import re
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from formulations.errors import InputError, unknown
-from oddmodels.catalogue import Catalogue
+from formulations.registry import Registry
+from oddmodels.options.toml import inline_table, underscored
 
 if TYPE_CHECKING:
     from formulations.formulation import Formulation
     from formulations.rules.rule import Rule
 
-FORMULATIONS = Catalogue(
+FORMULATIONS = Registry(
     "formulation",
+    "build",
     {
         "odd": "formulations.odd:odd",
         "odd-threshold": "formulations.threshold:odd_threshold",
@@ -26,26 +29,20 @@ FORMULATIONS = Catalogue(
         "flowoct-benders": "formulations.flowoct:flowoct_benders",
     },
 )
+RULES = Registry("rule", "compile", "oddmodels.rules")
 
-RULES = Catalogue(
-    "rule",
-    {
-        name: f"oddmodels.rules:{name}"
-        for name in (
-            "statistical_parity",
-            "conditional_parity",
-            "equal_opportunity",
-            "predictive_equality",
-            "equalised_odds",
-            "node_budget",
-            "feature_budget",
-            "banned_features",
-            "min_support",
-            "min_recall",
-            "min_precision",
-        )
-    },
-)
+# Paths, so that asking for a rule imports neither the solvers nor the search.
+_REGISTRIES = {
+    "formulation": "oddmodels.registry:FORMULATIONS",
+    "rule": "oddmodels.registry:RULES",
+    "solver": "oddmodels.solvers.registry:SOLVERS",
+    "heuristic": "warmstart.heuristics:HEURISTICS",
+}
+
+
+def registry_of(kind: str) -> Registry:
+    """The registry of formulations, solvers, heuristics, rules or objectives, in the singular."""
+    return pkgutil.resolve_name(_REGISTRIES[kind])
 
 
 def register_formulation(name: str, factory: Callable[..., Formulation] | Formulation) -> None:
@@ -63,46 +60,41 @@ def formulation_names() -> list[str]:
     return ["auto", *FORMULATIONS.names()]
 
 
-def rule_names() -> list[str]:
-    """The rules that a config may name."""
-    return RULES.names()
-
-
-def get_rule(name: str) -> Callable[..., Rule]:
-    """The rule of this name, still to be called with its parameters."""
-    return RULES[name]
-
-
-def get_formulation(name: str, **options: Any) -> Formulation:
+def get_formulation(name: str, /, **options: Any) -> Formulation:
     """The formulation of this name, made with these options."""
-    from formulations.formulation import Formulation
-
     if name not in FORMULATIONS.names():
         raise InputError(unknown("formulation", name, formulation_names()))
-    entry = FORMULATIONS[name]
-    factory = entry if callable(entry) else lambda: entry
-    known = inspect.signature(factory).parameters
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
-        for option in options.keys() - known.keys():
-            raise InputError(unknown(f"option of {name}", option, known))
-    made = factory(**options)
-    if not isinstance(made, Formulation):
-        raise InputError(f"The formulation {name!r} is registered as {made!r}, not a Formulation.")
-    return made.named(name)
+    return FORMULATIONS.make(name, options).named(name)
 
 
-def _catalogues() -> list[Catalogue]:
-    from oddmodels.solvers.registry import SOLVERS
+def name_and_options(kind: str, given: str | Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Read ``"name"``, ``'name(label="ill", level=0.9)'``, or a table with a `name`."""
+    if isinstance(given, str):
+        call = re.fullmatch(r"\s*([\w.-]+)\((.*)\)\s*", given, re.DOTALL)
+        return (call[1], underscored(inline_table(call[2]))) if call else (given, {})
+    options = underscored(given)
+    if not isinstance(name := options.pop("name", None), str):
+        raise InputError(f'A table for a {kind} needs a name, as in name = "...": {given!r}.')
+    return name, options
 
-    return [FORMULATIONS, RULES, SOLVERS]
+
+def make(kind: str, given: Any, /, **defaults: Any) -> Any:
+    """The object that a text or a table names. Anything else is returned as it is."""
+    if not isinstance(given, str | Mapping):
+        return given
+    name, options = name_and_options(kind, given)
+    if kind == "formulation":
+        return get_formulation(name, **defaults | options)
+    return registry_of(kind).make(name, defaults | options)
 
 
 def snapshot() -> dict[str, dict[str, Any]]:
     """Everything registered by a call, for `restore` in another process."""
-    return {catalogue.kind: dict(catalogue.registered) for catalogue in _catalogues()}
+    return {kind: dict(registry_of(kind).registered) for kind in _REGISTRIES}
 
 
 def restore(registered: dict[str, dict[str, Any]]) -> None:
     """Register what `snapshot` returned."""
-    for catalogue in _catalogues():
-        catalogue.registered.update(registered[catalogue.kind])
+    for kind, entries in registered.items():
+        if entries:
+            registry_of(kind).registered.update(entries)

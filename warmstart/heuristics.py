@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from formulations.errors import InputError, unknown
+from formulations.registry import Registry
 from warmstart.budget import Heuristic
 from warmstart.construction import Construction
 from warmstart.search import LocalSearch
 
 # After the default come the five versions that the thesis compares in its section 4.1.
-_HEURISTICS: dict[str, Heuristic] = {
+_BUILT_IN: dict[str, Heuristic] = {
     "search": LocalSearch(),
     "initial": Construction(pure_flow=False, bottom_up=False, random_splits=False),
     "bottom-up": Construction(pure_flow=False, random_splits=False),
@@ -16,15 +16,14 @@ _HEURISTICS: dict[str, Heuristic] = {
     "randomised": Construction(pure_flow=False, bottom_up=False),
     "complete": Construction(),
 }
+HEURISTICS = Registry("heuristic", "run", _BUILT_IN)
 
 
 def heuristic_names() -> list[str]:
     """The names that `get_heuristic` knows, the default first."""
-    return list(_HEURISTICS)
+    return HEURISTICS.names()
 
 
 def get_heuristic(name: str) -> Heuristic:
     """The heuristic of this name."""
-    if not isinstance(name, str) or name not in _HEURISTICS:
-        raise InputError(unknown("heuristic", name, _HEURISTICS))
-    return _HEURISTICS[name]
+    return HEURISTICS.make(name, {})

@@ -5,11 +5,12 @@ from __future__ import annotations
 import importlib
 import os
 import sys
-import time
 from collections.abc import Sequence
 
 from formulations.errors import InfeasibleError, OddError, unknown
+from formulations.runtime.deadline import Deadline
 from oddmodels import __version__
+from oddmodels.cli.outputs import BAD_INPUT, INTERRUPTED, NO_DIAGRAM, PIPE_CLOSED
 from oddmodels.cli.parser import Parser
 
 COMMANDS = {
@@ -22,14 +23,12 @@ COMMANDS = {
     "explore": "Open the interactive explorer.",
 }
 
-BAD_INPUT, NO_DIAGRAM, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
-
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit code."""
-    started = time.monotonic()
+    clock = Deadline()
     try:
-        code = _dispatch(list(sys.argv[1:] if argv is None else argv), started)
+        code = _dispatch(list(sys.argv[1:] if argv is None else argv), clock)
         sys.stdout.flush()
         return code
     except OddError as error:
@@ -44,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return PIPE_CLOSED
 
 
-def _dispatch(argv: list[str], started: float) -> int:
+def _dispatch(argv: list[str], clock: Deadline) -> int:
     parser = Parser(
         prog="oddmodels",
         description="Optimal classification diagrams and trees, on any MILP solver.",
@@ -67,7 +66,7 @@ def _dispatch(argv: list[str], started: float) -> int:
     module = importlib.import_module(f"{__name__}.{argv[0]}")
     module.add_arguments(commands[argv[0]])
     args = commands[argv[0]].parse_args(argv[1:])
-    args.started = started
+    args.clock = clock
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     return int(module.run(args))

@@ -1,4 +1,4 @@
-"""Guarding what a command writes."""
+"""What a command writes, and its exit codes."""
 
 from __future__ import annotations
 
@@ -11,7 +11,15 @@ from pathlib import Path
 
 from formulations.errors import InputError, unknown
 
+BAD_INPUT, NO_DIAGRAM, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
+
 PICTURES = (".svg", ".png", ".pdf", ".dot", ".txt")
+
+
+def tell(*lines: str) -> None:
+    """Print remarks where they cannot get mixed into the results."""
+    for line in lines:
+        print(line, file=sys.stderr)
 
 
 def check_outputs(outputs: Mapping[str, str | None], inputs: Mapping[str, str | None]) -> None:

@@ -7,7 +7,12 @@ import csv
 import re
 import sys
 
-from oddmodels.cli.reading import READER_KEYS, add_reader_arguments, tell
+from oddmodels.cli.flags import add_flags, given_flags
+from oddmodels.cli.outputs import tell
+from oddmodels.options import options_for
+
+#: The model knows which columns it needs, and their types.
+_SETTLED = ("target", "drop", "attributes", "categorical")
 
 #: Signs alone, and signed numbers, which a spreadsheet does not run.
 _HARMLESS = re.compile(r"[+-]+|[+-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?")
@@ -17,7 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The model, the data, and the reader's flags."""
     parser.add_argument("model", metavar="MODEL.json", help="written by `fit --output`")
     parser.add_argument("data", metavar="DATA", help="with or without the target and the header")
-    add_reader_arguments(parser)
+    options = [o for o in options_for("flag", "reader").values() if o.name not in _SETTLED]
+    add_flags(parser, "reading the file (inferred unless given)", options)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -26,9 +32,8 @@ def run(args: argparse.Namespace) -> int:
     from oddmodels.data.unlabelled import read_rows
 
     diagram = Diagram.load(args.model)
-    options = {key: getattr(args, key) for key in (*READER_KEYS, "missing")}
-    rows, notes = read_rows(args.data, diagram, **options)
-    tell(notes)
+    rows, notes = read_rows(args.data, diagram, **given_flags(args))
+    tell(*notes)
     cells = [[_as_text(str(label))] for label in diagram.classes]
     predicted = diagram.route(rows).predicted
     if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():

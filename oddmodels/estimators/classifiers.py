@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -11,15 +11,23 @@ from sklearn.utils import check_random_state
 
 from formulations.core import Problem, Skeleton
 from formulations.errors import InputError
+from oddmodels.config import Config
 from oddmodels.estimators.fitted import DiagramClassifier
 from oddmodels.estimators.inputs import named_attributes, training_labels, training_table
+from oddmodels.options import OPTIONS, RIVALS, Declared, options_for, with_fields
 
-_SKELETON, _ALPHA = "1-2-4-4-4", 0.1
+_SKELETON = OPTIONS["skeleton"].default
 
 
-class ODDClassifier(DiagramClassifier):
+@with_fields(options_for("estimator").values(), eq=False, repr=False)
+class ODDClassifier(DiagramClassifier, Declared):
     """
     An optimal decision diagram, or with `max_depth` an optimal tree.
+
+    The settings of `Problem` and of `solve` are parameters too, such as `splits`, `alpha`,
+    `class_weight`, `objective`, `rules`, `formulation`, `solver` and `time_limit`. Objectives and
+    rules may be given by name, as in a config. With `iterations` and no solver, a fit that ends
+    within the time limit is reproducible.
 
     Parameters
     ----------
@@ -27,65 +35,17 @@ class ODDClassifier(DiagramClassifier):
         The widths of the layers, or a `Skeleton`.
     max_depth
         In place of `skeleton`: a tree of this depth.
-    splits, alpha, class_weight, cost_matrix, rules
-        As in `Problem`.
-    split_cost
-        In place of `alpha`: the cost of each split.
-    formulation, time_limit, iterations, start, presolve, search_share, gap, threads, solver_options
-        As in `solve`. With `iterations` and no solver, a fit that ends within the time limit is
-        reproducible.
-    solver
-        A solver's name or plugin, or None to spend the time on the search alone.
     random_state
         The seed. None draws one from NumPy's global generator.
     verbose
         1 shows the live progress line, and 2 the solver's log.
     """
 
-    def __init__(
-        self,
-        skeleton: Skeleton | str | None = _SKELETON,
-        *,
-        max_depth: int | None = None,
-        splits: str = "axis",
-        alpha: float | None = _ALPHA,
-        split_cost: float | None = None,
-        class_weight: Mapping[Any, float] | str | None = None,
-        cost_matrix: Any = None,
-        rules: Any = None,
-        formulation: Any = "auto",
-        solver: Any = "highs",
-        time_limit: float = 30,
-        iterations: int | None = None,
-        start: Any = "search",
-        presolve: bool = True,
-        search_share: float | None = None,
-        gap: float = 0.0,
-        threads: int = 1,
-        solver_options: Mapping[str, Any] | None = None,
-        random_state: Any = 0,
-        verbose: int = 0,
-    ) -> None:
-        self.skeleton = skeleton
-        self.max_depth = max_depth
-        self.splits = splits
-        self.alpha = alpha
-        self.split_cost = split_cost
-        self.class_weight = class_weight
-        self.cost_matrix = cost_matrix
-        self.rules = rules
-        self.formulation = formulation
-        self.solver = solver
-        self.time_limit = time_limit
-        self.iterations = iterations
-        self.start = start
-        self.presolve = presolve
-        self.search_share = search_share
-        self.gap = gap
-        self.threads = threads
-        self.solver_options = solver_options
-        self.random_state = random_state
-        self.verbose = verbose
+    skeleton: Skeleton | str | None = _SKELETON
+    _: KW_ONLY
+    max_depth: int | None = None
+    random_state: Any = 0
+    verbose: int = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, attributes: Any = None) -> Self:
         """
@@ -114,22 +74,9 @@ class ODDClassifier(DiagramClassifier):
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        result = solve(
-            problem,
-            self.formulation,
-            solver=self.solver,
-            time_limit=self.time_limit,
-            iterations=self.iterations,
-            start=self.start,
-            presolve=self.presolve,
-            search_share=self.search_share,
-            gap=self.gap,
-            threads=self.threads,
-            solver_options=self.solver_options,
-            seed=int(seed),
-            progress=self.verbose == 1,
-            log=self.verbose > 1,
-        )
+        settings = {name: getattr(self, name) for name in options_for("estimator", "solve")}
+        shown = {"progress": self.verbose == 1, "log": self.verbose > 1}
+        result = solve(problem, seed=int(seed), **settings, **shown)
         interrupted = result.stop_reason == "interrupt"
         if result.diagram is not None or not interrupted:
             # Under 0/1 costs, a row's dearest mistake is its sample weight times its class weight.
@@ -140,27 +87,24 @@ class ODDClassifier(DiagramClassifier):
         return self
 
     def _problem(self, X: Any, y: Any, sample_weight: Any, attributes: Any) -> Problem:
-        skeleton = _SKELETON if self.skeleton is None else self.skeleton
-        if self.max_depth is not None:
-            if skeleton != _SKELETON:
-                raise InputError("Give skeleton or max_depth, and set the other to None.")
-            skeleton = Skeleton.tree(self.max_depth)
-        displaced = self.split_cost is not None and self.alpha == _ALPHA
+        given = {name: getattr(self, name) for name in options_for("estimator", "problem")}
+        given["depth"] = self.max_depth
+        for name, rival in RIVALS.items():
+            if given[rival] is not None and given[name] == OPTIONS[name].default:
+                given[name] = None
+        if given["skeleton"] is not None and self.max_depth is not None:
+            raise InputError("Give skeleton or max_depth, and set the other to None.")
+        table, labels = training_table(X, self), training_labels(y, self)
         return Problem(
-            training_table(X, self),
-            training_labels(y, self),
-            skeleton,
-            splits=self.splits,
-            alpha=None if displaced else self.alpha,
-            split_cost=self.split_cost,
+            table,
+            labels,
             sample_weight=sample_weight,
-            class_weight=self.class_weight,
-            cost_matrix=self.cost_matrix,
-            rules=self.rules,
             attributes=named_attributes(attributes),
+            **Config(**given).problem_settings(),
         )
 
 
+@dataclass(eq=False, repr=False)
 class SOCTClassifier(ODDClassifier):
     """
     An optimal oblique tree by S-OCT (Boutilier, Michini and Zhou).
@@ -169,30 +113,8 @@ class SOCTClassifier(ODDClassifier):
     formulation ``"soct"`` by default.
     """
 
-    def __init__(
-        self,
-        max_depth: int | None = 3,
-        *,
-        skeleton: Skeleton | str | None = None,
-        splits: str = "oblique",
-        alpha: float | None = _ALPHA,
-        split_cost: float | None = None,
-        class_weight: Mapping[Any, float] | str | None = None,
-        cost_matrix: Any = None,
-        rules: Any = None,
-        formulation: Any = "soct",
-        solver: Any = "highs",
-        time_limit: float = 30,
-        iterations: int | None = None,
-        start: Any = "search",
-        presolve: bool = True,
-        search_share: float | None = None,
-        gap: float = 0.0,
-        threads: int = 1,
-        solver_options: Mapping[str, Any] | None = None,
-        random_state: Any = 0,
-        verbose: int = 0,
-    ) -> None:
-        # scikit-learn reads the parameters from this signature, so it has to repeat them.
-        settings = dict(locals())
-        super().__init__(**{name: settings[name] for name in SOCTClassifier._get_param_names()})
+    max_depth: int | None = 3
+    _: KW_ONLY
+    skeleton: Skeleton | str | None = None
+    splits: str = "oblique"
+    formulation: Any = "soct"

@@ -159,9 +159,9 @@ def _formulation(name: str, options: dict[str, Any], own: Mapping[str, Any]) -> 
 def _rule(name: str, options: dict[str, Any], own: Mapping[str, Any]) -> tuple[Any, bool]:
     from oddmodels import registry
 
-    name = name if name in registry.rule_names() else name.replace("-", "_")
-    _check_name("rule", name, registry.rule_names(), own)
-    return registry.get_rule(name)(**options), name not in registry.RULES.registered
+    name = name if name in registry.RULES.names() else name.replace("-", "_")
+    _check_name("rule", name, registry.RULES.names(), own)
+    return registry.RULES[name](**options), name not in registry.RULES.registered
 
 
 def _solver(name: str, options: dict[str, Any], own: Mapping[str, Any]) -> tuple[Any, bool]:

@@ -5,15 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from formulations.errors import InputError, SolverError, unknown
-from oddmodels.catalogue import Catalogue
+from formulations.registry import Registry
 from oddmodels.solvers.base import Solver
 from oddmodels.solvers.generic import Generic, pyomo_solver_names
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SOLVERS = Catalogue(
+SOLVERS = Registry(
     "solver",
+    "availability",
     {
         "highs": "oddmodels.solvers.highs:Highs",
         "cbc": "oddmodels.solvers.cbc:Cbc",

@@ -13,6 +13,7 @@ import numpy as np
 from formulations.core import Problem
 from formulations.errors import FormulationError, InputError, unknown
 from oddmodels.config import Config
+from oddmodels.options import OPTIONS
 from oddmodels.presolve.reduction import reduced_problem
 from oddmodels.registry import formulation_names, get_formulation
 from oddmodels.result import Progress, Result
@@ -36,7 +37,7 @@ class _Default:
         self._name = name
 
     def __repr__(self) -> str:
-        return repr(getattr(Options, self._name))
+        return repr(OPTIONS[self._name].default)
 
 
 def _default(name: str) -> Any:
@@ -106,14 +107,10 @@ def solve(
     """
     given = dict(locals())
     began = time.monotonic()
-    known = Options.__dataclass_fields__
-    for name in unknown_options:
-        raise InputError(unknown("option of solve", name, [*known, "config"]))
-    if not isinstance(config, Config):
-        from_file = config is not None and not isinstance(config, Mapping)
-        config = Config.load(config) if from_file else Config.from_mapping(config or {})  # type: ignore[arg-type]
-    arguments = {name: given[name] for name in known if not isinstance(given[name], _Default)}
-    options = Options(**config.solve_settings() | arguments)
+    config = Config.of(config)
+    keywords = {name: given[name] for name in given.keys() & OPTIONS.keys()} | unknown_options
+    arguments = {name: v for name, v in keywords.items() if not isinstance(v, _Default)}
+    options = Options.given(config, arguments)
 
     model = None
     if isinstance(problem, Problem):

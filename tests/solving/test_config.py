@@ -82,7 +82,7 @@ def test_a_bad_config_is_explained(tmp_path, text, message):
 
 
 def test_every_built_in_rule_has_a_config_name():
-    assert set(om.rules.__all__) <= set(registry.rule_names())
+    assert set(om.rules.__all__) <= set(registry.RULES.names())
 
 
 def test_registered_things_are_valid_in_a_config(monkeypatch):
