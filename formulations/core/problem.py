@@ -17,7 +17,8 @@ from formulations.core.routing import Routing, route
 from formulations.core.rule_rows import TOLERANCE, RuleRows
 from formulations.core.schema import Schema
 from formulations.core.skeleton import Skeleton
-from formulations.core.tables.labels import encode_labels
+from formulations.core.tables.labels import training_labels
+from formulations.core.tables.training import training_table
 from formulations.errors import InputError, unknown
 
 
@@ -79,17 +80,14 @@ class Problem:
         rules: Iterable[Any] = (),
         attributes: Mapping[str, Any] | None = None,
     ) -> None:
-        self.classes, self.y = encode_labels(y)
-        if len(self.y) == 0:
-            raise InputError("The data has no rows. Give at least one labelled row.")
-        self.schema = Schema.fit(X)
-        self.X = np.array(self.schema.transform(X), order="C")
+        self.classes, self.y = training_labels(y)
+        columns, self.X, self._table = training_table(X)
+        self.schema = Schema.of(columns, named=self._table is not None)
         if len(self.X) != len(self.y):
             raise InputError(f"X has {len(self.X)} rows but y has {len(self.y)}. They must match.")
         if self.X.shape[1] == 0:
             raise InputError("The data has no feature columns. Give at least one.")
         self.X.flags.writeable = self.y.flags.writeable = False
-        self._table = X.copy() if hasattr(X, "columns") else None
         self._settings: dict[str, Any] = {
             "skeleton": skeleton,
             "splits": splits,
@@ -171,12 +169,13 @@ class Problem:
         """The values, as given, of an attribute or of a column of X by name or position."""
         if name in self._attributes:
             return self._attributes[str(name)]
-        table = self._table
-        names = list(self.schema.names if table is None else map(str, table.columns))
+        table, names = self._table, self.schema.columns
         if name not in names and not (isinstance(name, int) and 0 <= name < len(names)):
             raise InputError(unknown("column", name, [*self._attributes, *names]))
-        j = names.index(name) if isinstance(name, str) else name
-        return self.X[:, j] if table is None else np.asarray(table.iloc[:, j])
+        name = name if isinstance(name, str) else names[name]
+        if table is None or name not in (kept := list(map(str, table.columns))):
+            return self.X[:, self.schema.features_of(name)[0]]
+        return np.asarray(table.iloc[:, kept.index(name)])
 
     def diagram(self, nodes: Mapping[int, Node], root: Target = 0) -> Diagram:
         """A diagram over this problem's features and classes."""

@@ -13,7 +13,7 @@ from formulations.core import Diagram
 from formulations.core.tables.column import Column, plain
 from formulations.errors import InputError
 from oddmodels.data.catalogue import check_dataset, is_named, load_dataset
-from oddmodels.data.files import delimited
+from oddmodels.data.files import delimited, libsvm
 from oddmodels.data.files.cells import typed_frame
 from oddmodels.data.files.formats import content_of
 from oddmodels.data.files.grid import Grid
@@ -45,6 +45,8 @@ def read_rows(
             if options.sep is None and _is_one_column(content, diagram):
                 options = replace(options, sep=delimited.NO_SEPARATOR)
             table = open_table(content, options, notes, columns)
+        if not isinstance(table, Grid) and table.attrs.get("libsvm"):
+            return libsvm.as_in_training(table, diagram.schema, notes), notes
         places = _places(table, diagram)
         if not isinstance(table, Grid):
             return table.iloc[:, places].set_axis(diagram.schema.columns, axis=1), notes
@@ -54,7 +56,7 @@ def read_rows(
         kinds = {
             j: c.kind for j, c in zip(places, columns) if c.kind in ("number", "boolean", "date")
         }
-        frame = typed_frame(table, kinds, options.missing)
+        frame = typed_frame(table, kinds, options)
         texts = {
             column.name: _categories(table.column(j), column, options.missing, notes)
             for j, column in zip(places, columns)
@@ -129,10 +131,10 @@ def _categories(
     meaning: dict[str, str | None] = {}
     unseen = []
     for cell in dict.fromkeys(cells):
-        text = unicodedata.normalize("NFC", cell)
+        text = cell if cell in known else unicodedata.normalize("NFC", cell.strip())
         if text not in known and (value := number(text)) is not None and plain(value) in known:
             text = plain(value)  # 2.0 for the category 2
-        if cell in missing or (text not in known and is_missing(text)):
+        if cell in missing or not cell or (text not in known and is_missing(text)):
             meaning[cell] = None
         else:
             meaning[cell] = known.get(text, text)

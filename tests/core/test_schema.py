@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from formulations.core import Leaf, Node, Problem, Schema, Split, frames
+from formulations.core import Leaf, Node, Problem, Schema, Split
 from formulations.core.node import between
+from formulations.core.tables import frames
 from formulations.core.tables.labels import encode_labels, label_array
 from formulations.errors import InputError
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from formulations.errors import InputError
 from oddmodels.data import dataset_names, load_dataset, read_table
+from oddmodels.data.reader import column_names
 from tests.needs import need_shared
 
 CLEAN = pd.DataFrame(
@@ -195,10 +196,56 @@ def test_ids_get_a_warning_and_measurements_do_not():
     assert [note.split("'")[1] for note in notes] == ["name", "n"]
 
 
-def test_a_cyrillic_code_page_is_recognised():
-    words = ["красный цвет", "зелёная трава", "синее море и небо", "большой город"]
-    text = "название,класс\n" + "".join(f"{word},{k}\n" for k, word in enumerate(words))
-    assert load(text.encode("cp1251")).X["название"].tolist() == words
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", ["café", "thé"]),
+        ("cp1252", ["naïve", "5 €"]),
+        ("cp1252", ["Århus", "København"]),
+        ("cp1251", ["красный цвет", "зелёная трава", "синее море и небо", "большой город"]),
+        ("cp932", ["りんご", "にんじん", "果物と野菜"]),
+        ("gb18030", ["红色", "绿色", "年龄", "收入"]),
+    ],
+)
+def test_a_code_page_is_recognised_and_named(encoding, words):
+    dataset = load(("x,y\n" + "".join(f"{word},1\n" for word in words)).encode(encoding))
+    assert dataset.X["x"].tolist() == words
+    assert f"Read as {encoding} text; --encoding overrides that." in dataset.notes
+
+
+def test_an_accent_on_the_last_line_of_a_long_file():
+    text = "x,y\n" + f"1,{'a' * 500}\n" * 500 + "2,café\n"
+    assert load(text.encode("cp1252")).y.iloc[-1] == "café"
+
+
+def test_ambiguous_dates_are_categories_until_their_order_is_given():
+    text = "x,y\n09/03/2020,a\n01/02/2020,b\n"
+    dataset = load(text)
+    assert dataset.X["x"].tolist() == ["09/03/2020", "01/02/2020"]
+    assert dataset.notes[0].startswith("Warning: '09/03/2020'") and "--dates" in dataset.notes[0]
+    assert load(text, dates="dmy").X["x"][0] == pd.Timestamp("2020-03-09")
+    assert load(text, dates="mdy").X["x"][0] == pd.Timestamp("2020-09-03")
+    with pytest.raises(InputError, match="Line 4: '31/01/2020'.* is not a date"):
+        load(text + "31/01/2020,a\n", dates="mdy")
+
+
+def test_a_binary_file_without_a_header_gets_the_hint_that_the_label_may_be_first():
+    text = "0,1,1\n1,0,1\n1,1,0\n0,0,0\n"
+    assert "give --target 0" in load(text).notes[-1]
+    assert not any("--target" in n for n in load(text, 0).notes + load("a,b,y\n" + text).notes)
+
+
+def test_whole_numbers_that_merge_get_a_warning():
+    def notes(step):
+        return load("x,y\n" + "".join(f"{17 * 10**17 + step * i},a\n" for i in range(4))).notes
+
+    assert "'x' differ only beyond 15 digits" in notes(10)[0] and not notes(1000)
+
+
+def test_columns_are_listed_though_a_cell_or_the_target_is_doubtful():
+    text = "x,y\n" + "".join(f"{i}.5,{i}.25\n" for i in range(30)) + "lost,1.5\n"
+    assert column_names(text.encode()) == ["x", "y"]
+    assert "use regression" in load(text, "y", missing="lost").notes[0]
 
 
 def two_sheets():
@@ -217,12 +264,11 @@ def two_sheets():
         ("2019,2020,kind\n" + "5,6,a\n7,8,b\n" * 6, "names or data", {"header": True}, 5),
         ("a,b,y\nkg,cm,-\n" + "5,6,a\n7,8,b\n" * 3, "both look like", {"header": 2}, 5),
         ("x,y\n1.5,a\n2.5,b\n3.5,a\nlost,b\n", "Line 5: 'lost'", {"missing": "lost"}, 1.5),
-        ("x,y\n01/02/2024,a\n", "day or the month", {"categorical": "x"}, "01/02/2024"),
         ("x,y\n1,a\ninf,b\n", "Line 3.*infinite", {"missing": ["inf"]}, 1),
         (two_sheets(), "'train', 'test'.*--sheet", {"sheet": "test"}, 1.5),
         ("y,x\n" + "".join(f"a,{i}.5\n" for i in range(30)), "--target", {"target": 0}, 0.5),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_an_ambiguous_file_names_the_cause_and_the_fix_works(content, message, fix, first):
     with pytest.raises(InputError, match=message):
@@ -282,3 +328,35 @@ def test_benchmark_files_are_read_as_pandas_reads_them(name):
     pd.testing.assert_frame_equal(table_of(load_dataset(path)), expected, check_dtype=False)
     bare = load(path.read_bytes().partition(b"\n")[2])
     assert np.allclose(table_of(bare), expected)
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "rows", "columns", "classes", "gaps"),
+    [
+        ("balance-scale.data", 0, 625, 4, 3, 0),
+        ("credit-approval.arff", None, 690, 15, 2, 67),
+        ("cylinder-bands.arff", None, 540, 39, 2, 999),
+        ("data_banknote_authentication.txt", None, 1372, 4, 2, 0),
+        ("house-votes-84.data", 0, 435, 16, 2, 392),
+        ("indian-liver-patient.arff", None, 583, 10, 2, 0),
+        ("ionosphere.data", None, 351, 34, 2, 0),
+        ("iris.arff", None, 150, 4, 3, 0),
+        ("parkinsons.data", "status", 195, 23, 2, 0),
+        ("soybean-small.data", None, 47, 35, 4, 0),
+        ("transfusion.data", None, 748, 4, 2, 0),
+    ],
+)
+def test_published_files_have_their_documented_counts(file, target, rows, columns, classes, gaps):
+    dataset = load_dataset(need_shared("data", "raw", file), target)
+    assert (*dataset.X.shape, dataset.y.nunique()) == (rows, columns, classes)
+    assert dataset.X.isna().sum().sum() == gaps
+
+
+@pytest.mark.slow
+def test_binary_files_are_read_as_pandas_reads_them():
+    paths = sorted(need_shared("data", "binary").glob("*.csv.gz"))
+    assert len(paths) == 33
+    for path in paths:
+        expected, found = pd.read_csv(path), table_of(load_dataset(path))
+        assert list(found) == list(expected), path.name
+        assert np.array_equal(found.to_numpy(), expected.to_numpy()), path.name

@@ -5,13 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from formulations.core.tables.column import EPOCH, Column
-from formulations.core.tables.matrix import MAX_EXPANDED_CELLS, all_finite, require_finite
+from formulations.core.tables.matrix import (
+    MAX_EXPANDED_CELLS,
+    all_finite,
+    require_finite,
+    warn_if_merged,
+)
 from formulations.errors import InputError
 
 #: The most categories in one column.
@@ -71,16 +76,20 @@ def _fit(name: str, values: pd.Series) -> Column:
     levels = tuple(map(_text, values.cat.categories)) if kind == "ordered" else ()
     column = Column(name, kind, levels, missing)
     numbers = _numbers(column, values)
+    if kind in ("number", "date"):
+        warn_if_merged(name, values, numbers)
     present = numbers[np.isfinite(numbers)]
     # The lower median is one of the values, so filling in makes no new place for a threshold.
     fill = float(np.quantile(present, 0.5, method="lower")) if len(present) else 0.0
     return replace(column, fill=fill).measured(present)
 
 
-def encode(columns: Sequence[Column], values: Sequence[pd.Series]) -> np.ndarray:
-    """The features of these columns, each contiguous in memory."""
+def encode(
+    columns: Sequence[Column], values: Sequence[pd.Series], order: Literal["C", "F"] = "F"
+) -> np.ndarray:
+    """The features of these columns, by default each contiguous in memory."""
     widths = [len(column.features) for column in columns]
-    matrix = np.zeros((len(values[0]) if values else 0, sum(widths)), order="F")
+    matrix = np.zeros((len(values[0]) if values else 0, sum(widths)), order=order)
     j = 0
     for column, series, width in zip(columns, values, widths):
         if column.kind == "category":
@@ -88,8 +97,8 @@ def encode(columns: Sequence[Column], values: Sequence[pd.Series]) -> np.ndarray
             rows = np.flatnonzero(places >= 0)
             matrix[rows, j + places[rows]] = 1
         else:
-            matrix[:, j] = _numbers(column, series)
-            if not all_finite(matrix[:, j]):
+            matrix[:, j] = numbers = _numbers(column, series)
+            if not all_finite(numbers):
                 if column.fill is not None:
                     matrix[np.isnan(matrix[:, j]), j] = column.fill
                 require_finite(matrix[:, j : j + 1], [column.name])

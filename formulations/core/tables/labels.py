@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from formulations.core.tables.matrix import MAX_EXPANDED_CELLS
 from formulations.errors import InputError
+
+#: The most classes. Each row has a cost for each, so very long tables may have fewer.
+MAX_CLASSES = 1000
 
 
 def _as_vector(y: Any) -> np.ndarray:
@@ -26,24 +31,57 @@ def _as_vector(y: Any) -> np.ndarray:
 
 def encode_labels(y: Any) -> tuple[tuple[Any, ...], np.ndarray]:
     """The distinct labels, sorted, and each row's index into them."""
-    values = _as_vector(y)
-    labels = values.tolist()
-    if values.dtype == object:
-        labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
     try:
-        distinct = list(dict.fromkeys(labels))
-    except TypeError:
+        found, codes = _factorised(y)
+    except (TypeError, NotImplementedError):
         raise InputError("y holds lists or other containers. Give one label per row.") from None
-    for label in distinct:
-        if label is None or (label == label) is not True:
-            row = next(i for i, value in enumerate(labels) if value is label)
-            raise InputError(f"The label of row {row} is missing. Drop that row or label it.")
+    found = [label.item() if isinstance(label, np.generic) else label for label in found]
+    missing = [k for k, label in enumerate(found) if label is None or (label == label) is not True]
+    if missing:
+        row = int(np.isin(codes, missing).argmax())
+        raise InputError(f"The label of row {row} is missing. Drop that row or label it.")
+    distinct = list(dict.fromkeys(found))
     try:
         distinct = sorted(distinct)
     except TypeError:
         distinct.sort(key=lambda label: (type(label).__name__, str(label)))
     index = {label: k for k, label in enumerate(distinct)}
-    return tuple(distinct), np.array([index[label] for label in labels], dtype=np.intp)
+    return tuple(distinct), np.array([index[label] for label in found], dtype=np.intp)[codes]
+
+
+def _factorised(y: Any) -> tuple[list[Any], np.ndarray]:
+    """The distinct values in any order, and each row's index, with no Python code run per row."""
+    if hasattr(y, "factorize") and not isinstance(y.dtype, np.dtype):  # text or categories
+        codes, distinct = y.factorize(use_na_sentinel=False)
+        return _as_vector(distinct).tolist(), codes
+    values = _as_vector(y)
+    if values.dtype.kind in "biuf":
+        distinct = np.unique(values)
+        return distinct.tolist(), np.searchsorted(distinct, values)
+    labels = values.tolist()
+    index = {label: k for k, label in enumerate(dict.fromkeys(labels))}
+    return list(index), np.fromiter(map(index.__getitem__, labels), np.intp, len(labels))
+
+
+def looks_continuous(classes: Sequence[Any], rows: int) -> bool:
+    """Whether there are many classes, and they are fractions or hardly ever recur."""
+    fractions = (isinstance(label, float) and not label.is_integer() for label in classes)
+    return len(classes) > 20 and (len(classes) > rows / 2 or any(fractions))
+
+
+def training_labels(y: Any) -> tuple[tuple[Any, ...], np.ndarray]:
+    """`encode_labels` for a `y` that should hold classes, and is questioned if it seems not to."""
+    classes, codes = encode_labels(y)
+    if not len(codes):
+        raise InputError("The data has no rows. Give at least one labelled row.")
+    found = f"y has {len(classes):,} different values in {len(codes):,} rows"
+    fix = "If it is a quantity, use regression, or group its values into a few classes."
+    limit = min(MAX_CLASSES, max(20, MAX_EXPANDED_CELLS // len(codes)))
+    if len(classes) > limit:
+        raise InputError(f"{found}, and the limit is {limit:,} classes. {fix}")
+    if looks_continuous(classes, len(codes)):
+        warnings.warn(f"{found}, and each becomes a class. {fix}", stacklevel=3)
+    return classes, codes
 
 
 def label_array(classes: Sequence[Any]) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -59,6 +60,35 @@ def as_numbers(X: Any) -> np.ndarray:
                 "For text and categories, give X as a pandas DataFrame."
             ) from None
     return matrix
+
+
+def training_numbers(X: Any) -> np.ndarray:
+    """`as_numbers` as a new row-major matrix, with a warning where different values became one."""
+    table = as_table(X)
+    matrix = np.array(table if table.dtype.kind in "biuf" else as_numbers(table), float, order="C")
+    for j in range(table.shape[1]):
+        warn_if_merged(f"x{j}", table[:, j], matrix[:, j])
+    return matrix
+
+
+def merged(name: str) -> str:
+    """The words for a column whose values are too close for a float."""
+    return (
+        f"Some values of column {name!r} differ only beyond 15 digits, so they count as equal and "
+        "no split can part them. Subtract an offset, or treat the column as categories."
+    )
+
+
+def warn_if_merged(name: str, given: Any, numbers: np.ndarray) -> None:
+    """Warn if an array or Series has different values that are equal as these floats."""
+    kind = given.dtype.kind
+    if kind == "b" or (kind == "f" and getattr(given.dtype, "itemsize", 8) <= 8):
+        return
+    rows = np.flatnonzero(np.abs(numbers) >= (2**53 if kind in "iu" else 0))
+    values = given.take(rows)
+    distinct = values.nunique() if hasattr(values, "nunique") else len(set(values.tolist()))
+    if distinct > len(np.unique(numbers[rows])):
+        warnings.warn(merged(name), stacklevel=2)
 
 
 def all_finite(values: np.ndarray) -> bool:

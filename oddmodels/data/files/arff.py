@@ -1,90 +1,128 @@
 """
 Weka's ARFF files, dense or sparse.
 
-SciPy's reader refuses string attributes, and liac-arff refuses dates and cuts fractions off
-"integer" columns. So the cells are only split here, and are then read like those of any file.
+SciPy's reader refuses string attributes. liac-arff refuses dates, comments after a row, row weights
+and blanks between values. So the cells are only split here, and then read like those of any file.
 """
 
 from __future__ import annotations
 
+import math
 import re
+from contextlib import suppress
+from datetime import datetime
 
 from formulations.errors import InputError
 from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.numbers import number
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_CELL = re.compile(rf" *((?:[0-9]+ +)?(?:{_QUOTED})|[^,\t]*) *(?:,\s*|\t|$)")
-_KINDS = {
-    "numeric": "number",
-    "real": "number",
-    "integer": "number",
-    "string": "category",
-    "date": "date",
-}
+_WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
+_UP_TO_COMMA = re.compile(rf"(?:^|,)\s*({_QUOTED}|[^,]*)")
+_UP_TO_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*")
+_WEIGHT = re.compile(r"(.*[^\s,])[\s,]*\{([^{}'\"]*)\}")
+_ATTRIBUTE = re.compile(rf"@attributes?\s+({_QUOTED}|[^\s{{]+)\s*(\{{|\b\w+)(.*)", re.IGNORECASE)
+#: KEEL's files add the last two.
+_IGNORED = re.compile(r"@(relation|inputs?|outputs?)\b", re.IGNORECASE)
+_KINDS = dict.fromkeys(["numeric", "real", "integer"], "number")
+_KINDS |= {"{": "category", "string": "category", "date": "date"}
+_ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
+_JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
+_JAVA_DATE |= {"HH": "%H", "mm": "%M", "ss": "%S", "'": ""}
 
 
 def is_arff(text: str) -> bool:
     """Whether the first thing after any comments is a relation or an attribute."""
     lines = (line.strip().lower() for line in text[:1_000_000].split("\n"))
     first = next((line for line in lines if line and not line.startswith("%")), "")
-    return bool(re.match(r"@(relation|attribute)\s", first))
-
-
-def _cells(line: str) -> list[str]:
-    cells: list[str] = []
-    for match in _CELL.finditer(line):
-        cells.append(match[1].strip())
-        if match.end() == len(line):
-            break
-    return [*cells, ""] if line.endswith(",") else cells
-
-
-def _unquoted(cell: str) -> str:
-    return re.sub(r"\\(.)", r"\1", cell[1:-1]).strip() if re.fullmatch(_QUOTED, cell) else cell
+    return bool(re.match(r"@(relation|attributes?)\s", first))
 
 
 def read_arff(text: str, notes: list[str]) -> Grid:
-    """The cells, names and declared kinds."""
-    grid = Grid([], [], notes, decimal=".")
+    """The cells, names, declared kinds and row weights."""
+    grid = Grid([], [], notes, decimal=".", blank=frozenset({""}))
     omitted: list[str] = []  # what a sparse row means by leaving a column out
-    in_data = False
-    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
-        if not line or line.startswith("%"):
+    dates: dict[int, str] = {}
+    lines = (
+        (n, line)
+        for n, line in enumerate(map(_without_comment, text.split("\n")), start=1)
+        if line.strip(", \t")
+    )
+    for n, line in lines:
+        if line.lower().startswith("@data"):
+            break
+        if _IGNORED.match(line):
             continue
-        if in_data:
-            grid.rows.append(_row(line, number, omitted))
-            grid.lines.append(number)
-        elif attribute := _ATTRIBUTE.match(line):
-            declared = attribute[2]
-            nominal = declared.startswith("{")
-            kind = "category" if nominal else _KINDS.get(re.split(r"\W", declared.lower())[0])
-            if kind is None:
-                raise InputError(
-                    f"Line {number}: attributes of type {declared!r} are not supported. "
-                    "Use numeric, nominal, string or date."
-                )
-            grid.kinds[len(grid.names)] = kind
-            grid.names.append(_unquoted(attribute[1]))
-            omitted.append(_unquoted(_cells(declared.strip("{} "))[0]) if nominal else "0")
-        else:
-            in_data = line.lower().startswith("@data")
+        if not (attribute := _ATTRIBUTE.match(line)) or attribute[2].lower() not in _KINDS:
+            raise InputError(
+                f"Line {n}: {line[:60]!r} is not supported. Before @data, write @attribute, a "
+                "name, and numeric, string, date or {values}."
+            )
+        name, kind, details = attribute.groups()
+        while kind == "{" and "}" not in details:
+            details += "," + next(lines, (n, "}"))[1]
+        j, first = len(omitted), _value(next(iter(_WORD.findall(details.rstrip("}"))), ""))
+        grid.names.append(_value(name).strip())
+        grid.kinds[j] = _KINDS[kind.lower()]
+        omitted.append(first if kind == "{" else "0")
+        if grid.kinds[j] == "date":
+            dates[j] = re.sub("|".join(_JAVA_DATE), lambda part: _JAVA_DATE[part[0]], first)
+
+    for n, line in lines:
+        if line.endswith("}") and (weighted := _WEIGHT.fullmatch(line)):
+            line, grid.weights[n] = weighted[1], _weight(weighted[2], n)
+        row = _sparse(line, n, omitted) if line.startswith("{") else _dense(line, n, len(omitted))
+        for j, form in dates.items():
+            with suppress(ValueError, re.error):  # then it is read like the date of any file
+                row[j] = datetime.strptime(row[j], form).isoformat()
+        grid.rows.append(row)
+        grid.lines.append(n)
     return grid
 
 
-def _row(line: str, number: int, omitted: list[str]) -> list[str]:
-    if line.startswith("{") and line.endswith("}"):
-        row = list(omitted)
-        for cell in filter(None, _cells(line[1:-1])):
-            entry = re.fullmatch(r"([0-9]{1,9})\s+(.+)", cell)
-            if entry is None or int(entry[1]) >= len(row):
-                raise InputError(f"Line {number}: {cell!r} is not an attribute's index and value.")
-            row[int(entry[1])] = _unquoted(entry[2])
-        return row
-    row = [_unquoted(cell) for cell in _cells(line)]
-    if len(row) != len(omitted):
+def _without_comment(line: str) -> str:
+    if "%" in line and (code := _UP_TO_COMMENT.match(line)):
+        line = code[0]
+    return line.strip()
+
+
+def _value(word: str) -> str:
+    """Only a bare question mark is a missing value."""
+    if word.startswith(("'", '"')) and re.fullmatch(_QUOTED, word):
+        return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), word[1:-1])
+    return "" if word == "?" else word
+
+
+def _weight(text: str, n: int) -> float:
+    weight = number(text.strip())
+    if weight is None or not 0 <= weight < math.inf:
+        raise InputError(f"Line {n}: the weight {text!r} is no number of at least 0. Correct it.")
+    return weight
+
+
+def _dense(line: str, n: int, width: int) -> list[str]:
+    words = _WORD.findall(line)
+    # Weka needs quotes round blanks and ? for a gap. Commas show what is meant without them.
+    cells = [cell.strip() for cell in _UP_TO_COMMA.findall(" " + line)]
+    if len(cells) == width and (len(words) != width or "" in cells):
+        words = cells
+    if len(words) != width:
         raise InputError(
-            f"Line {number} has {len(row)} values, but {len(omitted)} attributes are declared. "
+            f"Line {n} has {len(words)} values, but {width} attributes are declared. "
             "Correct or remove that line."
         )
+    return list(map(_value, words))
+
+
+def _sparse(line: str, n: int, omitted: list[str]) -> list[str]:
+    row, words = list(omitted), _WORD.findall(line[1:-1])
+    places = words[::2]
+    known = all(j.isdecimal() and len(j) < 10 and int(j) < len(row) for j in places)
+    if not known or len(words) % 2 or not line.endswith("}"):
+        raise InputError(
+            f"Line {n} must hold pairs of an index from 0 to {len(row) - 1} and a value, in "
+            "braces. Correct or remove that line."
+        )
+    for j, word in zip(places, words[1::2]):
+        row[int(j)] = _value(word)
     return row

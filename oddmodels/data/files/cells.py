@@ -5,15 +5,18 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 
+from formulations.core.tables.matrix import merged
 from formulations.errors import InputError
 from oddmodels.data.files.grid import Grid
-from oddmodels.data.files.numbers import BLANK, MISSING, decimal_mark, is_missing, number
+from oddmodels.data.files.numbers import MISSING, decimal_mark, is_missing, number
+from oddmodels.data.files.options import ReaderOptions
 
 _TRUTH = {"true": True, "false": False}
 _TIME = r"(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|[+-]\d\d:?\d\d|[AP]M)?)?"
@@ -21,6 +24,7 @@ _YEAR_FIRST = re.compile(rf"\d{{4}}[-/]\d\d?[-/]\d\d?{_TIME}")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2\d{{4}}{_TIME}")
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _MONTH_NAMED = re.compile(rf"(\d\d?[ -]{_MONTH}|{_MONTH} \d\d?),?[ -]\d{{4}}{_TIME}")
+_WHOLE = re.compile(r"[+-]?[0-9]+")
 _WITH_UNIT = re.compile(r"[+-]?[0-9][0-9.,]* ?([^0-9.,]{1,8})")
 
 
@@ -29,11 +33,11 @@ def _is_date(cell: str) -> bool:
 
 
 def typed_frame(
-    grid: Grid, kinds: Mapping[int, str | None], missing: Collection[str]
+    grid: Grid, kinds: Mapping[int, str | None], options: ReaderOptions
 ) -> pd.DataFrame:
     """
     The columns that `kinds` lists, each as a "number", "boolean", "date" or "category", or as
-    the "label". A kind of None is inferred. Cells equal to one of `missing` are empty.
+    the "label". A kind of None is inferred.
     """
     if grid.decimal is None:
         numeric = [j for j, kind in kinds.items() if kind in (None, "number")]
@@ -43,17 +47,17 @@ def typed_frame(
     columns = {}
     for j, kind in kinds.items():
         cells = grid.column(j)
-        if missing:
-            cells = ["" if cell in missing else cell for cell in cells]
-        columns[grid.names[j]] = _Cells(grid, grid.names[j], cells).read(kind)
+        if options.missing:
+            cells = ["" if cell in options.missing else cell for cell in cells]
+        columns[grid.names[j]] = _Cells(grid, grid.names[j], cells, options.dates).read(kind)
     return pd.DataFrame(columns, index=pd.RangeIndex(len(grid.rows)))
 
 
 class _Cells:
     """One column. Each distinct cell is interpreted once."""
 
-    def __init__(self, grid: Grid, name: str, cells: list[str]) -> None:
-        self.grid, self.name, self.cells = grid, name, cells
+    def __init__(self, grid: Grid, name: str, cells: list[str], dates: str | None) -> None:
+        self.grid, self.name, self.cells, self.dates = grid, name, cells, dates
         self.decimal = grid.decimal or "."
 
     def read(self, kind: str | None) -> pd.Series:
@@ -98,11 +102,20 @@ class _Cells:
         if present and all(cell.lower() in _TRUTH for cell in present):
             return "boolean"
         if present and all(map(_is_date, present)):
-            return "date"
+            if not (doubtful := self._date_order()[1]):
+                return "date"
+            self.grid.notes.append(
+                f"Warning: {doubtful!r} in column {self.name!r} could have the day or the month "
+                "first, so the column is read as categories. For dates, give --dates dmy or "
+                "--dates mdy."
+            )
+            return "category"
         values = {cell: number(cell, self.decimal) for cell in present}
         words = [cell for cell, value in values.items() if value is None]
         if not words:
-            return "number" if present or len(self.counts.keys() - BLANK) < 2 else "category"
+            return (
+                "number" if present or len(self.counts.keys() - self.grid.blank) < 2 else "category"
+            )
 
         # Measurements with a slip among them must not turn into categories unnoticed.
         numbers = [value for value in values.values() if value is not None]
@@ -129,6 +142,10 @@ class _Cells:
             cell = self.cells[int(np.isinf(values).argmax())]
             raise self._error(cell, "is infinite", "Correct it, or give it to --missing.")
         whole = (values == np.round(values)).all() and (np.abs(values) < 2**53).all()
+        large = {self.cells[i]: values[i] for i in np.flatnonzero(np.abs(values) >= 2**53)}
+        exact = {Decimal(cell): v for cell, v in large.items() if _WHOLE.fullmatch(cell)}
+        if len(set(exact.values())) < len(exact):
+            self.grid.notes.append(f"Warning: {merged(self.name)}")
         return pd.Series(values.astype(np.int64) if whole else values)
 
     def _numbers(self) -> pd.Series:
@@ -152,6 +169,16 @@ class _Cells:
                 raise self._error(cell, "is neither true nor false", "Correct it.")
         return self._mapped({cell: spellings[cell.lower()] for cell in self.present}, "boolean")
 
+    def _date_order(self) -> tuple[bool, str | None]:
+        """Whether the day comes first, and a cell that leaves it in doubt."""
+        if self.dates:
+            return self.dates == "dmy", None
+        parts = [match for cell in self.present if (match := _YEAR_LAST.fullmatch(cell))]
+        day_first = any(int(match[1]) > 12 or match[2] == "." for match in parts)
+        month_first = any(int(match[3]) > 12 for match in parts)
+        doubtful = (match[0] for match in parts if int(match[1]) != int(match[3]))
+        return day_first, next(doubtful, None) if day_first == month_first else None
+
     def _dates(self) -> pd.Series:
         fix = "Write dates as 2024-12-31, or use --categorical or --drop for the column."
         if all(map(_YEAR_FIRST.fullmatch, self.present)):
@@ -159,17 +186,16 @@ class _Cells:
                 cells = pd.Series([None if is_missing(c) else c for c in self.cells], dtype=object)
                 moments = pd.to_datetime(cells, format="ISO8601", utc=True)
                 return moments.dt.tz_convert(None).astype("datetime64[us]")
-        parts = [match for cell in self.present if (match := _YEAR_LAST.fullmatch(cell))]
-        day_first = any(int(match[1]) > 12 or match[2] == "." for match in parts)
-        month_first = any(int(match[3]) > 12 for match in parts)
-        doubtful = [match[0] for match in parts if int(match[1]) != int(match[3])]
-        if doubtful and day_first == month_first:
-            raise self._error(doubtful[0], "could have the day or the month first", fix)
+        day_first, doubtful = self._date_order()
+        if doubtful:
+            fault = "could have the day or the month first"
+            raise self._error(doubtful, fault, "Give --dates dmy or --dates mdy.")
         values = {}
         for cell in self.present:
             last = _YEAR_LAST.fullmatch(cell)
             try:
-                if not _is_date(cell):
+                # pandas would swap the day and the month where they do not fit.
+                if not _is_date(cell) or (last and int(last[3 if day_first else 1]) > 12):
                     raise ValueError(cell)
                 moment = pd.to_datetime(cell, dayfirst=day_first) if last else pd.Timestamp(cell)
             except ValueError:
@@ -178,7 +204,7 @@ class _Cells:
         return self._mapped(values, "datetime64[us]")
 
     def _texts(self) -> dict[str, str]:
-        return {c: unicodedata.normalize("NFC", c) for c in self.counts if c not in BLANK}
+        return {c: unicodedata.normalize("NFC", c) for c in self.counts if c not in self.grid.blank}
 
     def _categories(self) -> pd.Series:
         texts = self._texts()

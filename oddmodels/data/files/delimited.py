@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+
+import chardet
 
 from formulations.errors import InputError
 from oddmodels.data.files.grid import Grid
@@ -18,12 +19,8 @@ from oddmodels.data.files.numbers import number
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 #: A separator that splits nothing, for a file of one column.
 NO_SEPARATOR = "\x1f"
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le"]
+_ENCODINGS += ["utf-32-be", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
 
 
 def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
@@ -37,35 +34,24 @@ def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
             "Give its encoding with --encoding."
         ) from error
     if len(re.findall("[\x00-\x08]", text[:10_000])) > min(len(text), 10_000) / 200:
-        raise InputError("This is not a table. Give CSV, TSV, ARFF, xlsx or Parquet.")
-    if encoding is None and chosen != "utf-8":
+        raise InputError("This is not a table. Give CSV, TSV, ARFF, LIBSVM, xlsx or Parquet.")
+    if encoding is None and not chosen.startswith("utf-8"):
         notes.append(f"Read as {chosen} text; --encoding overrides that.")
     text = text.replace("\ufeff", "").replace("\x00", "").rstrip("\x1a")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _encoding(content: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    head = content[:4000]
-    for offset, encoding in enumerate(("utf-16-be", "utf-16-le")):
-        if head[offset::2].count(0) > len(head) / 4:
-            return encoding
-    try:
-        content.decode("utf-8")
-        return "utf-8"
-    except UnicodeDecodeError:
-        pass
-
-    # A few accents among ASCII are too little for statistics, and nearly always Windows's doing.
-    if not re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]", content):
-        return "cp1252"
-    import charset_normalizer
-
-    lines = [line for line in content.splitlines() if not line.isascii()]
-    best = charset_normalizer.from_bytes(b"\n".join(lines[:2000])).best()
-    return best.encoding if best else "utf-8"
+    guesses = chardet.detect_all(
+        content.removesuffix(b"\x1a"),
+        ignore_threshold=True,
+        max_bytes=len(content) + 1,
+        include_encodings=_ENCODINGS,
+        compat_names=False,
+    )
+    # A few accents among numbers are too little for statistics, and nearly always Western.
+    best = max(guesses, key=lambda g: g["confidence"] * (3 if g["encoding"] == "cp1252" else 1))
+    return best["encoding"] or "utf-8"
 
 
 def _records(text: str, sep: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -113,7 +99,7 @@ def split(text: str, sep: str | None, notes: list[str]) -> Grid:
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):  # Excel's way to name the separator
         sep, text = sep or hint[1], text[hint.end() :]
     if re.match(r"\s*(<[?!a-zA-Z][^,;\t\n]*>\s*[\n<]|\[?\s*\{\s*\")", text):
-        raise InputError("This is JSON, XML or HTML. Give CSV, TSV, ARFF, xlsx or Parquet.")
+        raise InputError("This is JSON, XML or HTML. Give CSV, TSV, ARFF, LIBSVM, xlsx or Parquet.")
     if sep is None:
         sep = _separator(text)
         if sep not in (",", NO_SEPARATOR):

@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 from formulations.errors import InputError, unknown
-from oddmodels.data.files import arff, delimited
+from oddmodels.data.files import arff, delimited, libsvm
 from oddmodels.data.files.grid import Grid
 from oddmodels.data.files.options import ReaderOptions
 
@@ -32,7 +32,7 @@ def content_of(source: Source) -> bytes:
 
 
 def open_file(content: bytes, options: ReaderOptions, notes: list[str]) -> Grid | pd.DataFrame:
-    """A DataFrame for Parquet, whose columns have types, and the cells of any other format."""
+    """A DataFrame for Parquet and LIBSVM, whose columns have types, and otherwise the cells."""
     if content.startswith(b"PAR1") and b"\x00" in content[:1000]:
         return _parquet(content, notes)
     if content.startswith(b"PK\x03\x04"):
@@ -42,6 +42,8 @@ def open_file(content: bytes, options: ReaderOptions, notes: list[str]) -> Grid 
     text = delimited.decode(content, options.encoding, notes)
     if arff.is_arff(text):
         return arff.read_arff(text, notes)
+    if options.sep is None and libsvm.is_libsvm(text):
+        return libsvm.read_libsvm(text, notes)
     return delimited.split(text, options.sep, notes)
 
 

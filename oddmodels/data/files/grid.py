@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+#: Missing in any column.
+BLANK = frozenset({"", "?"})
+
 
 @dataclass
 class Grid:
@@ -24,6 +27,10 @@ class Grid:
         The kinds of column that the file declares, by position.
     sep, decimal
         The separator, and the decimal mark if it is known.
+    blank
+        The cells that mean no value in any column.
+    weights
+        The weights that the file gives to rows, by line.
     """
 
     rows: list[list[str]]
@@ -34,6 +41,8 @@ class Grid:
     kinds: dict[int, str] = field(default_factory=dict)
     sep: str | None = None
     decimal: str | None = None
+    blank: frozenset[str] = BLANK
+    weights: dict[int, float] = field(default_factory=dict)
 
     def column(self, j: int) -> list[str]:
         """The cells of one column."""

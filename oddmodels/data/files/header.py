@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from formulations.core.tables.column import Column
 from formulations.errors import InputError
-from oddmodels.data.files.grid import Grid
-from oddmodels.data.files.numbers import BLANK, is_missing, number
+from oddmodels.data.files.grid import BLANK, Grid
+from oddmodels.data.files.numbers import is_missing, number
 
 
 def unclear_header(grid: Grid) -> InputError:

@@ -6,10 +6,8 @@ import re
 from collections.abc import Iterable
 
 from formulations.errors import InputError
-from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.grid import BLANK, Grid
 
-#: Missing in any column.
-BLANK = frozenset({"", "?"})
 #: Missing, in any case, among numbers, dates and truth values. Among text these are categories.
 MISSING = BLANK | {"na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "<na>", "missing"}
 MISSING |= {"-", "--", ".", "\u2013", "\u2014", "\\n", "#n/a", "#div/0!", "#value!", "#num!"}

@@ -27,6 +27,7 @@ class ReaderOptions:
     missing: tuple[str, ...] = ()
     categorical: tuple[str | int, ...] = ()
     name: str | None = None
+    dates: str | None = None
 
     @classmethod
     def given(cls, **options: Any) -> ReaderOptions:
@@ -42,6 +43,8 @@ class ReaderOptions:
                 raise InputError(f"The separator must be one character, tab or space, not {sep!r}.")
         if decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
+        if (dates := options.get("dates")) not in (None, "dmy", "mdy"):
+            raise InputError(unknown("order of dates", dates, ["dmy", "mdy"]))
         if encoding is not None:
             try:
                 "".encode(codecs.lookup(encoding).name)

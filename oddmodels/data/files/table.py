@@ -71,7 +71,7 @@ def with_types(
     kinds.update(dict.fromkeys(categorical, "category"))
     if target is not None:
         kinds[target] = "label"
-    return typed_frame(table, kinds, options.missing)
+    return typed_frame(table, kinds, options)
 
 
 def id_warnings(frame: pd.DataFrame) -> list[str]:
