@@ -18,6 +18,7 @@ from formulations.core.rule_rows import TOLERANCE, RuleRows
 from formulations.core.schema import Schema
 from formulations.core.skeleton import Skeleton
 from formulations.core.tables.labels import training_labels
+from formulations.core.tables.matrix import require_summable
 from formulations.core.tables.training import training_table
 from formulations.errors import InputError, unknown
 
@@ -110,6 +111,8 @@ class Problem:
         self.splits: str = given["splits"]
         if self.splits not in ("axis", "oblique"):
             raise InputError(unknown("kind of split", self.splits, ["axis", "oblique"]))
+        if self.splits == "oblique":
+            require_summable(self.X, self.schema.names)
         self.node_cost = node_costs(self.skeleton, given["alpha"], given["split_cost"])
         self.cost = mismatch_costs(
             self, given["sample_weight"], given["class_weight"], given["cost_matrix"]

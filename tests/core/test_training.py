@@ -77,3 +77,9 @@ def test_columns_come_back_as_given_after_the_table_changes():
     for j, (name, values) in enumerate(given.items()):
         for key in (j, str(name)):
             pd.testing.assert_series_equal(pd.Series(problem.column(key), name=name), values)
+
+
+def test_values_that_would_overflow_an_oblique_split_are_refused():
+    problem = Problem([[0, 1e308], [1, -1.7e308]], [0, 1])
+    with pytest.raises(InputError, match="Row 1, column 'x1'.*limit for oblique"):
+        problem.replace(splits="oblique")

@@ -13,6 +13,7 @@ from formulations.errors import InputError
 
 #: The most cells to which categories or a sparse matrix may be expanded: 2 GB of float64.
 MAX_EXPANDED_CELLS = 250_000_000
+MAX_OBLIQUE_VALUE = 1e300
 
 
 def as_table(X: Any) -> np.ndarray:
@@ -112,3 +113,13 @@ def require_finite(matrix: np.ndarray, names: Sequence[str]) -> None:
         f"Row {i}, column {names[j]!r} of X holds infinity. Replace it with a finite number, or "
         "drop the row."
     )
+
+
+def require_summable(matrix: np.ndarray, names: Sequence[str]) -> None:
+    """Refuse values so large that the weighted sums of oblique splits could overflow."""
+    if max(matrix.max(), -matrix.min()) > MAX_OBLIQUE_VALUE:
+        i, j = np.unravel_index(np.abs(matrix).argmax(), matrix.shape)
+        raise InputError(
+            f"Row {i}, column {names[j]!r} of X holds {matrix[i, j]:g}, and the limit for oblique "
+            f"splits is {MAX_OBLIQUE_VALUE:g}. Scale the column down, or use axis-parallel splits."
+        )

@@ -20,7 +20,7 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ":
 #: A separator that splits nothing, for a file of one column.
 NO_SEPARATOR = "\x1f"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le"]
-_ENCODINGS += ["utf-32-be", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
+_ENCODINGS += ["utf-32-be", "ascii", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
 
 
 def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
@@ -35,7 +35,7 @@ def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
         ) from error
     if len(re.findall("[\x00-\x08]", text[:10_000])) > min(len(text), 10_000) / 200:
         raise InputError("This is not a table. Give CSV, TSV, ARFF, LIBSVM, xlsx or Parquet.")
-    if encoding is None and not chosen.startswith("utf-8"):
+    if encoding is None and not chosen.startswith(("utf-8", "ascii")):
         notes.append(f"Read as {chosen} text; --encoding overrides that.")
     text = text.replace("\ufeff", "").replace("\x00", "").rstrip("\x1a")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
