@@ -8,9 +8,9 @@ from typing import Any
 import pyomo.environ as pyo
 
 from formulations.block import hooks, origin
-from formulations.core.rule_rows import term_shapes
+from formulations.core.terms import term_shapes
 from formulations.errors import FormulationError, unknown
-from formulations.rules.rule import TermIndex
+from formulations.rules.symbols import TermIndex
 
 
 class RebuildWith(Exception):

@@ -9,6 +9,7 @@ from ._core import Problem as Problem
 from ._core import Skeleton as Skeleton
 from ._core import SolverError as SolverError
 from ._core import Split as Split
+from ._core import objective as objective
 from ._core import rule as rule
 from .heuristics import Budget as Budget
 from .heuristics import Construction as Construction
@@ -17,6 +18,7 @@ from .heuristics import Heuristic as Heuristic
 from .heuristics import LocalSearch as LocalSearch
 
 __version__: str
+from . import objectives as objectives
 from . import rules as rules
 from ._models import Block as Block
 from ._models import Formulation as Formulation

@@ -8,6 +8,7 @@ from formulations.errors import (
     OddError,
     SolverError,
 )
+from formulations.rules.goal import objective
 from formulations.rules.rule import rule
 
 __all__ = [
@@ -22,5 +23,6 @@ __all__ = [
     "Skeleton",
     "SolverError",
     "Split",
+    "objective",
     "rule",
 ]

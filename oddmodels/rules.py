@@ -9,6 +9,7 @@ from formulations.rules.fairness import (
     statistical_parity,
 )
 from formulations.rules.performance import min_precision, min_recall
+from formulations.rules.shape import max_merges, ordered_features
 
 __all__ = [
     "banned_features",
@@ -16,10 +17,12 @@ __all__ = [
     "equal_opportunity",
     "equalised_odds",
     "feature_budget",
+    "max_merges",
     "min_precision",
     "min_recall",
     "min_support",
     "node_budget",
+    "ordered_features",
     "predictive_equality",
     "statistical_parity",
 ]

@@ -12,6 +12,7 @@ import numpy as np
 from formulations.core.costs import mismatch_costs, node_costs
 from formulations.core.diagram import Diagram
 from formulations.core.node import Leaf, Node, Target
+from formulations.core.pieces import Pieces
 from formulations.core.placement import place
 from formulations.core.routing import Routing, route
 from formulations.core.rule_rows import TOLERANCE, RuleRows
@@ -53,6 +54,8 @@ class Problem:
         mapping from label pairs that overrides the 0/1 default.
     rules
         Constraints made with `rule`.
+    objective
+        One made with `objective`, to stand in the place of the first sum above.
     attributes
         Further columns by name that rules may read but splits may not test, such as a group.
 
@@ -63,8 +66,15 @@ class Problem:
     classes
         The sorted labels.
     cost, node_cost
-        The arrays of the objective above.
+        The arrays of the objective above. Costs may be negative.
+    default_cost
+        What `cost` is without an objective of one's own: the term ``mismatch``.
+    pieces
+        An objective of one's own that is no cost per row and class, or None. The total of `cost`
+        is then only a lower bound on it.
     """
+
+    pieces: Pieces | None = None
 
     def __init__(
         self,
@@ -79,6 +89,7 @@ class Problem:
         class_weight: Mapping[Any, float] | str | None = None,
         cost_matrix: Any = None,
         rules: Iterable[Any] = (),
+        objective: Any = None,
         attributes: Mapping[str, Any] | None = None,
     ) -> None:
         self.classes, self.y = training_labels(y)
@@ -98,6 +109,7 @@ class Problem:
             "class_weight": copy.copy(class_weight),
             "cost_matrix": copy.copy(cost_matrix),
             "rules": rules,
+            "objective": objective,
             "attributes": attributes,
         }
         self._apply_settings()
@@ -114,7 +126,7 @@ class Problem:
         if self.splits == "oblique":
             require_summable(self.X, self.schema.names)
         self.node_cost = node_costs(self.skeleton, given["alpha"], given["split_cost"])
-        self.cost = mismatch_costs(
+        self.cost = self.default_cost = mismatch_costs(
             self, given["sample_weight"], given["class_weight"], given["cost_matrix"]
         )
         self.cost.flags.writeable = self.node_cost.flags.writeable = False
@@ -128,12 +140,46 @@ class Problem:
         rules = given["rules"] or ()
         self.rules = given["rules"] = tuple(rules) if isinstance(rules, Iterable) else (rules,)
         for rule in self.rules:
-            if not hasattr(rule, "compile"):
+            if not hasattr(rule, "compile") or hasattr(rule, "expressions"):
                 raise InputError(
                     f"{getattr(rule, '__name__', rule)!r} is not a rule. Decorate its function "
                     "with @rule, and call it with its parameters: rules=[my_rule(...)]."
                 )
         self.rule_rows = RuleRows.stack([rule.compile(self) for rule in self.rules])
+        self._set_objective(given["objective"])
+
+    def _set_objective(self, objective: Any) -> None:
+        self.cost, self.pieces = self.default_cost, None
+        if objective is None:
+            return
+        pieces = objective.compile(self) if hasattr(objective, "compile") else None
+        if not isinstance(pieces, Pieces):
+            raise InputError(
+                f"{getattr(objective, '__name__', objective)!r} is not an objective. Decorate its "
+                "function with @objective, and call it: objective=my_objective(...)."
+            )
+        self.cost, self.pieces = pieces.under_estimate(self), None if pieces.is_a_cost else pieces
+        self.cost.flags.writeable = False
+
+    def extended(
+        self,
+        rows: Iterable[RuleRows] = (),
+        objective: Pieces | None = None,
+        node_cost: np.ndarray | None = None,
+    ) -> Problem:
+        """The problem with more rules, or another objective, that are compiled for it already."""
+        changed, added = copy.copy(self), tuple(rows)
+        changed.rules = (*self.rules, *added)
+        changed.rule_rows = RuleRows.stack([self.rule_rows, *added])
+        changed.node_cost = self.node_cost if node_cost is None else node_cost
+        if objective is not None:
+            changed._set_objective(objective)
+        return changed
+
+    @property
+    def terms(self) -> set[str]:
+        """The terms that the rules and `pieces` use."""
+        return {*self.rule_rows.matrices, *(self.pieces.terms if self.pieces else ())}
 
     def replace(self, **changes: Any) -> Problem:
         """The same data with other settings, named as in the constructor."""
@@ -204,8 +250,14 @@ class Problem:
 
     def objective(self, diagram: Diagram) -> float:
         """The objective of a diagram, whether or not it meets the rules."""
-        routing = self.route(diagram)
-        mismatch = self.cost[np.arange(len(self.X)), routing.predicted].sum()
+        return self.value(self.route(diagram))
+
+    def value(self, routing: Routing) -> float:
+        """The objective of a diagram that is routed already."""
+        if self.pieces:
+            mismatch = self.pieces.value(routing, self)
+        else:
+            mismatch = self.cost[np.arange(len(self.X)), routing.predicted].sum()
         return float(mismatch + self.node_cost[list(routing.diagram.nodes)].sum())
 
     def errors(self, diagram: Diagram) -> int:
@@ -235,6 +287,11 @@ class Problem:
             for arc, some in rows.items()
         }
         return replace(diagram, counts=counts)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Problems pickled before there were objectives lack these two.
+        vars(self).update({"default_cost": state["cost"]} | state)
+        self._settings = {"objective": None} | self._settings
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Problem:
         return self  # immutable, so a cloned Pyomo model can share it

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
+from formulations.core.forms import Forms
 from formulations.core.routing import Routing
 
 if TYPE_CHECKING:
@@ -16,36 +17,6 @@ if TYPE_CHECKING:
 
 #: How far a row may be missed, to allow for rounding in products such as 0.99 * 100.
 TOLERANCE = 1e-9
-
-
-def term_shapes(problem: Problem) -> dict[str, tuple[int, ...]]:
-    """The index ranges of each term. A term's columns are its indices, flattened row-major."""
-    rows, features = problem.X.shape
-    nodes = len(problem.skeleton.nodes)
-    return {
-        "predicts": (rows, len(problem.classes)),
-        "used": (nodes,),
-        "visits": (rows, nodes),
-        "tests": (nodes, features),
-        "uses": (features,),
-    }
-
-
-def term_values(term: str, routing: Routing, problem: Problem) -> np.ndarray:
-    """The definition of each term: its 0/1 values on a diagram that sits in the skeleton."""
-    values = np.zeros(term_shapes(problem)[term])
-    if term == "predicts":
-        values[np.arange(len(values)), routing.predicted] = 1
-    for v, node in routing.diagram.nodes.items():
-        if term == "used":
-            values[v] = 1
-        elif term == "visits":
-            values[routing.rows_at(v), v] = 1
-        elif term == "tests":
-            values[v, list(node.split.features)] = 1
-        elif term == "uses":
-            values[list(node.split.features)] = 1
-    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,20 +33,18 @@ class RuleRows:
     names: tuple[str, ...]
 
     @classmethod
+    def at_most_zero(cls, forms: Forms, name: str) -> RuleRows:
+        """One rule, which says that no form is positive."""
+        return cls(forms.matrices, 0.0 - forms.constant, np.zeros(len(forms), dtype=int), (name,))
+
+    @classmethod
     def stack(cls, parts: Sequence[RuleRows]) -> RuleRows:
         """The rows of all the parts, one after another."""
-        widths = {term: m.shape[1] for part in parts for term, m in part.matrices.items()}
-        matrices = {
-            term: sparse.vstack(
-                [part.matrices.get(term, sparse.csr_array((len(part), width))) for part in parts],
-                format="csr",
-            )
-            for term, width in widths.items()
-        }
+        forms = Forms.stack([part.forms for part in parts])
         offsets = np.cumsum([0, *(len(part.names) for part in parts)])
         return cls(
-            matrices,
-            np.concatenate([[], *(part.upper for part in parts)]),
+            forms.matrices,
+            0.0 - forms.constant,
             np.concatenate([[], *(part.rule + at for part, at in zip(parts, offsets))]).astype(int),
             tuple(name for part in parts for name in part.names),
         )
@@ -83,14 +52,36 @@ class RuleRows:
     def __len__(self) -> int:
         return len(self.upper)
 
+    @property
+    def forms(self) -> Forms:
+        """By how much each row is exceeded."""
+        return Forms(self.matrices, 0.0 - self.upper)
+
+    def compile(self, problem: Problem) -> RuleRows:
+        """Rows are a rule of the problem that they were made for, and need no compiling."""
+        return self
+
     def slack(self, routing: Routing, problem: Problem) -> np.ndarray:
         """How much room each row has on a routed diagram; negative where it is broken."""
-        slack = self.upper.copy()
-        for term, matrix in self.matrices.items():
-            slack -= matrix @ term_values(term, routing, problem).ravel()
-        return slack
+        return 0.0 - self.forms.values(routing, problem)
+
+    def hold(self, routing: Routing, problem: Problem) -> bool:
+        """Whether a routed diagram meets every row."""
+        return bool((self.slack(routing, problem) >= -TOLERANCE).all())
 
     def using(self, *terms: str) -> list[str]:
         """The names of the rules that use any of these terms."""
         rows = [self.matrices[term].nonzero()[0] for term in terms if term in self.matrices]
         return [self.names[r] for r in sorted({r for some in rows for r in self.rule[some]})]
+
+    def most_nodes(self, nodes: int) -> int:
+        """How many of so many nodes the rows of the form ``sum(used) <= k`` allow; -1 if none."""
+        if "used" not in self.matrices:
+            return nodes
+        others = sum(np.diff(m.indptr) for term, m in self.matrices.items() if term != "used")
+        used, most = self.matrices["used"], nodes
+        for r in np.flatnonzero((np.diff(used.indptr) == nodes) & (others == 0)):
+            least = used.data[used.indptr[r] : used.indptr[r + 1]].min()
+            if least > 0:
+                most = int(min(most, np.floor((self.upper[r] + TOLERANCE) / least + 1e-6)))
+        return max(most, -1)

@@ -7,7 +7,7 @@ import pyomo.environ as pyo
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
 
 from formulations.core import Problem
-from formulations.core.rule_rows import term_shapes
+from formulations.core.terms import term_shapes
 from formulations.terms import entries
 
 

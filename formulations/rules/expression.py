@@ -1,4 +1,4 @@
-"""The small linear algebra in which rules are written. It builds no Pyomo objects."""
+"""The small linear algebra of rules and objectives. It builds no Pyomo objects."""
 
 from __future__ import annotations
 
@@ -9,10 +9,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from formulations.core.forms import Key
 from formulations.errors import FormulationError
-
-#: A term's name and its flattened index; None stands for the constant 1.
-Key = tuple[str, int] | None
 
 
 class Linear:
@@ -56,8 +54,11 @@ class Linear:
     def __mul__(self, other: Any) -> Linear:
         return Linear(parts=((_number(other), self),))
 
-    def __truediv__(self, other: Any) -> Linear:
-        return self * (1 / _number(other))
+    def __truediv__(self, other: Any) -> Linear | Quotient:
+        return Quotient(self, other) if isinstance(other, Linear) else self * (1 / _number(other))
+
+    def __rtruediv__(self, other: Any) -> Quotient:
+        return Quotient(as_linear(other), self)
 
     def __neg__(self) -> Linear:
         return self * -1
@@ -72,14 +73,50 @@ class Linear:
         return Relation((self - other, -(self - other)))
 
     def _nonlinear(self, *_: Any) -> NoReturn:
-        raise FormulationError(_NONLINEAR)
+        raise NotLinear
 
     def _strict(self, _: Any) -> NoReturn:
         raise FormulationError("it uses <, > or !=. Use <=, >= or ==.")
 
     __radd__, __rmul__ = __add__, __mul__
-    __pow__ = __rpow__ = __rtruediv__ = __abs__ = __float__ = __bool__ = _nonlinear
+    __pow__ = __rpow__ = __abs__ = __float__ = __bool__ = _nonlinear
     __lt__ = __gt__ = __ne__ = _strict  # type: ignore[assignment]
+
+
+class Quotient:
+    """One linear expression over another. It stays one under sums and products with numbers."""
+
+    __array_priority__ = 100.0
+
+    def __init__(self, numerator: Linear, denominator: Linear) -> None:
+        self.numerator, self.denominator = numerator, denominator
+
+    def __add__(self, other: Any) -> Quotient:
+        if isinstance(other, Quotient) and other.denominator is self.denominator:
+            return Quotient(self.numerator + other.numerator, self.denominator)
+        return Quotient(self.numerator + self.denominator * other, self.denominator)
+
+    def __sub__(self, other: Any) -> Quotient:
+        return self + other * -1
+
+    def __rsub__(self, other: Any) -> Quotient:
+        return -self + other
+
+    def __mul__(self, other: Any) -> Quotient:
+        return Quotient(self.numerator * other, self.denominator)
+
+    def __truediv__(self, other: Any) -> Quotient:
+        return self * (1 / _number(other))
+
+    def __neg__(self) -> Quotient:
+        return self * -1
+
+    def _nonlinear(self, *_: Any) -> NoReturn:
+        raise NotLinear
+
+    __radd__, __rmul__ = __add__, __mul__
+    __pow__ = __rpow__ = __rtruediv__ = __abs__ = __float__ = __bool__ = _nonlinear
+    __le__ = __ge__ = __lt__ = __gt__ = __eq__ = _nonlinear  # type: ignore[assignment]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,16 +132,21 @@ class Relation:
         )
 
 
+class NotLinear(FormulationError):
+    """Terms were multiplied, or the like. Rules and objectives each say what they allow."""
+
+
 _ONE = Linear()
-_NONLINEAR = (
-    "it is not linear. Terms may be added, and multiplied or divided by numbers only: "
-    "multiply a ratio out, and yield two inequalities for an absolute value."
-)
+
+
+def as_linear(value: Any) -> Linear:
+    """An expression as it is, or a number as a constant one."""
+    return value if isinstance(value, Linear) else _ONE * value
 
 
 def _number(value: Any) -> float:
-    if isinstance(value, Linear):
-        raise FormulationError(_NONLINEAR)
+    if isinstance(value, Linear | Quotient):
+        raise NotLinear
     if not isinstance(value, Real | np.bool_) or not np.isfinite(float(value)):
         raise FormulationError(f"it combines a term with {value!r}. Use finite numbers.")
     return float(value)

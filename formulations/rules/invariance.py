@@ -1,52 +1,33 @@
-"""Whether a problem's rules treat exchangeable nodes alike."""
+"""Whether a problem's rules and objective treat exchangeable nodes, and a node's sides, alike."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
 from formulations.core import Problem, Skeleton
-from formulations.core.rule_rows import term_shapes
+from formulations.core.forms import Forms
+from formulations.core.terms import TERMS, term_shapes
 
-#: The axis of each term that runs over nodes.
-NODE_AXIS = {"used": 0, "visits": 1, "tests": 0}
+#: A permutation of the nodes, and the nodes whose sides are exchanged first.
+Exchange = tuple[np.ndarray, tuple[int, ...]]
+
+_MOVING = {name for name, term in TERMS.items() if "node" in term.axes}
 
 
 def asymmetric_rule(problem: Problem) -> str | None:
-    """
-    The name of a rule whose rows change when two nodes are exchanged, or None.
-
-    Rows are compared through a random linear fingerprint, which differing rows share with
-    negligible probability.
-    """
-    rows, shapes = problem.rule_rows, term_shapes(problem)
-    moving = [term for term in rows.matrices if term in NODE_AXIS]
-    if not moving:
-        return None
-    random = np.random.default_rng(0)
-    probe = {term: random.normal(size=shapes[term]) for term in rows.matrices}
-    still = rows.upper * random.normal()
-    for term in rows.matrices.keys() - moving:
-        still = still + rows.matrices[term] @ probe[term].ravel()
-
-    def fingerprints(order: np.ndarray) -> np.ndarray:
-        return still + sum(
-            rows.matrices[term] @ probe[term].take(order, NODE_AXIS[term]).ravel()
-            for term in moving
-        )
-
-    before = np.sort(fingerprints(np.array(problem.skeleton.nodes)))
-    for order in _exchanges(problem.skeleton):
-        after = fingerprints(order)
-        nearest = np.clip(np.searchsorted(before, after - 1e-9), 0, len(before) - 1)
-        if (new := np.flatnonzero(np.abs(before[nearest] - after) > 1e-9)).size:
-            return rows.names[rows.rule[new[0]]]
-    return None
+    """The name of a rule or objective that changes when two nodes are exchanged, or None."""
+    return _changed(problem, node_exchanges(problem.skeleton)) if problem.terms & _MOVING else None
 
 
-def _exchanges(skeleton: Skeleton) -> Iterator[np.ndarray]:
-    """Permutations that generate the skeleton's symmetries: of neighbours, or of twin subtrees."""
+def one_sided_rule(problem: Problem) -> str | None:
+    """The name of a rule or objective that tells a node's two sides apart, or None."""
+    return _changed(problem, side_exchanges(problem.skeleton)) if "arc" in problem.terms else None
+
+
+def node_exchanges(skeleton: Skeleton) -> Iterator[Exchange]:
+    """Exchanges that generate the skeleton's symmetries: of neighbours, or of twin subtrees."""
     for layer in skeleton.layers[1:]:
         for v in layer[: -1 : 2 if skeleton.is_tree else 1]:
             order, first, width = np.array(skeleton.nodes), v, 1
@@ -54,4 +35,53 @@ def _exchanges(skeleton: Skeleton) -> Iterator[np.ndarray]:
                 span = slice(first, first + 2 * width)
                 order[span] = np.roll(order[span], width)
                 first, width = (2 * first + 1, 2 * width) if skeleton.is_tree else (len(order), 0)
-            yield order
+            yield order, ((v - 1) // 2,) if skeleton.is_tree else ()
+
+
+def side_exchanges(skeleton: Skeleton) -> Iterator[Exchange]:
+    """The exchange of each node's two sides."""
+    return ((np.array(skeleton.nodes), (u,)) for u in skeleton.nodes)
+
+
+def exchanged(term: str, columns: np.ndarray, exchange: Exchange, problem: Problem) -> np.ndarray:
+    """Where an exchange takes these flattened indices of a term."""
+    (order, flipped), shape = exchange, term_shapes(problem)[term]
+    index = list(np.unravel_index(columns, shape))
+    if term == "arc":
+        index[1] = index[1] ^ np.isin(index[0], flipped)
+    vertices = np.append(order, len(order) + np.arange(len(problem.classes)))
+    for at, axis in enumerate(TERMS[term].axes):
+        if axis in ("node", "vertex"):
+            index[at] = vertices[index[at]]
+    return np.ravel_multi_index(index, shape)
+
+
+def _changed(problem: Problem, exchanges: Iterable[Exchange]) -> str | None:
+    """Rows are compared by a random linear fingerprint, which differing rows hardly ever share."""
+    rows, pieces = problem.rule_rows, problem.pieces
+    groups: list[tuple[Forms, Mapping[int, str]]] = [
+        (rows.forms, {r: rows.names[rule] for r, rule in enumerate(rows.rule)})
+    ]
+    if pieces:
+        level = np.pi  # no accident makes numerators and denominators cancel at this level
+        groups.append((pieces.at_most(level).forms, dict.fromkeys(range(len(pieces)), pieces.name)))
+    before = [np.sort(_fingerprints(forms, None, problem)) for forms, _ in groups]
+    for exchange in exchanges:
+        for (forms, names), known in zip(groups, before):
+            after = _fingerprints(forms, exchange, problem)
+            nearest = np.clip(np.searchsorted(known, after - 1e-9), 0, len(known) - 1)
+            if (new := np.flatnonzero(np.abs(known[nearest] - after) > 1e-9)).size:
+                return names[int(new[0])]
+    return None
+
+
+def _fingerprints(forms: Forms, exchange: Exchange | None, problem: Problem) -> np.ndarray:
+    total = forms.constant * np.e
+    for term, matrix in forms.matrices.items():
+        entries = matrix.tocoo()
+        columns = entries.col
+        if exchange is not None and term in _MOVING:
+            columns = exchanged(term, columns, exchange, problem)
+        probe = np.sin((columns + 1.0) ** 1.5 * (list(TERMS).index(term) + np.sqrt(2)))
+        total = total + np.bincount(entries.row, entries.data * probe, len(forms))
+    return total

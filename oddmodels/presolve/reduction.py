@@ -11,8 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from formulations.core import Diagram, Problem, Skeleton
-from formulations.core.rule_rows import term_shapes
-from formulations.rules.invariance import NODE_AXIS
+from formulations.core.terms import TERMS, term_shapes
 from oddmodels.presolve.counting import summed
 from oddmodels.presolve.thresholds import DistinctThresholds
 
@@ -76,26 +75,29 @@ def reduced_problem(
     """
     small = copy.copy(problem)
     small.X, small.skeleton, small.cost = X, skeleton, summed(problem.cost, group)
+    small.default_cost = summed(problem.default_cost, group)
     small.y = small.cost.argmin(axis=1)
     kept = [v for layer, w in zip(problem.skeleton.layers, skeleton.widths) for v in layer[:w]]
     small.node_cost = problem.node_cost[kept]
 
     new_node = np.full(len(problem.skeleton.nodes), -1)
     new_node[kept] = range(len(kept))
+    new_vertex = np.append(new_node, len(kept) + np.arange(len(problem.classes)))
+    renumber = {"row": group, "node": new_node, "vertex": new_vertex}
     old_shapes, new_shapes = term_shapes(problem), term_shapes(small)
-    matrices = {}
-    for term, matrix in problem.rule_rows.matrices.items():
+
+    def move(term: str, matrix: sparse.csr_array) -> sparse.csr_array:
         entries = matrix.tocoo()
-        index = np.array(np.unravel_index(entries.col, old_shapes[term]))
-        if term in ("predicts", "visits"):
-            index[0] = group[index[0]]
-        if term in NODE_AXIS:
-            index[NODE_AXIS[term]] = new_node[index[NODE_AXIS[term]]]
+        old = zip(TERMS[term].axes, np.unravel_index(entries.col, old_shapes[term]))
+        index = np.array([renumber[axis][at] if axis in renumber else at for axis, at in old])
         alive = (index >= 0).all(axis=0)
         columns = np.ravel_multi_index(tuple(index[:, alive]), new_shapes[term])
         shape = (matrix.shape[0], math.prod(new_shapes[term]))
-        matrices[term] = sparse.csr_array(
-            (entries.data[alive], (entries.row[alive], columns)), shape
-        )
-    small.rule_rows = replace(problem.rule_rows, matrices=matrices)
+        return sparse.csr_array((entries.data[alive], (entries.row[alive], columns)), shape)
+
+    rows, pieces = problem.rule_rows, problem.pieces
+    small.rule_rows = replace(rows, matrices=rows.forms.moved(move).matrices)
+    if pieces:
+        above, below = pieces.numerators.moved(move), pieces.denominators.moved(move)
+        small.pieces = replace(pieces, numerators=above, denominators=below)
     return small

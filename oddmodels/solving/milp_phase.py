@@ -20,13 +20,13 @@ from formulations.errors import FormulationError, InputError
 from formulations.linear import collector_paused
 from formulations.milp import Milp
 from formulations.objective import total_cost
+from oddmodels.ledger.lattice import TOLERANCE
 from oddmodels.presolve.reduction import Reduction
 from oddmodels.solvers import Job, Monitor, Outcome, Solver, get_solver
 from oddmodels.solvers.session import Session
 from oddmodels.solving.cuts import Cuts
 from oddmodels.solving.driver import CutDriver
 from oddmodels.solving.interruption import Tripped, tripwire
-from oddmodels.solving.lattice import TOLERANCE
 from oddmodels.solving.polish import relabelled
 from oddmodels.solving.run import Run
 from warmstart.inject import Injection, inject

@@ -15,8 +15,8 @@ from typing import Any
 
 from formulations.core import Diagram, Problem
 from oddmodels import __version__
+from oddmodels.ledger.lattice import TOLERANCE, Lattice
 from oddmodels.result import Progress, Result
-from oddmodels.solving.lattice import TOLERANCE, Lattice
 from oddmodels.solving.options import Options
 from oddmodels.solving.progress import Display
 

@@ -14,7 +14,7 @@ from formulations.block import hooks, origin
 from formulations.compiled import Compiled
 from formulations.core import Diagram, Problem, Skeleton
 from formulations.core.routing import route
-from formulations.core.rule_rows import term_shapes, term_values
+from formulations.core.terms import term_shapes, term_values
 from formulations.errors import FormulationError
 from formulations.formulation import Formulation
 from formulations.terms import entries

@@ -11,7 +11,7 @@ import pytest
 
 import oddmodels as om
 from formulations.compiled import Compiled
-from formulations.core.rule_rows import term_shapes, term_values
+from formulations.core.terms import term_shapes, term_values
 from formulations.rules.invariance import asymmetric_rule
 from formulations.terms import entries
 from oddmodels import rule, rules

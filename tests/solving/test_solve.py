@@ -15,7 +15,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import oddmodels as om
-from oddmodels.solving.lattice import Lattice
+from oddmodels.ledger.lattice import Lattice
 from oddmodels.testing import brute_force, random_diagram, tiny_problem
 from tests.cases import bundled, column, line, milp_only, noise, xor
 

@@ -1,0 +1,62 @@
+"""The `t` that a rule or an objective receives."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from formulations.core import Leaf, Problem
+from formulations.core.forms import MISMATCH
+from formulations.core.terms import TERMS, is_possible, term_shapes, vertex
+from formulations.errors import FormulationError, unknown
+from formulations.rules.expression import Linear, as_linear
+
+
+class TermIndex:
+    """Checks a term's index, turns a label or a leaf into its number, and looks the entry up."""
+
+    def __init__(self, term: str, problem: Problem, entry: Callable[..., Any]) -> None:
+        self._term, self._problem, self._entry = term, problem, entry
+        self._shape, self._last = term_shapes(problem)[term], TERMS[term].axes[-1]
+
+    def __getitem__(self, key: Any) -> Any:
+        index = list(key) if isinstance(key, tuple) else [key]
+        if len(index) == len(self._shape):
+            if self._last == "class":
+                index[-1] = self._problem.class_index(index[-1])
+            elif self._last == "vertex" and isinstance(index[-1], Leaf):
+                index[-1] = vertex(index[-1], self._problem)
+            if all(
+                isinstance(at, int | np.integer) and 0 <= at < size
+                for at, size in zip(index, self._shape)
+            ):
+                return self._entry(*map(operator.index, index))
+        raise FormulationError(
+            f"{self._term}[{key!r}] does not exist. Use whole numbers within {self._shape}."
+        )
+
+
+class Symbols:
+    """Each term by name, and ``mismatch``, the default cost."""
+
+    def __init__(self, problem: Problem) -> None:
+        for term, shape in term_shapes(problem).items():
+            entry = functools.partial(_symbol, term, shape, problem)
+            setattr(self, term, TermIndex(term, problem, entry))
+        self.mismatch = Linear(MISMATCH)
+
+    def __getattr__(self, name: str) -> Any:
+        raise FormulationError(unknown("term", name, vars(self)))
+
+
+def _symbol(term: str, shape: tuple[int, ...], problem: Problem, *index: int) -> Linear:
+    if not is_possible(term, index, problem):
+        return as_linear(0)
+    flat = 0
+    for at, size in zip(index, shape):
+        flat = flat * size + at
+    return Linear((term, flat))

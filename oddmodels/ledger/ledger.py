@@ -1,0 +1,217 @@
+"""The one place that accepts diagrams and bounds, and says what they amount to."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from formulations.core import Diagram, Problem
+from formulations.core.routing import Routing
+from formulations.runtime.deadline import Deadline
+from oddmodels.ledger.figures import Figures
+from oddmodels.ledger.lattice import Lattice
+from oddmodels.ledger.trace import Trace
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A lower bound, who made it, and the margin that it assumes of splits, if any."""
+
+    value: float
+    source: str
+    margin: float | None = None
+
+
+class Ledger:
+    """
+    Every step offers its diagrams and claims its bounds here, from any thread.
+
+    Bounds come from the problem, and count while no known diagram contradicts them. A diagram
+    counts by its objective and rules on the raw data, once `gate` has accepted it too.
+
+    Attributes
+    ----------
+    problem
+        What the engines work on. It grows by the rows that users' blocks turn out to imply.
+    diagram, objective
+        The incumbent, or None and infinity.
+    most_nodes
+        No diagram that meets the rules has more nodes.
+    sizes
+        For each k, a lower bound on the objective, less the node cost, with exactly k nodes.
+    gate
+        Whether whatever restricts diagrams, beyond the problem, is known to allow this one.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        deadline: Deadline | None = None,
+        *,
+        gap: float = 0.0,
+        threads: int = 1,
+    ) -> None:
+        self.deadline, self.gap, self.threads = deadline or Deadline(), gap, threads
+        self.gate: Callable[[Routing, float], bool] | None = None
+        self.figures, self.trace = Figures(), Trace(self.deadline)
+        self._lock = threading.RLock()
+        self.restate(problem)
+
+    def restate(self, problem: Problem, valued: bool = True) -> None:
+        """Start afresh on a problem. Unless `valued`, a model's objective replaces its own."""
+        self.diagram: Diagram | None = None
+        self.objective = math.inf
+        self.claims: dict[str, Claim] = {}
+        self.lattice, self.valued = Lattice(problem), valued
+        self.sizes = np.full(len(problem.skeleton.nodes) + 1, -math.inf)
+        self.trace.forget()
+        self.tighten(problem)
+
+    def tighten(self, problem: Problem) -> None:
+        """Go on with the same problem under more rules. The bounds so far still hold."""
+        self.problem = problem
+        self.most_nodes = problem.rule_rows.most_nodes(len(problem.skeleton.nodes))
+
+    def offer(self, diagram: Diagram, ties: bool = False) -> bool:
+        """Take a diagram as the incumbent if it is allowed and better, or no worse."""
+        with self._lock:
+            problem = self.problem
+            routing = problem.route(diagram)
+            objective = problem.value(routing)
+            if self.valued and not self._improves(objective, ties):
+                return False
+            if not problem.rule_rows.hold(routing, problem):
+                return False
+            if self.gate is not None and not self.gate(routing, objective):
+                return False
+            return self.accept(routing.diagram, objective, ties)
+
+    def accept(self, diagram: Diagram, objective: float, ties: bool = False) -> bool:
+        """Like `offer`, for a placed diagram that a model has already accepted and valued."""
+        with self._lock:
+            if not self._improves(objective, ties):
+                return False
+            self.diagram, self.objective = diagram, objective
+            self._record()
+            return True
+
+    def _improves(self, objective: float, ties: bool) -> bool:
+        noise = 1e-6 * self.lattice.tolerance * max(1.0, abs(objective))
+        return objective < self.objective + (noise if ties else -noise)
+
+    def claim(self, value: float, source: str, margin: float | None = None) -> None:
+        """Note a lower bound on the objective."""
+        with self._lock:
+            known = self.claims.get(source)
+            if known is None or value > known.value:
+                rounded = max(self.lattice.round_up(value), value) if self.valued else value
+                self.claims[source] = Claim(rounded, source, margin)
+                self._record()
+
+    def claim_sizes(self, lower: Sequence[float] | np.ndarray, source: str) -> None:
+        """Raise `sizes`, from size 0 on, and claim what follows if that is news."""
+        with self._lock:
+            self.sizes[: len(lower)] = np.maximum(self.sizes[: len(lower)], lower)
+            totals = (self.sizes + self.lattice.node_costs)[: self.most_nodes + 1]
+            value = float(totals.min(initial=math.inf))
+            known = (claim.value for claim in self.claims.values() if claim.margin is None)
+            if value > max(known, default=-math.inf) + 1e-12:
+                self.claim(value, source)
+
+    def open_sizes(self) -> list[int]:
+        """The numbers of nodes, from 1, with which a diagram might still beat the incumbent."""
+        totals, beaten = self.sizes + self.lattice.node_costs, self.lattice.tolerance / 1000
+        return [k for k in range(1, self.most_nodes + 1) if totals[k] < self.objective - beaten]
+
+    def distrust(self, source: str, why: str) -> None:
+        """Withdraw what a source claimed."""
+        with self._lock:
+            self.claims.pop(source, None)
+            self.note(f"The bound from {source} is discarded: {why}")
+            self.trace.cap_bounds(self.bound)
+
+    def audit(self) -> None:
+        """Withdraw every bound that the incumbent contradicts."""
+        slack = 10 * self.lattice.tolerance * max(1.0, abs(self.objective))
+        for claim in list(self.claims.values()):
+            if claim.margin is None and claim.value > self.objective + slack:
+                self.distrust(claim.source, f"a diagram beats its {claim.value:.6g}.")
+
+    def price(self, rule: str, multiplier: float) -> None:
+        """Note what one more unit of room in a rule is worth."""
+        self.figures.prices[rule] = multiplier
+
+    def note(self, text: str) -> None:
+        """Tell the user, once."""
+        if text not in self.figures.notes:
+            self.figures.notes.append(text)
+
+    def report(self, key: str, text: str) -> None:
+        """Say what a step of presolve found, in place of what it said under this key before."""
+        self.figures.presolve[key] = text
+
+    @property
+    def best_claim(self) -> Claim | None:
+        """The highest claim. One without a margin wins if it proves as much."""
+
+        def strength(claim: Claim) -> float:
+            bonus = 0 if claim.margin else self.lattice.tolerance
+            return min(claim.value, self.objective, 1e300) + bonus
+
+        return max(list(self.claims.values()), key=strength, default=None)
+
+    @property
+    def bound(self) -> float | None:
+        """The best bound, never above the incumbent."""
+        claim = self.best_claim
+        return None if claim is None else min(claim.value, self.objective)
+
+    @property
+    def proven(self) -> bool:
+        """Whether the bound has met the incumbent, or shown that none exists."""
+        bound = self.bound
+        return bound is not None and bound >= self.objective - self.lattice.tolerance
+
+    @property
+    def within_gap(self) -> bool:
+        """Whether the incumbent is proven, or as near to that as the user asked."""
+        bound = self.bound
+        if bound is None or self.diagram is None:
+            return self.proven
+        return self.proven or self.objective - bound <= self.gap * abs(self.objective)
+
+    @property
+    def over(self) -> bool:
+        """Whether nothing more needs to be done, or may be."""
+        return self.within_gap or self.deadline.expired() is not None
+
+    @property
+    def status(self) -> str:
+        """See `Result.status`."""
+        if self.diagram is None:
+            return "infeasible" if self.proven else "unknown"
+        if not self.proven or self.figures.unchecked:
+            return "feasible"
+        claim = self.best_claim
+        return "optimal_within_margin" if claim and claim.margin else "optimal"
+
+    @property
+    def stop_reason(self) -> str:
+        """See `Result.stop_reason`."""
+        expired, solver = self.deadline.expired(), self.figures.solver_stop
+        if expired == "interrupt" or (solver == "interrupt" and not self.within_gap):
+            return "interrupt"
+        if self.figures.unchecked:
+            return "too_large"
+        if self.within_gap:
+            return "finished" if self.proven else "gap_limit"
+        if solver in ("finished", "infeasible"):
+            return "gap_limit" if self.gap else "finished"
+        return solver or expired or "finished"
+
+    def _record(self) -> None:
+        self.trace.add(self.diagram, self.objective, self.bound)

@@ -1,0 +1,70 @@
+"""The built-in objectives. Call one with its parameters, and pass it as ``Problem(objective=)``."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from formulations.core import Problem
+from formulations.core.costs import non_negative
+from formulations.errors import InputError
+from formulations.rules.goal import objective
+from formulations.rules.groups import groups_of
+
+__all__ = ["f_score", "feature_costs", "path_length", "worst_class", "worst_group"]
+
+
+@objective
+def f_score(t: Any, problem: Problem, label: Any, beta: float = 1) -> Iterator[Any]:
+    """One minus the F-score of class `label`. It counts rows and ignores weights."""
+    if not non_negative("beta", beta):
+        raise InputError("beta must be above 0.")
+    rows = problem.rows_of(label)
+    right = sum(t.predicts[i, label] for i in rows)
+    flagged = sum(t.predicts[i, label] for i in problem.rows)
+    yield 1 - (1 + beta**2) * right / (beta**2 * len(rows) + flagged)
+
+
+@objective
+def worst_class(t: Any, problem: Problem) -> Iterator[Any]:
+    """The highest error rate of any class. It counts rows and ignores weights."""
+    for label in problem.classes:
+        rows = problem.rows_of(label)
+        yield 1 - sum(t.predicts[i, label] for i in rows) / len(rows)
+
+
+@objective
+def worst_group(
+    t: Any, problem: Problem, group: Any, threshold: float | None = None
+) -> Iterator[Any]:
+    """The highest error rate of any group, named as in the fairness rules. It ignores weights."""
+    for rows in groups_of(problem, group, threshold).values():
+        yield 1 - sum(t.predicts[i, problem.classes[problem.y[i]]] for i in rows) / len(rows)
+
+
+@objective
+def feature_costs(
+    t: Any, problem: Problem, costs: Mapping[Any, float] | Sequence[float] | float
+) -> Iterator[Any]:
+    """
+    The mismatch cost, plus a cost for each feature that the diagram tests anywhere.
+
+    `costs` maps columns, by name or position, to their costs; the others are free. It may also be
+    one cost for each feature, or one for all. Each category of a column counts as a feature.
+    """
+    if hasattr(costs, "items"):
+        pairs = [(j, c) for name, c in costs.items() for j in problem.schema.features_of(name)]
+    elif not hasattr(costs, "__len__"):
+        pairs = [(j, costs) for j in problem.features]
+    elif len(costs) == len(problem.features):
+        pairs = list(enumerate(costs))
+    else:
+        raise InputError(f"give a cost for each of the {len(problem.features)} features, or names.")
+    yield t.mismatch + sum(non_negative("A cost", cost) * t.uses[j] for j, cost in pairs)
+
+
+@objective
+def path_length(t: Any, problem: Problem, cost: float) -> Iterator[Any]:
+    """The mismatch cost, plus `cost` times the mean number of nodes that a row visits."""
+    visits = sum(t.visits[i, v] for i in problem.rows for v in problem.skeleton.nodes)
+    yield t.mismatch + non_negative("cost", cost) * visits / len(problem.rows)
