@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from formulations.core import Diagram, Problem, Skeleton
+from formulations.core.ranks import summed
 from formulations.core.terms import TERMS, term_shapes
-from oddmodels.presolve.counting import summed
 from oddmodels.presolve.thresholds import DistinctThresholds
 
 if TYPE_CHECKING:
