@@ -5,19 +5,16 @@ from __future__ import annotations
 import itertools
 import math
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
 from formulations.core.node import Split, between
+from formulations.runtime.effort import Spend, unmetered
 
 _BLOCK = 24_000  # values handled at a time: few enough to stay in cache, and to stop in time
 _SORTING, _HASHING = 40, 5  # the effort of each, per value
-
-
-def _unmetered(effort: int) -> None:
-    pass
 
 
 class Ranks:
@@ -43,7 +40,7 @@ class Ranks:
         By feature and position in `order`, the first position with the same value.
     """
 
-    def __init__(self, X: np.ndarray, spend: Callable[[int], object] = _unmetered) -> None:
+    def __init__(self, X: np.ndarray, spend: Spend = unmetered) -> None:
         self._X, self._sorted = X, _Sorted.of(X)
         self._sorted.complete(X, spend)
         self.order, self.first = self._sorted.order, self._sorted.first
@@ -97,7 +94,7 @@ class _Sorted:
             weakref.finalize(X, _known.pop, id(X), None)
         return _known[id(X)]
 
-    def complete(self, X: np.ndarray, spend: Callable[[int], object]) -> None:
+    def complete(self, X: np.ndarray, spend: Spend) -> None:
         # No lock, as `spend` may block: threads that sort the same features write the same values.
         rows, features = X.shape
         step = max(1, _BLOCK // rows)
@@ -147,9 +144,7 @@ def _sort(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return order, ordered
 
 
-def identical_rows(
-    X: np.ndarray, spend: Callable[[int], object] = _unmetered
-) -> tuple[np.ndarray, np.ndarray]:
+def identical_rows(X: np.ndarray, spend: Spend = unmetered) -> tuple[np.ndarray, np.ndarray]:
     """
     The first row of each set of identical rows, rising, and the set to which each row belongs.
 
@@ -176,7 +171,7 @@ def summed(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     return np.column_stack([np.bincount(group, column) for column in values.T])
 
 
-def _fingerprints(X: np.ndarray, seed: int, spend: Callable[[int], object]) -> np.ndarray:
+def _fingerprints(X: np.ndarray, seed: int, spend: Spend) -> np.ndarray:
     factors = np.random.default_rng(seed).integers(2**64, size=X.shape[1] + 1, dtype=np.uint64)
     factors |= np.uint64(1)
     marks = np.empty(len(X), dtype=np.uint64)
@@ -189,7 +184,7 @@ def _fingerprints(X: np.ndarray, seed: int, spend: Callable[[int], object]) -> n
     return marks
 
 
-def _blocks(X: np.ndarray, spend: Callable[[int], object]) -> Iterator[slice]:
+def _blocks(X: np.ndarray, spend: Spend) -> Iterator[slice]:
     step = max(1, 4 * _BLOCK // X.shape[1])
     for start in range(0, len(X), step):
         spend(_HASHING * X[start : start + step].size)
