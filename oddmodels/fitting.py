@@ -65,7 +65,10 @@ def build_problem(dataset: Dataset, config: Config, rows: Any = None) -> Problem
     rows = slice(None) if rows is None else rows
     X, attributes = set_apart(dataset.X.iloc[rows], config.attributes)
     settings = completed(config, dataset).problem_settings()
-    return Problem(X, dataset.y.iloc[rows], attributes=attributes, **settings)
+    weights = None if dataset.weights is None else dataset.weights[rows]
+    return Problem(
+        X, dataset.y.iloc[rows], sample_weight=weights, attributes=attributes, **settings
+    )
 
 
 def as_model(diagram: Diagram, dataset: Dataset) -> Diagram:

@@ -72,7 +72,7 @@ def name_and_options(kind: str, given: str | Mapping[str, Any]) -> tuple[str, di
     if isinstance(given, str):
         call = re.fullmatch(r"\s*([\w.-]+)\((.*)\)\s*", given, re.DOTALL)
         return (call[1], underscored(inline_table(call[2]))) if call else (given, {})
-    options = underscored(given)
+    options = underscored(given, None, f" or a name for the {kind}")
     if not isinstance(name := options.pop("name", None), str):
         raise InputError(f'A table for a {kind} needs a name, as in name = "...": {given!r}.')
     return name, options

@@ -7,6 +7,8 @@ import math
 import shlex
 from pathlib import Path
 
+from oddmodels.cli.outputs import INTERRUPTED
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
@@ -24,10 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Run the grid. The exit code is 1 if a run crashed, hung or raised, and 130 after Ctrl-C."""
-    from oddmodels.experiments import runner
     from oddmodels.experiments.grid import Grid
-    from oddmodels.experiments.keys import checked
-    from oddmodels.experiments.pools import LocalPool
+    from oddmodels.experiments.runner import dispatch
+    from oddmodels.experiments.runner.pools import LocalPool
     from oddmodels.experiments.store import Store
 
     grid = Grid.load(args.grid)
@@ -35,10 +36,10 @@ def run(args: argparse.Namespace) -> int:
     store = Store(folder)
     keys = {run.key for run in grid.runs}
     if args.dry_run:
-        todo = runner.pending(grid, store, args.retry)
-        jobs = runner.default_jobs(grid) if args.jobs is None else checked("jobs", args.jobs)
+        todo = dispatch.pending(grid, store, args.retry)
+        jobs = dispatch.jobs_for(grid, args.jobs)
         if args.scheduler is None:
-            LocalPool(jobs).check_solvers(runner.solvers_of(todo))
+            LocalPool(jobs).check_solvers(dispatch.solvers_of(todo))
         print(f"{len(keys):,} runs: {len(keys) - len(todo):,} in {folder}, {len(todo):,} to do.")
         hours = grid.worst_case_seconds(todo) / 3600
         threads = max(run.settings["threads"] for run in grid.runs)
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
 
     options = args.jobs, args.scheduler, args.data_folder, args.retry, not args.quiet
-    finished = runner.run_pending(grid, store, *options)
+    finished = dispatch.run_pending(grid, store, *options)
     rows = [store.records[key]["row"] for key in keys if key in store.records]
     print(f"{len(rows):,} of {len(keys):,} runs are in {Path(folder, 'results.csv')}.")
     failed: dict[str, list[str]] = {}
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"{len(messages):,} failed ({reason}), such as: {min(messages)}")
     if not finished:
         print("Interrupted. Run the same command to resume.")
-        return 130
+        return INTERRUPTED
     print(f"Next: oddmodels report {shlex.quote(folder)}")
     return int(bool(failed.keys() - {"refused"}))
 

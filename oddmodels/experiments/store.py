@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from formulations.errors import InputError
+from formulations.runtime.deadline import Deadline
 from formulations.runtime.files import replacing
 from oddmodels.experiments.keys import FORMAT_VERSION
 from oddmodels.experiments.rows import tidy
@@ -37,25 +38,24 @@ class Store:
         self._read_up_to: dict[str, int] = {}
         self._claims: dict[str, FileLock] = {}
         self._own: BinaryIO | None = None
-        self._synced = 0.0
+        self._next_sync = Deadline(0)
         self.refresh()
 
     def refresh(self) -> None:
         """Take in the lines that any runner has completed since the last call."""
-        if not (self.folder / "runs").is_dir():
-            return
-        for entry in list(os.scandir(self.folder / "runs")):
-            offset = self._read_up_to.get(entry.name, 0)
-            if not entry.name.endswith(".jsonl") or entry.stat().st_size == offset:
+        for path in (self.folder / "runs").glob("*.jsonl"):
+            offset = self._read_up_to.get(path.name, 0)
+            # On Windows, the size in the folder's listing lags while a writer has the file open.
+            if path.stat().st_size == offset:
                 continue
-            with open(entry.path, "rb") as file:
+            with open(path, "rb") as file:
                 file.seek(offset)
                 whole, newline, _torn = file.read().rpartition(b"\n")
-            self._read_up_to[entry.name] = offset + len(whole) + len(newline)
+            self._read_up_to[path.name] = offset + len(whole) + len(newline)
             for line in whole.splitlines():
-                self._take(line, entry.path)
+                self._take(line, path)
 
-    def _take(self, line: bytes, path: str) -> None:
+    def _take(self, line: bytes, path: Path) -> None:
         try:
             record = json.loads(line)
             version = record["version"]
@@ -114,9 +114,9 @@ class Store:
                 self._own = open(self.folder / "runs" / name, "ab")  # noqa: SIM115
             self._own.write(json.dumps(entry).encode() + b"\n")
             self._own.flush()
-            if time.monotonic() > self._synced + 1:
+            if self._next_sync.expired():
                 os.fsync(self._own.fileno())
-                self._synced = time.monotonic()
+                self._next_sync = Deadline(1)
         except OSError as error:
             raise InputError(
                 f"Cannot write to {self.folder}: {error.strerror}. Earlier runs are kept: "

@@ -22,6 +22,7 @@ _READER = (
     Option("missing", kinds.TEXTS, None, "TEXT", "also means no value"),
     Option("sep", kinds.for_reader("sep"), None, "CHAR", "separator: a character, tab or space"),
     Option("decimal", kinds.for_reader("decimal"), None, "CHAR", "decimal mark: . or ,"),
+    Option("dates", kinds.for_reader("dates"), None, "dmy|mdy", "the order in 09/03/2020"),
     Option("encoding", kinds.for_reader("encoding"), None, "NAME", "such as utf-8 or cp1252"),
     Option("header", kinds.HEADER, None, "yes|no|LINE", "whether or where there is one"),
     Option("sheet", COLUMN, None, "NAME", "sheet of a workbook"),

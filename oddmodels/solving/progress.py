@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from formulations.runtime.deadline import Deadline
 from oddmodels.result import Progress
 
 
@@ -27,39 +28,35 @@ def _in_notebook() -> bool:
     return hasattr(shell, "kernel")
 
 
-class Display:
+class Line:
     """
-    Shows progress as `solve`'s argument of that name asks.
+    A line of progress on stderr.
 
-    A terminal and a notebook get one line that changes in place. Any other stream gets a line for
-    each phase, and only on request.
+    In a terminal and a notebook it changes in place, unless `wanted` is False. Any other stream
+    gets a line for each stage, and only if `wanted` is True.
     """
 
-    def __init__(self, choice: bool | Callable[[Progress], None] | None) -> None:
-        self._callback = choice if callable(choice) else None
-        self._quiet = choice is False or callable(choice)
+    def __init__(self, wanted: bool | None) -> None:
+        self._quiet, self._plain = wanted is False, wanted is True
         self._notebook = not self._quiet and _in_notebook()
         self._terminal = not self._quiet and sys.stderr is not None and sys.stderr.isatty()
-        self._plain = choice is True
         self._handle: Any = None
-        self._last: Progress | None = None
+        self._stage: object = None
+        self._rest = Deadline(0)
 
-    def show(self, state: Progress) -> None:
-        """Report the state."""
-        if self._callback:
-            self._callback(state)
+    def show(self, text: str, stage: object) -> None:
+        """Replace the line. Within one stage, that happens at most ten times a second."""
+        same_stage, self._stage = stage == self._stage, stage
+        if same_stage and not self._rest.expired():
             return
-        same_phase = self._last is not None and self._last.phase == state.phase
-        if self._last and same_phase and state.seconds < self._last.seconds + 0.1:
-            return
-        self._last = state
+        self._rest = Deadline(0.1)
         if self._notebook:
-            self._to_notebook(describe(state))
+            self._to_notebook(text)
         elif self._terminal:
-            line = describe(state)[: shutil.get_terminal_size().columns - 1]
+            line = text[: shutil.get_terminal_size().columns - 1]
             print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
-        elif self._plain and not same_phase:
-            print(describe(state), file=sys.stderr, flush=True)
+        elif self._plain and not same_stage:
+            print(text, file=sys.stderr, flush=True)
 
     def say(self, message: str) -> None:
         """Print a message that stays."""
@@ -71,7 +68,7 @@ class Display:
         """Remove the live line."""
         if self._handle is not None:
             self._to_notebook("")
-        elif self._terminal and self._last:
+        elif self._terminal and self._stage is not None:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
     def _to_notebook(self, line: str) -> None:
@@ -81,3 +78,20 @@ class Display:
             self._handle = display({"text/plain": line}, raw=True, display_id=True)
         else:
             self._handle.update({"text/plain": line}, raw=True)
+
+
+class Display:
+    """Shows the progress of a solve as its argument of that name asks."""
+
+    def __init__(self, choice: bool | Callable[[Progress], None] | None) -> None:
+        self._callback = choice if callable(choice) else None
+        self._line = Line(False if callable(choice) else choice)
+        self.say, self.clear = self._line.say, self._line.clear
+
+    def show(self, state: Progress) -> None:
+        """Report the state."""
+        if self._callback:
+            self._callback(state)
+        else:
+            # Engines take turns, so a log gets a line each time the seconds have doubled.
+            self._line.show(describe(state), stage=int(state.seconds).bit_length())

@@ -11,7 +11,7 @@ from oddmodels import InputError
 from oddmodels.cli import main
 from oddmodels.data import thesis_split
 from oddmodels.experiments import Grid
-from oddmodels.experiments.partition import Partition
+from oddmodels.experiments.grid.partition import Partition
 
 CONFIGS = Path(__file__).parents[2] / "examples" / "configs"
 

@@ -10,7 +10,7 @@ from oddmodels import Diagram, InputError, Problem, Skeleton, solve
 from oddmodels.cli import main
 from oddmodels.data import load_dataset, thesis_split
 from oddmodels.experiments import Grid, load_results, run_grid
-from oddmodels.experiments.meter import Meter
+from oddmodels.experiments.runner.meter import Meter
 from tests.experiments.lab import SEARCH_ONLY, is_gone, sizes, until
 
 QUIET = {"jobs": 1, "progress": False}
@@ -153,7 +153,7 @@ def test_a_foreign_folder_and_a_newer_format_are_refused(lab):
 
 def test_the_estimate_counts_each_approach_at_its_own_pace(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr("oddmodels.experiments.meter.time.monotonic", lambda: clock[0])
+    monkeypatch.setattr("formulations.runtime.deadline.time.monotonic", lambda: clock[0])
     runs = Grid(SEARCH_ONLY | {"heuristic": ["initial", "search"], "seed": range(3)}).runs
     meter = Meter(runs, 6, shown=False)
     for run, seconds in zip(runs, [1, 9, 1]):

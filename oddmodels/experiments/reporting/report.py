@@ -12,8 +12,8 @@ import pandas as pd
 from formulations.errors import InputError
 from formulations.runtime.files import replacing
 from oddmodels.experiments import plots
-from oddmodels.experiments.analysis import OVER_CHOSEN, Analysis
 from oddmodels.experiments.formats import markdown_text, to_markdown, write_table
+from oddmodels.experiments.reporting.analysis import OVER_CHOSEN, Analysis
 from oddmodels.experiments.rows import SOLVED
 from oddmodels.experiments.store import Store, read_plan
 

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import os
 import queue
-import time
 import warnings
 from collections import deque
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from formulations.runtime.deadline import Deadline
 from oddmodels import __version__
 from oddmodels.experiments.formats import write_table
-from oddmodels.experiments.grid import Grid, Run
-from oddmodels.experiments.keys import checked
-from oddmodels.experiments.meter import Meter
-from oddmodels.experiments.pools import DaskPool, LocalPool
+from oddmodels.experiments.grid import Grid
+from oddmodels.experiments.grid.trial import Trial
+from oddmodels.experiments.keys import JOBS
+from oddmodels.experiments.runner.meter import Meter
+from oddmodels.experiments.runner.pools import DaskPool, LocalPool
 from oddmodels.experiments.store import Store
+from oddmodels.solving.progress import Line
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,9 +68,9 @@ def run_grid(
     return store.table(run.columns for run in grid.runs)
 
 
-def pending(grid: Grid, store: Store, retry: bool) -> list[Run]:
+def pending(grid: Grid, store: Store, retry: bool) -> list[Trial]:
     """The runs still to do. Two methods that ask for the same run share it."""
-    todo: dict[str, Run] = {}
+    todo: dict[str, Trial] = {}
     for run in grid.runs:
         record = store.records.get(run.key)
         if record is None or (retry and record["row"]["status"] == "failed"):
@@ -76,17 +78,17 @@ def pending(grid: Grid, store: Store, retry: bool) -> list[Run]:
     return list(todo.values())
 
 
-def solvers_of(runs: list[Run]) -> set[bytes]:
+def solvers_of(runs: list[Trial]) -> set[bytes]:
     """The pickled plugins that these runs use."""
     return {run.pieces["solver"].pickled for run in runs if run.pieces["solver"].label != "none"}
 
 
-def default_jobs(grid: Grid) -> int:
-    """As many runs at once as there are cores for."""
+def jobs_for(grid: Grid, asked: int | None) -> int:
+    """The number asked for, or as many runs at once as there are cores for."""
     from joblib import cpu_count
 
     threads = max(run.settings["threads"] for run in grid.runs)
-    return max(1, cpu_count(only_physical_cores=True) // threads)
+    return JOBS.check(asked) or max(1, cpu_count(only_physical_cores=True) // threads)
 
 
 def run_pending(
@@ -99,7 +101,7 @@ def run_pending(
     progress: bool,
 ) -> bool:
     """Bring the folder up to date with the grid. False if interrupted."""
-    jobs = default_jobs(grid) if jobs is None else checked("jobs", jobs)
+    jobs = jobs_for(grid, jobs)
     todo = pending(grid, store, retry)
     plan = [run.columns for run in grid.runs]
     with contextlib.ExitStack() as stack:
@@ -107,14 +109,15 @@ def run_pending(
         pool = LocalPool(jobs) if scheduler is None else DaskPool(scheduler)
         stack.callback(pool.close)
         if scheduler is not None and progress:
-            Meter.say("Connected. The runs start when the scheduler has a worker.")
+            Line(True).say("Connected. The runs start when the scheduler has a worker.")
         pool.check_solvers(solvers_of(todo))
         needed = {run.data.key: run.data for run in todo}
         data = {key: source.load(data_folder) for key, source in needed.items()}
         store.open({"runs": plan, "report": grid.report})
-        meter = stack.enter_context(Meter(todo, len({run.key for run in grid.runs}), progress))
+        meter = Meter(todo, len({run.key for run in grid.runs}), progress)
+        stack.callback(meter.close)
         try:
-            _drive(grid, todo, data, store, pool, meter)
+            _drive(todo, data, store, pool, meter)
             finished = True
         except KeyboardInterrupt:
             finished = False
@@ -124,22 +127,21 @@ def run_pending(
 
 
 def _drive(
-    grid: Grid,
-    todo: list[Run],
+    todo: list[Trial],
     data: Mapping[str, bytes],
     store: Store,
     pool: LocalPool | DaskPool,
     meter: Meter,
 ) -> None:
     stale = {run.key: store.records.get(run.key) for run in todo}
-    waiting, elsewhere = deque(todo), list[Run]()
-    running: dict[Any, Run] = {}
+    waiting, elsewhere = deque(todo), list[Trial]()
+    running: dict[Any, Trial] = {}
     ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    slots, next_look = 0, -math.inf
+    slots, next_look = 0, Deadline(0)
     while waiting or running or elsewhere:
-        if time.monotonic() > next_look:
+        if next_look.expired():
             # Workers come and go, and another runner may have finished its runs or died.
-            slots, next_look = pool.slots(), time.monotonic() + 1
+            slots, next_look = pool.slots(), Deadline(1)
             waiting.extend(elsewhere)
             elsewhere.clear()
         while waiting and len(running) < slots:
@@ -150,7 +152,9 @@ def _drive(
                 store.release(run.key)
                 meter.advance(run, store.records[run.key]["row"])
             else:
-                future = pool.submit(grid._job(run), data[run.data.key])
+                # Rows in memory travel apart, and only when a worker lacks them.
+                light = replace(run, data=replace(run.data, origin=None))
+                future = pool.submit(light, data[run.data.key])
                 running[future] = run
                 future.add_done_callback(ended.put)
         if not (running or elsewhere):

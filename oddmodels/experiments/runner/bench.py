@@ -1,4 +1,4 @@
-"""One run of a grid, inside a worker."""
+"""Doing the runs of a grid, inside a worker."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import functools
 import json
 import pickle
 import platform
-import time
 import traceback
 from typing import Any
 
@@ -14,64 +13,61 @@ import numpy as np
 import pandas as pd
 
 import oddmodels
-from formulations.core import Diagram, Problem, Skeleton
+from formulations.core import Diagram, Problem
 from formulations.core.routing import route
+from formulations.runtime.deadline import Deadline
+from oddmodels.config import Config
 from oddmodels.experiments.comparison import relaxation_bound, warm_up
-from oddmodels.experiments.partition import Partition
+from oddmodels.experiments.grid.partition import Partition
+from oddmodels.experiments.grid.trial import Trial
 from oddmodels.experiments.rows import exception_row, result_row
-from oddmodels.experiments.sandbox import Job
+from oddmodels.options import OPTIONS
 
-_PASSED_ON = ("time_limit", "presolve", "search_share", "iterations", "gap", "threads")
 _load = functools.lru_cache(64)(pickle.loads)
 
 
-class Trials:
+class Bench:
     """Does runs, and keeps the data and the encoded rows of the last for the next."""
 
     def __init__(self) -> None:
         self._data: Any = None
         self._rows_key: Any = None
-        self._warm: set[bytes] = set()
+        self._warm: set[str] = set()
 
-    def run(self, job: Job, data: bytes | None) -> dict[str, Any]:
+    def run(self, trial: Trial, data: bytes | None) -> dict[str, Any]:
         """The record of a run, whether or not it raises."""
-        began = time.monotonic()
+        clock = Deadline()
         try:
             if data is not None:
                 self._data = self._rows_key = None
                 self._data = pickle.loads(data)
-            record = self._solve(job)
+            record = self._solve(trial)
         except Exception as error:
-            row = exception_row(error) | {"seconds": time.monotonic() - began}
+            row = exception_row(error) | {"seconds": clock.elapsed()}
             record = {"row": row, "traceback": traceback.format_exc()}
         # Only plain values go back, whatever a user's plugin has put into the result.
         return json.loads(json.dumps(record | {"host": platform.node()}, default=_plain))
 
-    def _solve(self, job: Job) -> dict[str, Any]:
-        settings = job.settings
-        pieces = {kind: _load(pickled) for kind, pickled in job.pieces.items()}
+    def _solve(self, trial: Trial) -> dict[str, Any]:
+        settings = trial.settings
+        pieces = {kind: _load(piece.pickled) for kind, piece in trial.pieces.items()}
         self._prepare_rows(*(settings[key] for key in ("partition", "seed", "fold")))
-        problem = self._training.replace(
-            skeleton=settings["skeleton"] or Skeleton.tree(settings["depth"]),
-            rules=pieces["rules"],
-            **{key: settings[key] for key in ("splits", "alpha", "split_cost", "class_weight")},
+        config = Config(
+            **{k: v for k, v in settings.items() if k in OPTIONS}, rules=pieces["rules"]
         )
+        problem = self._training.replace(**config.problem_settings())
         if hasattr(pieces["heuristic"], "prepare"):
             # Loading compiled code is no part of whichever run happens to come first.
             pieces["heuristic"].prepare(problem, lambda message: None)
-        if pieces["solver"] is not None and job.pieces["solver"] not in self._warm:
-            self._warm.add(job.pieces["solver"])
+        if pieces["solver"] is not None and trial.pieces["solver"].identity not in self._warm:
+            self._warm.add(trial.pieces["solver"].identity)
             warm_up(pieces["solver"])
-        result = oddmodels.solve(
-            problem,
-            pieces["formulation"],
-            solver=pieces["solver"],
-            start=pieces["heuristic"],
-            seed=(settings["seed"] + 1_000_003 * (settings["repeat"] or 0)) % (2**31 - 1),
-            solver_options=settings["solver_options"],
-            progress=False,
-            **{key: settings[key] for key in _PASSED_ON},
-        )
+        options = config.solve_settings() | {
+            "solver": pieces["solver"],
+            "start": pieces["heuristic"],
+            "seed": (settings["seed"] + 1_000_003 * (settings["repeat"] or 0)) % (2**31 - 1),
+        }
+        result = oddmodels.solve(problem, pieces["formulation"], progress=False, **options)
         row = result_row(result) | {"rows": result.rows}
         record = {"row": row, "versions": dict(result.versions)}
         if pieces["formulation"] == "auto" and result.formulation:
@@ -81,7 +77,7 @@ class Trials:
             row["lp_bound"] = relaxation_bound(problem, pieces["formulation"], result, limit)
         if result.diagram is not None:
             row |= self._scores(result.diagram, problem)
-            if job.keep_model:
+            if trial.whole["keep_models"]:
                 record["model"] = result.diagram.to_json()
         return record
 
@@ -89,11 +85,14 @@ class Trials:
         if self._rows_key == (partition, seed, fold):
             return
         self._rows_key = None
-        X, y, attributes = self._data
+        X, attributes, y, weights = self._data
         train, *others = Partition.parse(partition).rows(y, seed, fold or 0)
         own = {name: column[train] for name, column in attributes.items()}
         # Encodings are learnt from the training rows alone, as they would be in real use.
-        problem = self._training = Problem(_take(X, train), _take(y, train), attributes=own)
+        weights = None if weights is None else _take(weights, train)
+        problem = self._training = Problem(
+            _take(X, train), _take(y, train), attributes=own, sample_weight=weights
+        )
         index = {label: k for k, label in enumerate(problem.classes)}
         self._held_out = {
             name: (

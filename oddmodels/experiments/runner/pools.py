@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-import queue
-import threading
 import uuid
 import warnings
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import Any
 
 import psutil
 
 from formulations.errors import InputError
+from oddmodels.experiments.grid.trial import Trial
 from oddmodels.experiments.rows import failure_row
-from oddmodels.experiments.sandbox import Job, Sandbox, WorkerError
+from oddmodels.experiments.runner.sandbox import Sandboxes, WorkerError
 
 
 class LocalPool:
@@ -26,10 +24,7 @@ class LocalPool:
     def __init__(self, jobs: int) -> None:
         self._jobs = jobs
         self._threads = ThreadPoolExecutor(jobs)
-        self._cancelled = threading.Event()
-        self._idle: queue.LifoQueue[Sandbox] = queue.LifoQueue()
-        for _ in range(jobs):
-            self._idle.put(Sandbox())
+        self._sandboxes = Sandboxes()
 
     def slots(self) -> int:
         """How many runs to have under way."""
@@ -39,18 +34,10 @@ class LocalPool:
         """Raise unless every solver can run here."""
         _require(list(plugins))
 
-    def submit(self, job: Job, data: bytes) -> Any:
+    def submit(self, trial: Trial, data: bytes) -> Any:
         """Start a run, and return its future."""
-        if job.memory_gb is None:
-            job = replace(job, memory_gb=0.8 * psutil.virtual_memory().total / 2**30 / self._jobs)
-        return self._threads.submit(self._run, job, data)
-
-    def _run(self, job: Job, data: bytes) -> dict[str, Any] | None:
-        sandbox = self._idle.get()
-        try:
-            return sandbox.run(job, data, self._cancelled)
-        finally:
-            self._idle.put(sandbox)
+        memory = psutil.virtual_memory().total / self._jobs
+        return self._threads.submit(self._sandboxes.run, trial, data, memory)
 
     def record(self, future: Any) -> dict[str, Any] | None:
         """The outcome of a finished future; None if the run must be tried again."""
@@ -58,10 +45,8 @@ class LocalPool:
 
     def close(self) -> None:
         """Stop all runs and processes."""
-        self._cancelled.set()
+        self._sandboxes.close()
         self._threads.shutdown(cancel_futures=True)
-        while not self._idle.empty():
-            self._idle.get().close()
 
 
 class DaskPool:
@@ -110,15 +95,15 @@ class DaskPool:
             if fault is not None:
                 raise WorkerError(f"On the worker at {worker}: {fault}")
 
-    def submit(self, job: Job, data: bytes) -> Any:
+    def submit(self, trial: Trial, data: bytes) -> Any:
         """Start a run, and return its future."""
         with self._connected(), warnings.catch_warnings():
             # A task, unlike scattered data, can be done again when its worker dies.
             warnings.filterwarnings("ignore", "Sending large graph")
-            if self._data[0] != job.data_key:
-                self._data = job.data_key, self._client.submit(bytes, data, pure=False)
+            if self._data[0] != trial.data.key:
+                self._data = trial.data.key, self._client.submit(bytes, data, pure=False)
             future = self._client.submit(
-                _run_on_worker, self._token, job, self._data[1], pure=False
+                _run_on_worker, self._token, trial, self._data[1], pure=False
             )
         self._futures.add(future)
         return future
@@ -154,36 +139,22 @@ class DaskPool:
             self._client.close()
 
 
-# The state of a Dask worker process: its idle sandboxes, and the grids that have been stopped.
-_idle: queue.LifoQueue[Sandbox] = queue.LifoQueue()
-_stopped: dict[str, threading.Event] = {}
+# The state of a Dask worker process: the sandboxes of each grid.
+_sandboxes: dict[str, Sandboxes] = {}
 
 
-def _run_on_worker(token: str, job: Job, data: bytes) -> dict[str, Any] | None:
+def _run_on_worker(token: str, trial: Trial, data: bytes) -> dict[str, Any] | None:
     from distributed import get_worker
 
-    if job.memory_gb is None:
-        worker = get_worker()
-        limit = worker.memory_manager.memory_limit or psutil.virtual_memory().total
-        job = replace(job, memory_gb=0.8 * limit / 2**30 / worker.state.nthreads)
-    try:
-        sandbox = _idle.get_nowait()
-    except queue.Empty:
-        sandbox = Sandbox()
-    stopped = _stopped.setdefault(token, threading.Event())
-    try:
-        return sandbox.run(job, data, stopped)
-    finally:
-        if stopped.is_set():
-            sandbox.close()
-        _idle.put(sandbox)
+    worker = get_worker()
+    memory = worker.memory_manager.memory_limit or psutil.virtual_memory().total
+    return _sandboxes.setdefault(token, Sandboxes()).run(
+        trial, data, memory / worker.state.nthreads
+    )
 
 
 def _close_on_worker(token: str) -> None:
-    _stopped.setdefault(token, threading.Event()).set()
-    with contextlib.suppress(queue.Empty):
-        while True:
-            _idle.get_nowait().close()
+    _sandboxes.setdefault(token, Sandboxes()).close()
 
 
 def _require(plugins: list[bytes]) -> None:

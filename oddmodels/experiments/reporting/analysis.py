@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from formulations.errors import InputError, unknown
-from oddmodels.experiments.keys import APPROACH_COLUMNS, COLUMNS, PROBLEM
+from oddmodels.experiments.keys import APPROACH_COLUMNS, COLUMNS, PROBLEM_COLUMNS
 from oddmodels.experiments.rows import SOLVED, disagreements
 from oddmodels.experiments.statistics import (
     COSTS,
@@ -203,7 +203,7 @@ class Analysis:
 
     def disagreements(self) -> pd.DataFrame:
         """The proofs that another run on the same problem contradicts, and those runs."""
-        problem = [column for column in (*PROBLEM, "fold") if column in self.runs]
+        problem = [column for column in PROBLEM_COLUMNS if column in self.runs]
         return self._listing(disagreements(self.runs, problem), ["status", "objective"])
 
 

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from formulations.errors import InputError, unknown
-from oddmodels.experiments.fingerprint import Fingerprint
-from oddmodels.experiments.keys import READER, check_keys
+from formulations.errors import InputError
+from oddmodels.experiments.grid.fingerprint import Fingerprint
+from oddmodels.experiments.keys import READER
+from oddmodels.options.toml import underscored
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,23 +40,21 @@ class Source:
     options: Mapping[str, Any]
 
     def load(self, folder: str | os.PathLike[str] | None) -> bytes:
-        """X, y and the attributes, pickled for a worker."""
+        """X, the attributes, y and the weights, pickled for a worker."""
         from oddmodels.data import load_dataset
+        from oddmodels.fitting import set_apart
 
         options = dict(self.options)
-        apart = options.pop("attributes", [])
-        apart = [apart] if isinstance(apart, str) else apart
+        apart = READER["attributes"].check(options.pop("attributes", None))
         if isinstance(self.origin, tuple):
-            X, y = self.origin
+            (X, y), weights = self.origin, None
         else:
             dataset = load_dataset(self.origin, folder=folder, **options)
-            X, y = dataset.X, dataset.y
-        for name in apart:
-            if name not in getattr(X, "columns", ()):
-                known = getattr(X, "columns", ())
-                raise InputError(f"{self.label}: {unknown('attribute', name, known)}")
-        attributes = {name: X[name].to_numpy() for name in apart}
-        return pickle.dumps((X.drop(columns=apart) if apart else X, y, attributes))
+            X, y, weights = dataset.X, dataset.y, dataset.weights
+        try:
+            return pickle.dumps((*set_apart(X, apart), y, weights))
+        except InputError as error:
+            raise InputError(f"{self.label}, attributes: {error}") from None
 
 
 def sources(entry: Any, defaults: Mapping[str, Any], base: Path) -> list[Source]:
@@ -63,8 +62,10 @@ def sources(entry: Any, defaults: Mapping[str, Any], base: Path) -> list[Source]
     from oddmodels.data import check_dataset, dataset_names
 
     table = entry if isinstance(entry, Mapping) else {"name": entry}
-    check_keys(table, ("name", "label", "X", "y", *READER), "in a data table")
+    table = underscored(table, ("name", "label", "X", "y", *READER), " in a data table")
     options = {**defaults, **{key: table[key] for key in READER if key in table}}
+    for key, value in options.items():
+        READER[key].check(value)
     name = table.get("name")
     if not isinstance(name, str | os.PathLike):
         raise InputError(

@@ -2,57 +2,28 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
-import json
 import math
 import os
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from formulations.core import Skeleton
 from formulations.errors import InputError, unknown
+from oddmodels.config import written
 from oddmodels.experiments import keys
-from oddmodels.experiments.partition import Partition
-from oddmodels.experiments.pieces import Piece, Pieces
-from oddmodels.experiments.sandbox import Job
-from oddmodels.experiments.sources import Source, sources
+from oddmodels.experiments.grid.partition import Partition
+from oddmodels.experiments.grid.pieces import Piece, Pieces
+from oddmodels.experiments.grid.sources import sources
+from oddmodels.experiments.grid.trial import Trial, key_of
+from oddmodels.options import RIVALS
+from oddmodels.options.toml import load_toml, underscored
+from oddmodels.registry import name_and_options
 
 MAX_RUNS = 2_000_000
 _PIECES = ("formulation", "solver", "heuristic", "rules")
-_METHOD_KEYS = (*keys.AXES, "formulation_options")
-
-
-@dataclass(frozen=True, eq=False)
-class Run:
-    """One point of a grid. Its `key` changes with whatever can change its outcome."""
-
-    key: str
-    method: str | None
-    data: Source
-    settings: dict[str, Any]
-    pieces: dict[str, Piece]
-
-    @property
-    def config(self) -> dict[str, Any]:
-        """All settings, with names in place of objects."""
-        labels = {kind: piece.label for kind, piece in self.pieces.items()}
-        return {"data": self.data.label} | self.settings | labels
-
-    @property
-    def columns(self) -> dict[str, Any]:
-        """The run's place in the table."""
-        plain = {k: json.dumps(v) if isinstance(v, Mapping) else v for k, v in self.config.items()}
-        plain |= {"method": self.method, "gap_limit": plain["gap"]}
-        return {column: plain[column] for column in keys.COLUMNS} | {"key": self.key}
-
-    @property
-    def approach(self) -> str:
-        """A name shared by runs that should take about equally long."""
-        return str([self.method, *(piece.label for piece in self.pieces.values())])
+_METHOD_KEYS = (*keys.AXES, *keys.SHARED)
 
 
 class Grid:
@@ -70,12 +41,12 @@ class Grid:
 
     def __init__(self, config: Mapping[str, Any], base: str | os.PathLike[str] = ".") -> None:
         known = (*_METHOD_KEYS, *keys.READER, *keys.WHOLE, "methods", "report")
-        config = _table(config, known, "in the grid")
+        config = underscored(config, known, " in the grid")
         self._base = Path(base).absolute()
-        self._whole = {key: keys.checked(key, config[key]) for key in keys.WHOLE if key in config}
+        self._whole = {key: o.check(config.get(key, o.default)) for key, o in keys.WHOLE.items()}
         self._reader = {key: config[key] for key in keys.READER if key in config}
-        self._pieces = Pieces(self._base / str(file) for file in _listed(config.get("python", [])))
-        self.report = _table(config.get("report", {}), keys.REPORT, "in [report]")
+        self._pieces = Pieces(self._base / file for file in self._whole["python"])
+        self.report = underscored(config.get("report", {}), keys.REPORT, " in [report]")
         for key in ("by", "within", "per"):
             for column in _listed(self.report.get(key, [])):
                 if column not in keys.COLUMNS:
@@ -87,12 +58,11 @@ class Grid:
         methods = config.get("methods") or {None: {}}
         if not isinstance(methods, Mapping):
             raise InputError("Give each method a table of its own, as in [methods.mine].")
-        runs: dict[tuple[Any, ...], Run] = {}
+        runs: dict[tuple[Any, ...], Trial] = {}
         for method, table in methods.items():
-            own = _table(table, _METHOD_KEYS, f"in [methods.{method}]")
-            displaced = {keys.RIVALS.get(key) for key in own}
-            if "formulation" in own:
-                displaced.add("formulation_options")
+            own = underscored(table, _METHOD_KEYS, f" in [methods.{method}]")
+            displaced = {RIVALS.get(key) for key in own}
+            displaced |= {key for key, kind in keys.SHARED.items() if kind in own}
             inherited = {key: value for key, value in shared.items() if key not in displaced}
             for run in self._expand(method, inherited | own):
                 runs.setdefault((method, run.data.label, run.key), run)
@@ -101,13 +71,7 @@ class Grid:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Grid:
         """Read a TOML file. If it names Python files, they are run."""
-        try:
-            config = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}. Give a TOML file.") from error
-        except ValueError as error:
-            raise InputError(f"{path} is not valid TOML: {error}.") from error
-        return cls(config, Path(path).parent)
+        return cls(load_toml(path), Path(path).parent)
 
     def __len__(self) -> int:
         return len(self.runs)
@@ -122,18 +86,19 @@ class Grid:
         if "alpha" in given and "split_cost" in given:
             raise InputError("Give alpha or split_cost, not both: each sets the cost of a node.")
         values = {}
-        for key, default in keys.AXES.items():
-            value = given.get(key, None if keys.RIVALS.get(key) in given else default)
-            chosen = _rule_sets(value) if key == "rules" else _listed(value)
-            if not chosen:
+        for key, option in keys.AXES.items():
+            value = given.get(key, None if RIVALS.get(key) in given else option.default)
+            if not (chosen := _axis(value, option.kind.lists)):
                 raise InputError(f"{key} is an empty list, which leaves nothing to run.")
-            taken_away = value is None and key in keys.RIVALS
-            values[key] = [None] if taken_away else [keys.checked(key, v) for v in chosen]
+            may_lack = key in RIVALS or key in _PIECES
+            values[key] = [None if v is None and may_lack else option.check(v) for v in chosen]
+        values["cost_matrix"] = written(values["cost_matrix"])
+        values["rules"] = [rules or [] for rules in values["rules"]]
 
-        if options := given.get("formulation_options"):
-            keys.check_keys(options, options, "in formulation_options")
-            tables = [f if isinstance(f, Mapping) else {"name": f} for f in values["formulation"]]
-            values["formulation"] = [{**options, **table} for table in tables]
+        for key, kind in keys.SHARED.items():
+            if options := underscored(given.get(key) or {}, None, f" in {key}"):
+                named = [name_and_options(kind, value) for value in values[kind]]
+                values[kind] = [{"name": name} | options | own for name, own in named]
         for kind in _PIECES:
             named = ["none" if value is None else value for value in values[kind]]
             values[kind] = [self._pieces.get(kind, value) for value in named]
@@ -145,14 +110,14 @@ class Grid:
         for text in values.pop("partition"):
             folds = Partition.parse(text).folds
             parts += [{"partition": text, "fold": k if folds > 1 else None} for k in range(folds)]
-        repeats = self._whole.get("repeats", 1)
+        repeats = self._whole["repeats"]
         size = repeats * len(shapes) * len(parts) * math.prod(map(len, values.values()))
         if size > MAX_RUNS:
             raise InputError(f"The grid has {size:,} runs, above {MAX_RUNS:,}. Shorten an axis.")
         again = [{"repeat": r if repeats > 1 else None} for r in range(repeats)]
         return [parts, shapes, again, *([{key: v} for v in vs] for key, vs in values.items())]
 
-    def _expand(self, method: str | None, given: dict[str, Any]) -> Iterator[Run]:
+    def _expand(self, method: str | None, given: dict[str, Any]) -> Iterator[Trial]:
         cold, auto = self._pieces.get("heuristic", "none"), self._pieces.get("formulation", "auto")
         unused = Piece("none", "none", auto.pickled)
         made = False
@@ -168,53 +133,17 @@ class Grid:
                     continue
                 pieces["formulation"] = unused
                 settings |= {"gap": 0.0, "solver_options": None, "lp_bound": False}
-            identity = {k: v for k, v in settings.items() if v != keys.AXES.get(k)}
-            identity |= {"repeat": settings["repeat"] or None, "data": data.key}
-            identity |= {kind: piece.identity for kind, piece in pieces.items()}
-            try:
-                text = json.dumps(identity, sort_keys=True)
-            except TypeError as error:
-                raise InputError(f"Settings must be plain numbers or text: {error}.") from error
             made = True
-            yield Run(
-                hashlib.sha256(text.encode()).hexdigest()[:20], method, data, settings, pieces
-            )
+            yield Trial(key_of(data, settings, pieces), method, data, settings, pieces, self._whole)
         if not made:
             raise InputError("With no solver and no heuristic there is nothing to run. Name one.")
 
-    def worst_case_seconds(self, runs: Iterable[Run] | None = None) -> float:
+    def worst_case_seconds(self, runs: Iterable[Trial] | None = None) -> float:
         """The core time if each run, of all or of these, reaches its limit."""
         return sum(
-            min(_limit(run), self._kill_after(run)) * run.settings["threads"]
+            min(run.limit, run.kill_after) * run.settings["threads"]
             for run in (self.runs if runs is None else runs)
         )
-
-    def _kill_after(self, run: Run) -> float:
-        # The margin covers a first run's imports and the compilation of the search.
-        default = 2 * _limit(run) + 300 if math.isfinite(_limit(run)) else 3600
-        return self._whole.get("kill_after", default)
-
-    def _job(self, run: Run) -> Job:
-        return Job(
-            run.settings,
-            {kind: piece.pickled for kind, piece in run.pieces.items()},
-            run.data.key,
-            self._kill_after(run),
-            self._whole.get("memory_gb"),
-            self._whole.get("keep_models", False),
-        )
-
-
-def _limit(run: Run) -> float:
-    return run.settings["time_limit"] * (1 + run.settings["lp_bound"])
-
-
-def _table(given: Any, known: Iterable[str], where: str) -> dict[str, Any]:
-    """The table with underscores for dashes in its keys, which must all be known."""
-    if isinstance(given, Mapping):
-        given = {str(key).replace("-", "_"): value for key, value in given.items()}
-    keys.check_keys(given, known, where)
-    return given
 
 
 def _listed(value: Any) -> list[Any]:
@@ -223,12 +152,16 @@ def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
-def _rule_sets(value: Any) -> list[list[Any]]:
-    """A list of rules applies to every run; a list of such lists is an axis."""
-    entries = _listed(value)
-    if any(isinstance(entry, list | tuple) for entry in entries):
-        return [_listed(entry) for entry in entries]
-    return [entries]
+def _levels(value: Any) -> int:
+    """How deep lists are nested in a value."""
+    if not isinstance(value, list | tuple | range):
+        return getattr(value, "ndim", 0)
+    return 1 + max(map(_levels, value), default=0)
+
+
+def _axis(value: Any, lists: int) -> list[Any]:
+    """The values of a key whose single value may itself have this many levels of lists."""
+    return [value] if lists and _levels(value) == lists else _listed(value)
 
 
 def _shape(given: Any) -> dict[str, Any]:
@@ -240,9 +173,9 @@ def _shape(given: Any) -> dict[str, Any]:
     return {"skeleton": str(skeleton), "depth": None}
 
 
-def _by_data(runs: Iterable[Run]) -> list[Run]:
+def _by_data(runs: Iterable[Trial]) -> list[Trial]:
     """Runs on the same rows follow each other, so that workers prepare those rows once."""
-    groups: dict[str, dict[Any, list[Run]]] = {}
+    groups: dict[str, dict[Any, list[Trial]]] = {}
     origins: dict[str, str] = {}
     for run in runs:
         if origins.setdefault(run.data.label, run.data.key) != run.data.key:
