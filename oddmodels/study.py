@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.opt import WriterFactory
 
 from formulations.compiled import Compiled, slot_of
 from formulations.core import Diagram
@@ -88,10 +89,14 @@ def write_model(model: pyo.ConcreteModel, path: str | os.PathLike[str]) -> None:
         taken[name] = taken.get(name, 0) + 1
         return name if taken[name] == 1 else f"{name}#{taken[name]}"
 
+    options: dict[str, Any] = {"labeler": label}
+    if kind == "mps":  # minimising is the default, and GLPK refuses the section that says so
+        objectives = model.component_data_objects(pyo.Objective, active=True)
+        options["skip_objective_sense"] = all(each.is_minimizing() for each in objectives)
     title, model.name = model.local_name, re.sub(r"\W", "_", model.local_name, flags=re.A)
     try:
         with replacing(path) as scratch:
-            model.write(str(scratch), format=kind, io_options={"labeler": label})
+            WriterFactory(kind)(model, str(scratch), lambda capability: True, options)
     finally:
         model.name = title
 

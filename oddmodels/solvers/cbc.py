@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import math
 import re
 import shutil
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,9 +21,18 @@ from oddmodels.solvers.base import Availability, Capabilities, Job, Monitor, Out
 _NUMBER = r"([-+]?[\d.]+(?:e[-+]?\d+)?)"
 _PREPROCESSOR_REFUSES = "Pre-processing says infeasible"
 _BOUND = re.compile(rf"^Cbc00(?:10|05)I .*best possible {_NUMBER}")
+_GAP = re.compile(rf"Exiting as integer gap of {_NUMBER}")
 _REFUSED = re.compile(
     r"No match for|Multiple matches for|Short match|is illegal|valid range|<Possible options"
 )
+#: The options that change what CBC's verdict means.
+_MEANINGFUL = ("increment", "cutoff", "logLevel", "preprocess", "direction", "maximize")
+
+
+def _in_full(word: str) -> str:
+    """CBC takes the beginning of an option's name, in either case."""
+    names = (name for name in _MEANINGFUL if name.lower().startswith(word.lower()))
+    return next(names, word) if len(word) > 2 and word.lower() != "cut" else word
 
 
 @functools.cache
@@ -45,7 +56,7 @@ class Cbc:
         advice = "apt install coinor-cbc, brew install cbc or conda install -c conda-forge coincbc"
         return Availability(False, how_to_get=advice)
 
-    def settings(self, job: Job) -> dict[str, object]:
+    def settings(self, job: Job) -> dict[str, Any]:
         """The command-line settings for a job."""
         common = {
             "timeMode": "elapsed",  # the default clock is CPU time
@@ -56,10 +67,17 @@ class Cbc:
             "randomCbcSeed": job.seed + 1,  # 0 asks for the time of day
             "randomSeed": job.seed + 1,
         }
-        return common | ({"threads": job.threads} if job.threads > 1 else {}) | dict(job.options)
+        settings = common | ({"threads": job.threads} if job.threads > 1 else {})
+        for word, value in job.options.items():
+            settings[_in_full(word)] = value
+        if settings.keys() & {"direction", "maximize"}:
+            raise SolverError("Every model is minimised. Leave out CBC's option for the direction.")
+        if str(settings.get("logLevel")) == "0":
+            del settings["logLevel"]  # the log alone tells a proof from a stop at the gap
+        return settings
 
     def solve(self, job: Job, monitor: Monitor) -> Outcome:
-        milp = program.with_offset_column(job.milp)
+        milp, settings = program.with_offset_column(job.milp), self.settings(job)
         log: list[str] = []
         keep, bounds = program.logging_to(job, monitor, log), []
 
@@ -68,7 +86,7 @@ class Cbc:
             if _REFUSED.search(line):
                 raise SolverError(f"CBC refuses an option: {line.strip()}")
             if found := _BOUND.match(line):
-                bounds.append(float(found[1]) - job.absolute_gap)
+                bounds.append(_less_pruning(float(found[1]), settings))
                 monitor.bound(bounds[-1])
 
         with tempfile.TemporaryDirectory() as name:
@@ -80,7 +98,8 @@ class Cbc:
                 values = enumerate([*job.start.tolist(), 1.0])
                 (folder / "start").write_text("".join(f"{j} c{j} {v!r}\n" for j, v in values))
                 command += ["-mipstart", "start"]
-            for option, value in self.settings(job).items():
+            settings = self.settings(job)  # less time is left now
+            for option, value in settings.items():
                 word = {True: "on", False: "off"}[value] if isinstance(value, bool) else str(value)
                 command += [f"-{option}", word]
             command += ["-solve", "-solution", "text", "-saveSolution", "exact", "-quit"]
@@ -95,21 +114,30 @@ class Cbc:
         elif (
             not cut_short
             and _PREPROCESSOR_REFUSES in text
-            and job.options.get("preprocess") != "off"
+            and settings.get("preprocess") not in ("off", False)
         ):
-            return self.solve(replace(job, options={**job.options, "preprocess": "off"}), monitor)
+            options = {_in_full(word): value for word, value in job.options.items()}
+            return self.solve(replace(job, options=options | {"preprocess": "off"}), monitor)
         if x is not None and not job.milp.violation(x) <= 1e-4:
             x = None  # without an incumbent CBC writes the LP's point
         bound = bounds[-1] if bounds else None
-        if stop == "finished" and x is not None:
-            gaps = re.findall(rf"^Cbc0011I Exiting as integer gap of {_NUMBER}", text, re.M)
-            slack = float(job.options.get("increment", job.absolute_gap))
-            bound = job.milp.objective(x) - max([slack, *map(float, gaps)])
-            bound = bound if milp.integer.any() else job.milp.objective(x)
+        if stop == "infeasible" and "cutoff" in settings:
+            stop, bound = "solver_limit", _less_pruning(math.inf, settings)
+        elif stop == "finished" and x is not None and not milp.integer.any():
+            bound = job.milp.objective(x)
+        elif stop == "finished" and x is not None:
+            gaps = [float(gap) for gap in _GAP.findall(text)]
+            if gaps or status == "Optimal":
+                bound = _less_pruning(job.milp.objective(x) - max(gaps, default=0.0), settings)
         nodes = re.search(r"Enumerated nodes:\s+(\d+)", text)
         took_start = "MIPStart provided solution with cost" in text
         status = (cut_short and cut_short.status) or status or (log[-1] if log else "no output")
         return Outcome(stop, x, bound, took_start, status, int(nodes[1]) if nodes else None)
+
+
+def _less_pruning(bound: float, settings: dict[str, Any]) -> float:
+    """CBC's bound ignores the nodes that its cutoff and its increment have pruned."""
+    return min(bound, float(settings.get("cutoff", math.inf))) - float(settings["increment"])
 
 
 def _read_solution(folder: Path, columns: int) -> tuple[str, np.ndarray | None]:

@@ -43,6 +43,8 @@ class Glpk:
         return Availability(False, how_to_get=advice)
 
     def solve(self, job: Job, monitor: Monitor) -> Outcome:
+        if job.options.get("max", False) is not False:
+            raise SolverError("Every model is minimised. Leave out GLPK's option 'max'.")
         milp = program.with_offset_column(job.milp)
         log: list[str] = []
         progress: list[re.Match[str]] = []

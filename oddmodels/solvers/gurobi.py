@@ -116,7 +116,8 @@ class Gurobi:
                         model.cbLazy(gp.LinExpr(*terms), sense, side)
             else:
                 if at == where.MIP:
-                    monitor.bound(model.cbGet(where.MIP_OBJBND))
+                    # While it fills a pool, Gurobi's bound speaks of the solutions still missing.
+                    monitor.bound(min(map(model.cbGet, (where.MIP_OBJBND, where.MIP_OBJBST))))
                 if monitor.stopped():
                     model.terminate()
 

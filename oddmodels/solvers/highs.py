@@ -43,6 +43,18 @@ def load(milp: Milp) -> Any:
     return highs
 
 
+def _resume(highs: Any, basis: Any) -> None:
+    """Start an LP from an earlier one's basis, in which the rows added since then are slack."""
+    import highspy
+
+    rows = basis.row_status
+    added = highs.getNumRow() - len(rows)
+    if basis.valid and added >= 0 and len(basis.col_status) == highs.getNumCol():
+        basis.row_status = rows + [highspy.HighsBasisStatus.kBasic] * added
+        basis.alien = True  # the rows may be other ones, so HiGHS is to check it
+        highs.setBasis(basis)
+
+
 class Highs:
     """The default solver. It has no lazy constraints."""
 
@@ -56,7 +68,8 @@ class Highs:
             return Availability(False, how_to_get="pip install highspy")
         return Availability(True, highspy.Highs().version())
 
-    def solve(self, job: Job, monitor: Monitor) -> Outcome:
+    def configured(self, job: Job) -> Any:
+        """A `highspy.Highs` with the job's model, options and start."""
         import highspy
 
         highs = load(job.milp)
@@ -66,6 +79,8 @@ class Highs:
             "mip_rel_gap": float(job.gap),
             "mip_abs_gap": job.absolute_gap,
             "threads": job.threads,
+            # Before 1.16 the tree search uses its threads only when told to.
+            "parallel": "on" if job.threads > 1 and job.milp.integer.any() else "choose",
             "random_seed": job.seed,
             "time_limit": job.seconds_left(),
         }
@@ -79,8 +94,16 @@ class Highs:
             start = highspy.HighsSolution()
             start.col_value = job.start
             highs.setSolution(start)
+        elif "basis" in job.kept and not job.milp.integer.any():
+            _resume(highs, job.kept["basis"])
+        return highs
 
+    def solve(self, job: Job, monitor: Monitor) -> Outcome:
+        import highspy
+
+        highs = self.configured(job)
         first: list[np.ndarray] = []
+        cutoff = highs.getOptionValue("objective_bound")[1]  # nothing above it is looked at
 
         def improved(event: Any) -> None:
             x = np.array(event.data_out.mip_solution)
@@ -88,7 +111,7 @@ class Highs:
             monitor.incumbent(x)
 
         def polled(event: Any) -> None:
-            monitor.bound(event.data_out.mip_dual_bound)
+            monitor.bound(min(event.data_out.mip_dual_bound, cutoff))
             if monitor.stopped():
                 event.interrupt()
 
@@ -112,8 +135,12 @@ class Highs:
         x = np.array(highs.getSolution().col_value) if info.primal_solution_status == 2 else None
         if job.milp.integer.any():
             bound = info.mip_dual_bound if info.valid and info.mip_node_count >= 0 else -math.inf
+        elif stop == "finished":
+            bound, job.kept["basis"] = info.objective_function_value, highs.getBasis()
         else:
-            bound = info.objective_function_value if stop == "finished" else -math.inf
+            bound = -math.inf
+        if stop == "infeasible" and cutoff < math.inf:
+            stop, bound = "solver_limit", cutoff
         earliest = first[0] if first else x
         took_start = (
             job.start is not None
@@ -123,4 +150,4 @@ class Highs:
             )
         )
         word = highs.modelStatusToString(status)
-        return Outcome(stop, x, bound, took_start, word, max(info.mip_node_count, 0))
+        return Outcome(stop, x, min(bound, cutoff), took_start, word, max(info.mip_node_count, 0))
