@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
@@ -15,6 +15,7 @@ import numpy as np
 from formulations.core.node import POSITIVE, Split
 from formulations.core.tables.column import Column, plain
 from formulations.core.tables.matrix import as_numbers, as_table, require_finite
+from formulations.core.tables.training import training_table
 from formulations.errors import InputError, unknown
 
 
@@ -59,12 +60,7 @@ class Schema:
     @classmethod
     def fit(cls, X: Any) -> Schema:
         """Learn the encoding of a DataFrame or a numeric array."""
-        if hasattr(X, "columns"):
-            from formulations.core.tables import frames
-
-            return cls.of(frames.fit_columns(frames.as_frame(X)))
-        columns = (Column(f"x{j}").measured(values) for j, values in enumerate(as_numbers(X).T))
-        return cls.of(columns, named=False)
+        return cls.of(training_table(X)[0], named=hasattr(X, "columns"))
 
     @classmethod
     def numeric(cls, width: int) -> Schema:
@@ -158,10 +154,7 @@ class Schema:
             self._check_width(len(given))
             return range(len(given))
         if absent:
-            raise InputError(
-                f"X lacks the column{'s' * (len(absent) > 1)} {_some(absent)}. Columns are "
-                f"matched by name, and X has {_some(given)}."
-            )
+            raise lacking("X", absent, given)
         for name in self.columns:
             if counts[name] > 1:
                 raise InputError(f"Two columns of X are named {name!r}. Rename or drop one.")
@@ -206,6 +199,14 @@ def _is_number(text: str) -> bool:
     except ValueError:
         return text in ("True", "False")
     return True
+
+
+def lacking(table: str, absent: Sequence[str], given: Iterable[str]) -> InputError:
+    """The error for a table without some of a model's columns."""
+    return InputError(
+        f"{table} lacks the column{'s' * (len(absent) > 1)} {_some(absent)}. Columns are matched "
+        f"by name, and it has {_some(given)}."
+    )
 
 
 def _some(names: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from formulations.core import Diagram
+from formulations.core.schema import lacking
 from formulations.core.tables.column import Column, plain
 from formulations.errors import InputError
 from oddmodels.data.catalogue import check_dataset, is_named, load_dataset
@@ -83,11 +84,7 @@ def _places(table: Grid | pd.DataFrame, diagram: Diagram) -> list[int]:
         if not absent:
             return [place[name.strip()] for name in schema.columns]
         if schema.named:
-            raise InputError(
-                f"The file lacks the column{'s' * (len(absent) > 1)} "
-                f"{', '.join(map(repr, absent[:10]))}. Columns are matched by name, and it has "
-                f"{', '.join(map(repr, names[:10]))}{', ...' * (len(names) > 10)}."
-            )
+            raise lacking("The file", absent, names)
     return _by_position(table, diagram)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import cache, lru_cache
-from pathlib import Path
 
 FONT = "DejaVu Sans"
 #: A viewer without the font falls back on ones that are no wider, so the text still fits.
@@ -21,28 +20,26 @@ def printable(text: object) -> str:
 
 
 @cache
-def _advances(bold: bool) -> dict[int, float]:
-    """The width of each character of the font, in ems."""
-    import matplotlib
-    from fontTools.ttLib import TTFont
+def _advance(character: str, bold: bool) -> float | None:
+    """The width of a character in ems, or None if the font lacks it."""
+    from matplotlib import ft2font, get_data_path
 
-    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
-    with TTFont(Path(matplotlib.get_data_path(), "fonts", "ttf", name), lazy=True) as font:
-        em, metrics = font["head"].unitsPerEm, font["hmtx"]
-        widths = {code: metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
-    return widths | {ord(GLUE): widths[ord(" ")]}
+    font = ft2font.FT2Font(f"{get_data_path()}/fonts/ttf/DejaVuSans{'-Bold' * bold}.ttf")
+    font.set_size(1, 72)
+    glyph = font.get_char_index(ord(character.replace(GLUE, " ")))
+    return font.load_glyph(glyph).linearHoriAdvance / 2**16 if glyph else None
 
 
 @lru_cache(maxsize=8192)
 def width_of(text: str, size: float, bold: bool = False) -> float:
     """The width of one line. A character that the font lacks counts generously."""
-    advances = _advances(bold)
-    return size * sum(advances.get(ord(character), 1.15) for character in text)
+    advances = (_advance(character, bold) for character in text)
+    return size * sum(1.15 if advance is None else advance for advance in advances)
 
 
 def has_foreign_letters(text: str) -> bool:
     """Whether the text needs a font other than the bundled one."""
-    return any(ord(character) not in _advances(False) for character in text)
+    return any(_advance(character, False) is None for character in text)
 
 
 @lru_cache(maxsize=2048)

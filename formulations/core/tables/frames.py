@@ -153,8 +153,7 @@ def _numbers(column: Column, values: pd.Series) -> np.ndarray:
                 return values.to_numpy(dtype=np.float64)
             return values.to_numpy(dtype=np.float64, na_value=np.nan)
     elif stored == "M" and column.kind == "date":
-        moments = pd.DatetimeIndex(values)
-        return _seconds(moments.tz_convert(None) if moments.tz else moments)
+        return _seconds(values)
 
     codes, distinct = _factorised(column.name, values)
     numbers = np.full(len(distinct) + 1, np.nan)
@@ -170,10 +169,9 @@ def _numbers(column: Column, values: pd.Series) -> np.ndarray:
     return numbers[codes]
 
 
-def _seconds(moments: pd.DatetimeIndex) -> np.ndarray:
-    return (moments.to_numpy().astype("datetime64[us]") - np.datetime64(EPOCH)) / np.timedelta64(
-        1, "s"
-    )
+def _seconds(dates: Any) -> np.ndarray:
+    moments = pd.to_datetime(pd.Index(dates), utc=True).tz_convert(None).as_unit("us")
+    return (moments.to_numpy() - np.datetime64(EPOCH)) / np.timedelta64(1, "s")
 
 
 def _number(kind: str, value: Any) -> float:
@@ -182,10 +180,6 @@ def _number(kind: str, value: Any) -> float:
     if kind == "date":
         if isinstance(value, Real):
             raise TypeError
-        moment = (
-            pd.Timestamp.fromisoformat(value) if isinstance(value, str) else pd.Timestamp(value)
-        )
-        return float(
-            _seconds(pd.DatetimeIndex([moment.tz_convert(None) if moment.tz else moment]))[0]
-        )
+        read = pd.Timestamp.fromisoformat if isinstance(value, str) else pd.Timestamp
+        return float(_seconds([read(value)])[0])
     return value.total_seconds() if hasattr(value, "total_seconds") else float(value)

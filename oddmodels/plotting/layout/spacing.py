@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 V = TypeVar("V", bound=Hashable)
 
@@ -38,7 +39,7 @@ def spread(
         weights = np.concatenate([parents_pull * from_above, from_below])
         total = np.bincount(own, weights, len(members)) + 1e-9
         wanted = (np.bincount(own, weights * x[others], len(members)) + 1e-9 * x[members]) / total
-        x[members] = packed + _isotonic((wanted - packed).tolist(), total.tolist())
+        x[members] = packed + isotonic_regression(wanted - packed, weights=total).x
 
     depths = list(range(len(layers)))
     for _ in range(int(np.clip(4000 // len(index), 4, 30))):
@@ -66,17 +67,3 @@ def straighten(
             runs.append(([v], low, high))
     for run, low, high in runs:
         x.update(dict.fromkeys(run, min(high, max(low, sum(x[v] for v in run) / len(run)))))
-
-
-def _isotonic(values: list[float], weights: list[float]) -> np.ndarray:
-    """The nearest non-decreasing sequence, by pooling adjacent violators."""
-    # SciPy has this, but importing its optimisers takes longer than drawing the picture.
-    pools: list[tuple[float, float, int]] = []
-    for mean, weight in zip(values, weights):
-        size = 1
-        while pools and pools[-1][0] > mean:
-            other, more, count = pools.pop()
-            mean = (mean * weight + other * more) / (weight + more)
-            weight, size = weight + more, size + count
-        pools.append((mean, weight, size))
-    return np.repeat([pool[0] for pool in pools], [pool[2] for pool in pools])

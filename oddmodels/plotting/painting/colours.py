@@ -5,6 +5,8 @@ from __future__ import annotations
 import colorsys
 from collections.abc import Sequence
 
+from matplotlib.colors import to_hex, to_rgb
+
 INK, MUTED, LINE, PAPER = "#1b2430", "#4b5665", "#9aa5b4", "#ffffff"
 ACCENT = "#d6204e"
 INCUMBENT, BOUND = "#1f6fb5", "#d97a00"
@@ -33,7 +35,7 @@ def class_colour(index: int) -> str:
     if index < len(_PALETTE):
         return _PALETTE[index]
     # Steps of the golden angle keep neighbours apart however many follow.
-    return _hex(colorsys.hls_to_rgb(index * 0.381966 % 1, (0.42, 0.55, 0.68)[index % 3], 0.55))
+    return to_hex(colorsys.hls_to_rgb(index * 0.381966 % 1, (0.42, 0.55, 0.68)[index % 3], 0.55))
 
 
 def purity(counts: Sequence[int]) -> float:
@@ -53,23 +55,17 @@ def node_colour(counts: Sequence[int] | None) -> str:
 
 def tint(colour: str, strength: float) -> str:
     """A mix from white, at 0, to the colour, at 1."""
-    return _hex([1 - strength * (1 - part) for part in _rgb(colour)])
+    red, green, blue = (1 - strength * (1 - part) for part in to_rgb(colour))
+    return to_hex((red, green, blue))
 
 
 def shade(colour: str) -> str:
     """A darker colour of the same hue, for outlines."""
-    return _hex([0.72 * part for part in _rgb(colour)])
+    red, green, blue = (0.72 * part for part in to_rgb(colour))
+    return to_hex((red, green, blue))
 
 
 def ink_on(colour: str) -> str:
     """Dark or white text, whichever has more contrast with the colour."""
-    luminance = sum(w * part**2.2 for w, part in zip((0.2126, 0.7152, 0.0722), _rgb(colour)))
+    luminance = sum(w * part**2.2 for w, part in zip((0.2126, 0.7152, 0.0722), to_rgb(colour)))
     return INK if luminance > 0.215 else PAPER
-
-
-def _rgb(colour: str) -> list[float]:
-    return [int(colour[i : i + 2], 16) / 255 for i in (1, 3, 5)]
-
-
-def _hex(parts: Sequence[float]) -> str:
-    return "#" + "".join(f"{round(255 * part):02x}" for part in parts)
