@@ -40,7 +40,10 @@ def test_what_scikit_learn_writes_is_read_back(zero_based):
     assert np.array_equal(dataset.X, X) and np.array_equal(dataset.y, y)
 
 
-@pytest.mark.parametrize("text", ["day start\nMon 12:30\nTue 13:45\n", "Mon 12:30,1\nTue 1:45,0\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["day start\nMon 12:30\nTue 13:45\n", "Mon 12:30,1\nTue 1:45,0\n", "Saved 12:30\n1,0\n2,1\n"],
+)
 def test_times_of_day_are_not_pairs(text):
     assert not any("LIBSVM" in note for note in load_dataset(text.encode()).notes)
 

@@ -43,7 +43,7 @@ def _is_title(line: str) -> bool:
 def is_libsvm(text: str) -> bool:
     """Whether most lines have the form, and are not times of day under a header."""
     lines = _lines(text[:1_000_000])[:200]
-    rows = [line for _, line in lines if ":" in line or not re.fullmatch(_LABEL, line)]
+    rows = [line for _, line in lines if "," in line or not re.fullmatch(_LABEL, line)]
     if sum(bool(_ROW.fullmatch(line)) for line in rows) <= len(rows) / 2:
         return False
     times = all(re.fullmatch(r"(\S+\s+)?(\d\d?:[0-5]\d\s*)+", line) for line in rows[1:])
