@@ -1,178 +1,163 @@
-"""Running compiled searches in short slices, so that a budget holds to the millisecond."""
+"""The two ways to use a built-in heuristic: as an engine among others, or alone within a budget."""
 
 from __future__ import annotations
 
 import math
-import threading
-import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from formulations.core import Diagram, Problem
 from formulations.errors import InputError
+from formulations.runtime.deadline import Deadline
+from formulations.runtime.effort import Spend, Stopped, until
 from warmstart.budget import Budget, Found, OnImprove
+from warmstart.crew import Crew, Walker
+from warmstart.samples import sample, sample_sizes
+from warmstart.sink import EPSILON, Incumbent, Sink
 
-EPSILON = 1e-12  # objectives closer than this are equal
-_SLICE = 0.002  # seconds in a kernel between two looks at the budget
-_REPORTING = 0.05  # the largest share of the time that `on_improve` may take
+if TYPE_CHECKING:
+    from warmstart.kernels import Call
 
-
-@dataclass(frozen=True)
-class Candidate:
-    """A walker's best, which becomes a `Diagram` only when someone wants to see it."""
-
-    objective: float
-    build: Callable[[], Diagram]
+_TURN, _TURN_PER_VALUE = 2e8, 300  # the effort of a first turn on a sample
+_REPEATS = 3  # turns in a row on a sample, while they improve the incumbent
 
 
-class Walker(Protocol):
-    """One independent search. Its course must not depend on how it is cut into slices."""
+@dataclass
+class Campaign:
+    """The settings of one search, and the crews that it has formed, by their number of rows."""
 
-    best: Candidate | None
+    seed: int = 0
+    threads: int = 1
+    stagnation: bool = True
+    iterations: int | None = None
+    starts: Sequence[Diagram] = ()
+    crews: dict[int, Crew] = field(default_factory=dict)
 
-    @property
-    def iterations(self) -> int:
-        """The steps done so far."""
-
-    def advance(self, work: int, iterations: int) -> str | None:
-        """Do about `work` nanoseconds' worth, within `iterations` in all. Say why, if finished."""
-
-    def wind_up(self) -> None:
-        """Make the most of unfinished work, at once."""
+    def __post_init__(self) -> None:
+        if not isinstance(self.threads, int | np.integer) or self.threads < 1:
+            raise InputError(f"threads must be a whole number of at least 1, not {self.threads!r}.")
 
 
-class Run:
-    """One call of a heuristic: its clock, its incumbent and its threads."""
+class Driver(ABC):
+    """A heuristic that is made of walkers. A subclass says which, and what kernels they call."""
 
-    def __init__(
+    #: Whether large data is searched on samples too.
+    _samples: ClassVar[bool] = True
+
+    @abstractmethod
+    def kernel_calls(self, problem: Problem) -> list[Call]:
+        """The kernels that this problem needs, with example arguments."""
+
+    @abstractmethod
+    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
+        """One walker for each thread."""
+
+    def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:
+        """Load the kernels that this problem needs, calling `announce` before any compilation."""
+        from warmstart import kernels
+
+        kernels.prepare(self.kernel_calls(problem), announce)
+
+    def search(
+        self,
+        problem: Problem,
+        sink: Sink,
+        spend: Spend,
+        *,
+        seed: int = 0,
+        threads: int = 1,
+        stagnation: bool = True,
+    ) -> None:
+        """
+        Offer ever better diagrams to `sink`, and go on from any that it gets elsewhere.
+
+        It ends at the sink's bound, when `spend` raises, or with `stagnation` once further gains
+        look unlikely. No schedule depends on how long that will take.
+        """
+        self._conduct(problem, sink, spend, Campaign(seed, threads, stagnation))
+
+    def run(
         self,
         problem: Problem,
         budget: Budget,
-        threads: int,
-        starts: Sequence[Diagram],
-        on_improve: OnImprove | None,
-    ) -> None:
-        self._deadline = time.perf_counter() + budget.seconds
-        if not isinstance(threads, int | np.integer) or threads < 1:
-            raise InputError(f"threads must be a whole number of at least 1, not {threads!r}.")
+        *,
+        seed: int = 0,
+        threads: int = 1,
+        starts: Sequence[Diagram] = (),
+        on_improve: OnImprove | None = None,
+    ) -> Found:
+        """Search within the budget. The outcome is no worse than any start that meets the rules."""
+        placed = [problem.place(start) for start in starts]
+        campaign = Campaign(seed, threads, budget.stagnation, budget.iterations, placed)
+        return self._alone(problem, budget, campaign, on_improve)
+
+    def _alone(
+        self, problem: Problem, budget: Budget, campaign: Campaign, on_improve: OnImprove | None
+    ) -> Found:
         if math.isnan(budget.seconds):
             raise InputError("The budget's seconds must be a number, not NaN.")
-        self._problem, self._budget, self._on_improve = problem, budget, on_improve
-        self._threads = threads
-        self._halt = threading.Event()
-        self._reason: str | None = None
-        self._next_report = 0.0
-        self._reported = math.inf
-        self._seen: Candidate | None = None
-        self.diagram: Diagram | None = None
-        self.objective = math.inf
-        self.starts = [problem.place(start) for start in starts]
-        for start in self.starts:
-            self.offer(start, problem.objective(start))
+        spend = until(Deadline(budget.seconds, budget.cancelled))
+        best = Incumbent(problem, budget.target, on_improve)
+        for start in campaign.starts:
+            best.offer(start)
+        try:
+            stop = self._conduct(problem, best, spend, campaign)
+        except Stopped as stopped:
+            stop = str(stopped)
+        steps = sum(w.iterations for crew in campaign.crews.values() for w in crew.walkers)
+        return Found(best.diagram, best.objective, steps, "target" if is_closed(best) else stop)
 
-    def offer(self, diagram: Diagram, objective: float) -> None:
-        """Keep a legal diagram if it meets the rules and beats the incumbent."""
-        smaller = self.diagram is not None and len(diagram.nodes) < len(self.diagram.nodes)
-        better = objective < self.objective + (EPSILON if smaller else -EPSILON)
-        if better and (not self._problem.rules or self._problem.meets_rules(diagram)):
-            self.diagram, self.objective = diagram, objective
+    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+        """The whole search. Says why it ended, unless the bound is met."""
+        offer_constants(problem, sink)
+        return self._climb(problem, sink, spend, campaign)
 
-    def offer_constants(self) -> None:
-        """Offer the bare leaves."""
-        totals = self._problem.cost.sum(axis=0)
-        for k in totals.argsort(kind="stable").tolist():
-            self.offer(self._problem.constant(k), float(totals[k]))
+    def _climb(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+        """Give the samples and all the rows turns, which grow for those that bring gains."""
+        rows, features = problem.X.shape
+        sizes = sample_sizes(problem) if self._samples and campaign.iterations is None else [rows]
+        turns = {size: _TURN + _TURN_PER_VALUE * size * features for size in sizes}
+        while len(problem.classes) > 1:
+            for size in sizes:
+                for _ in range(_REPEATS):
+                    if is_closed(sink):
+                        return "target"
+                    before, crew = sink.objective, self._crew(problem, size, sink, spend, campaign)
+                    if not crew.stop:
+                        crew.work(sink, spend, turns[size] if len(sizes) > 1 else math.inf)
+                    if size == rows and crew.stop:
+                        return crew.stop
+                    if size == rows or sink.objective >= before:
+                        break
+                turns[size] *= 2 if size == rows or sink.objective < before else 1
+        return "stagnation"
 
-    def expired(self) -> str | None:
-        """Why the run must end now, if it must."""
-        if self._reason is None and self._budget.cancelled():
-            self._reason = "interrupt"
-        if self._reason is None and time.perf_counter() >= self._deadline:
-            self._reason = "time_limit"
-        return self._reason
+    def _crew(
+        self, problem: Problem, size: int, sink: Sink, spend: Spend, campaign: Campaign
+    ) -> Crew:
+        if size not in campaign.crews:
+            spend(0)
+            walkers = self._walkers(sample(problem, size, campaign.seed), campaign, spend)
+            crew = Crew(problem, walkers, campaign.iterations, size < len(problem.X))
+            for start in campaign.starts:
+                crew.adopt(start, sink.objective if start is sink.diagram else math.inf)
+            campaign.crews[size] = crew
+        return campaign.crews[size]
 
-    def on_target(self) -> bool:
-        """Whether the incumbent cannot be beaten."""
-        return self.objective <= self._budget.target + EPSILON
 
-    def finish(self, stop: str | None = None, iterations: int = 0) -> Found:
-        """The outcome."""
-        self._report()
-        stop = "target" if self.on_target() else self._reason or stop or "stagnation"
-        return Found(self.diagram, self.objective, iterations, stop)
+def is_closed(sink: Sink) -> bool:
+    """Whether the incumbent cannot be beaten."""
+    return sink.objective <= sink.bound + EPSILON
 
-    def drive(self, walkers: Sequence[Walker]) -> Found:
-        """Run the walkers, one to a thread, with equal shares of the iterations."""
-        total, count = self._budget.iterations, len(walkers)
-        shares = [
-            2**62 if total is None else min(2**62, (int(total) + count - 1 - k) // count)
-            for k in range(count)
-        ]
 
-        def watch() -> None:
-            if self.expired():
-                self._halt.set()
-            elif self._on_improve and (now := time.perf_counter()) >= self._next_report:
-                before = self._seen
-                self._collect(walkers, provisional=True)
-                if self._seen is not before:
-                    self._next_report = now + (time.perf_counter() - now) / _REPORTING
-
-        if count == 1:
-            stops = [self._walk(walkers[0], shares[0], watch)]
-        else:
-            with ThreadPoolExecutor(count, "warmstart") as pool:
-                try:
-                    tasks = [pool.submit(self._walk, *pair) for pair in zip(walkers, shares)]
-                    while wait(tasks, timeout=5 * _SLICE).not_done:
-                        watch()
-                finally:
-                    self._halt.set()
-            stops = [task.result() for task in tasks]
-        self._collect(walkers, provisional=False)
-        stop = next((s for s in ("time_limit", "iterations") if s in stops), "stagnation")
-        return self.finish(stop, sum(walker.iterations for walker in walkers))
-
-    def _walk(self, walker: Walker, share: int, watch: Callable[[], None] | None = None) -> str:
-        work, stop = 200_000, None
-        # Several threads queue for the GIL after each slice, so theirs are longer.
-        length = _SLICE * min(self._threads, 4)
-        while stop is None and not self._halt.is_set():
-            began = time.perf_counter()
-            stop = "iterations" if walker.iterations >= share else walker.advance(work, share)
-            now = time.perf_counter()
-            if stop is None and now >= self._deadline:
-                stop = "time_limit"
-            pace = min(length, self._deadline - now) / max(now - began, 1e-6)
-            work = int(min(max(work * min(pace, 2.0), 20_000), 4e9 * length))
-            if watch and stop is None:
-                watch()
-        walker.wind_up()
-        # Under an iteration limit no walker may cut another short: timing would pick the winner.
-        if stop == "target" and self._budget.iterations is None:
-            self._halt.set()
-        return stop or "halted"
-
-    def _collect(self, walkers: Sequence[Walker], provisional: bool) -> None:
-        candidates = sorted(filter(None, (w.best for w in walkers)), key=lambda c: c.objective)
-        if not provisional:
-            for candidate in candidates:
-                if candidate.objective < self.objective + EPSILON:
-                    self.offer(candidate.build(), candidate.objective)
-        elif candidates and candidates[0] is not self._seen:
-            # What is shown on the way stays out of the outcome, which timing must not decide.
-            self._seen = best = candidates[0]
-            kept = self.diagram, self.objective
-            if best.objective < min(self._reported, self.objective) - EPSILON:
-                self.offer(best.build(), best.objective)
-            self._report()
-            self.diagram, self.objective = kept
-
-    def _report(self) -> None:
-        if self._on_improve and self.diagram and self.objective < self._reported - EPSILON:
-            self._reported = self.objective
-            self._on_improve(self.diagram, self.objective)
+def offer_constants(problem: Problem, sink: Sink) -> None:
+    """Offer the bare leaves that could be the best, the cheapest first."""
+    totals = np.ones(len(problem.X)) @ problem.cost
+    for k in totals.argsort(kind="stable").tolist():
+        leading = sink.diagram is not None and not sink.diagram.nodes
+        if totals[k] < sink.objective + (-EPSILON if leading else EPSILON):
+            sink.offer(problem.constant(k))

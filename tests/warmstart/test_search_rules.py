@@ -9,17 +9,17 @@ from hypothesis import strategies as st
 
 from benchmarks.common import whole
 from formulations.core import Problem
+from formulations.core.ranks import Ranks
 from formulations.errors import InfeasibleError
 from oddmodels.testing.brute_force import brute_force
 from tests.needs import need_shared
 from tests.warmstart import problems
 from tests.warmstart.problems import LARGE, SMALL, noisy_problem, random_problem, random_rules
 from warmstart.budget import Budget
-from warmstart.ranking import rank
 from warmstart.search import LocalSearch
+from warmstart.search.annealer import Annealer
 from warmstart.search.arrays import make_states
 from warmstart.search.rule_arrays import make_rules, usable_features
-from warmstart.search.walker import Annealer
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -35,11 +35,11 @@ def test_tiny_problems_are_solved_or_found_to_have_no_diagram(seed):
 def test_what_the_kernel_takes_for_feasible_is_feasible(seed, rows):
     # `run` checks each diagram again, which would hide a fault here as a poorer result.
     problem = random_problem(seed, rows, LARGE, random_rules)
-    ranking, usable = rank(problem.X, bool), usable_features(problem)
+    ranking, usable = Ranks(problem.X), usable_features(problem)
     states = make_states(problem, ranking, usable, 8, seed, 1, bool)
-    walker = Annealer(problem, states[0], make_rules(problem, states)[0], Budget(), [])
+    walker = Annealer(problem, states[0], make_rules(problem, states)[0], True)
     checked = None
-    while not walker.advance(20_000, 2_500):
+    while not walker.advance(20_000, 2_500, -math.inf):
         if walker.best is not checked:
             checked, diagram = walker.best, walker.best.build()
             assert problem.place(diagram) == diagram

@@ -10,12 +10,12 @@ import numpy as np
 
 from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.node import NEGATIVE, between
-from warmstart.budget import Budget
+from formulations.core.ranks import Ranks
 from warmstart.construction.restart import construct
 from warmstart.construction.state import UNIT, State
-from warmstart.driver import EPSILON, Candidate
+from warmstart.crew import ENDLESS, Candidate, Walker
 from warmstart.native.stream import stream
-from warmstart.ranking import Ranking
+from warmstart.sink import EPSILON
 
 if TYPE_CHECKING:
     from warmstart.construction.heuristic import Construction
@@ -23,28 +23,28 @@ if TYPE_CHECKING:
 _PATIENCE = 2_000  # restarts without a better diagram, at least, before stagnation
 
 
-class Builder:
+class Builder(Walker):
     """A `Walker` whose iterations are restarts. `nodes` and `log` describe its best."""
 
     def __init__(
         self,
         options: Construction,
         problem: Problem,
-        ranking: Ranking,
-        budget: Budget,
+        ranks: Ranks,
+        stagnation: bool,
         seed: int,
         index: int = 0,
     ) -> None:
-        self._options, self._problem, self._budget = options, problem, budget
-        self._state = s = _state(problem, ranking)
+        self._options, self._problem = options, problem
+        self._state = s = _state(problem, ranks)
         s.purity = options.purity if options.pure_flow else 2.0
         s.bottom_up = options.bottom_up
         s.random_splits, s.random_merges = options.random_splits, options.random_merges
         s.least_ratio, s.most_ratio = options.feature_ratio
         s.random = stream(seed, index) if options.is_random else np.zeros(1, dtype=np.int64)
         s.feature, s.to_beat = -1, math.inf
-        self._enough = (_PATIENCE if budget.stagnation else 2**62) if options.is_random else 1
-        self.best: Candidate | None = None
+        self._enough = (_PATIENCE if stagnation else ENDLESS) if options.is_random else 1
+        self.restart_effort = 3 * problem.X.size * min(problem.skeleton.depth, 16) + 20_000
         self.nodes, self.log = s.nodes[:0], s.log[:0]
 
     @property
@@ -52,11 +52,16 @@ class Builder:
         """The restarts done so far."""
         return self._state.restarts
 
-    def advance(self, work: int, iterations: int) -> str | None:
+    @property
+    def effort(self) -> int:
         """See `Walker`."""
-        if construct(self._state, work, min(iterations, self._enough), False):
+        return self._state.work
+
+    def advance(self, effort: int, iterations: int, target: float) -> str | None:
+        """See `Walker`."""
+        if construct(self._state, effort, min(iterations, self._enough), False):
             self._keep()
-        if self.best and self.best.objective <= self._budget.target + EPSILON:
+        if self.best and self.best.objective <= target:
             return "target"
         if self.iterations >= iterations:
             return "iterations"
@@ -72,7 +77,7 @@ class Builder:
         s, problem = self._state, self._problem
         nodes = s.nodes.copy()
         build = partial(_diagram, problem, nodes, s.used.nonzero()[0], self._options.repair)
-        if problem.rules and not problem.meets_rules(build()):
+        if len(problem.rule_rows) and not problem.meets_rules(build()):
             return
         self.best = Candidate(s.objective, build)
         self.nodes, self.log = nodes, s.log[: s.logged].copy()
@@ -108,12 +113,12 @@ def row_weights(problem: Problem) -> np.ndarray:
     return np.rint(stake * (max(2**16, 4 * len(stake)) / stake.sum())).astype(np.int32)
 
 
-def _state(problem: Problem, ranking: Ranking) -> State:
+def _state(problem: Problem, ranks: Ranks) -> State:
     skeleton, (rows, classes) = problem.skeleton, problem.cost.shape
     size, slots = len(skeleton.nodes), max(skeleton.widths) + 1
     s = State()
     s.X, s.y, s.cost, s.node_cost = problem.X, problem.y, problem.cost, problem.node_cost
-    s.order, s.first, s.weight = ranking.order, ranking.first, row_weights(problem)
+    s.order, s.first, s.weight = ranks.order, ranks.first, row_weights(problem)
     counts = np.arange(s.weight.sum() + 1.0)
     s.xlogx = np.rint(UNIT * counts * np.log2(np.maximum(counts, 1)))
     s.layer_start = np.array([*(layer.start for layer in skeleton.layers), size])

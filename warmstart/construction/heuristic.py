@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from formulations.core import Diagram, Problem
+from formulations.core.ranks import Ranks
 from formulations.errors import InfeasibleError, InputError
-from warmstart.budget import Budget, Found, OnImprove
+from formulations.runtime.effort import Spend
+from warmstart.budget import Budget
 from warmstart.construction.steps import Recording, Step, replay
-from warmstart.driver import Run
-from warmstart.ranking import rank
+from warmstart.crew import Walker
+from warmstart.driver import Campaign, Driver, offer_constants
+from warmstart.sink import Sink
 
 if TYPE_CHECKING:
     from warmstart.construction.builder import Builder
+    from warmstart.kernels import Call
 
 
 @dataclass(frozen=True)
-class Construction:
+class Construction(Driver):
     """
     Top-down construction by entropy, with greedy merges (Martins 2023, chapter 3).
 
@@ -51,6 +55,7 @@ class Construction:
     random_merges: bool = False
     feature_ratio: tuple[float, float] = (0.5, 1.0)
     repair: bool = True
+    _samples: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.purity, Real) or not 0 < self.purity <= 1:
@@ -68,33 +73,22 @@ class Construction:
         """Whether two constructions can differ."""
         return self.random_splits or self.random_merges
 
-    def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:
-        """Load the kernel, calling `announce` first if it must be compiled."""
-        from warmstart import kernels
+    def kernel_calls(self, problem: Problem) -> list[Call]:
+        """The kernel, with example arguments."""
+        from warmstart.construction.restart import construct
+        from warmstart.construction.state import State
 
-        kernels.prepare(kernel_calls(), announce)
-
-    def run(
-        self,
-        problem: Problem,
-        budget: Budget,
-        *,
-        seed: int = 0,
-        threads: int = 1,
-        starts: Sequence[Diagram] = (),
-        on_improve: OnImprove | None = None,
-    ) -> Found:
-        """The best of the constructions and the starts."""
-        run = Run(problem, budget, threads, starts, on_improve)
-        return self._run(run, problem, budget, seed, threads)[0]
+        return [(construct, (State(), 0, 0, False))]
 
     def record(self, problem: Problem, budget: Budget, seed: int = 0) -> Recording:
         """Run, and return the steps of the construction that won."""
-        found, builders = self._run(Run(problem, budget, 1, (), None), problem, budget, seed, 1)
+        campaign = Campaign(seed, 1, budget.stagnation, budget.iterations)
+        found = self._alone(problem, budget, campaign, None)
         if found.diagram is None:
             return Recording(None, ())
         if found.diagram.nodes:
-            return replay(problem, builders[0].nodes, builders[0].log, self.repair)
+            builder = cast("Builder", campaign.crews[len(problem.X)].walkers[0])
+            return replay(problem, builder.nodes, builder.log, self.repair)
         text, figures = "No node is built: one leaf takes all rows.", {"objective": found.objective}
         return Recording(found.diagram, (Step("leaf", text, found.diagram, (), figures),))
 
@@ -107,26 +101,16 @@ class Construction:
             )
         return diagram
 
-    def _run(
-        self, run: Run, problem: Problem, budget: Budget, seed: int, threads: int
-    ) -> tuple[Found, list[Builder]]:
+    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+        try:
+            return self._climb(problem, sink, spend, campaign)
+        finally:  # as in the thesis, a construction keeps its root even where a leaf is cheaper
+            if not any(w.best for crew in campaign.crews.values() for w in crew.walkers):
+                offer_constants(problem, sink)
+
+    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
         from warmstart.construction.builder import Builder
 
-        builders, stop, restarts = [], None, 0
-        worthwhile = len(problem.classes) > 1 and not run.on_target()
-        if worthwhile and (ranking := rank(problem.X, run.expired)):
-            count = threads if self.is_random else 1
-            builders = [Builder(self, problem, ranking, budget, seed, k) for k in range(count)]
-            found = run.drive(builders)
-            stop, restarts = found.stop, found.iterations
-        if not any(builder.best for builder in builders):
-            run.offer_constants()
-        return run.finish(stop, restarts), builders
-
-
-def kernel_calls() -> list[tuple[Any, tuple[Any, ...]]]:
-    """The kernel with example arguments, for `kernels.prepare`."""
-    from warmstart.construction.restart import construct
-    from warmstart.construction.state import State
-
-    return [(construct, (State(), 0, 0, False))]
+        ranks, count = Ranks(problem.X, spend), campaign.threads if self.is_random else 1
+        settings = campaign.stagnation, campaign.seed
+        return [Builder(self, problem, ranks, *settings, k) for k in range(count)]

@@ -64,8 +64,9 @@ def construct(s: State, work: int, restarts: int, hurry: bool) -> bool:
     With `hurry`, the diagram under way ends with the features and layers seen so far.
     """
     rows, features = s.X.shape
-    while work > 0 and s.restarts < restarts:
-        work -= 3 * rows + 20 * s.width
+    work += s.work
+    while s.work < work and s.restarts < restarts:
+        s.work += 3 * rows + 20 * s.width
         if s.feature < 0:
             s.layer = s.logged = 0
             s.width = 1
@@ -78,7 +79,7 @@ def construct(s: State, work: int, restarts: int, hurry: bool) -> bool:
             scan(s)
             continue
         else:
-            work -= 20 * rows
+            s.work += 20 * rows
             split_layer(s)
             grows = s.layer + 2 < len(s.layer_start) and not hurry
             if grows:

@@ -36,6 +36,7 @@ class State(Struct):
     random: Ints
 
     restarts: int
+    work: int
     layer: int
     feature: int  # the next one to scan; -1 between restarts
     width: int  # slots in use

@@ -94,7 +94,7 @@ def make_data(problem: Problem, Z: np.ndarray, unit: float) -> Data:
     largest[largest == 0] = 1
     return Data(
         Z,
-        problem.cost / unit,
+        (problem.cost - problem.cost.min(axis=1, keepdims=True)) / unit,
         problem.node_cost / unit,
         np.array([(r.start, r.stop) for r in ranges], dtype=np.int64).reshape(-1, 2, 2),
         offset,

@@ -1,120 +1,131 @@
-"""One independent search under a budget: its starts, its best diagram and when it stops."""
+"""One independent search: its starts, its best diagram and when it has stagnated."""
 
 from __future__ import annotations
 
 import math
-import time
-from collections.abc import Callable, Sequence
-
-import numpy as np
 
 from formulations.core import Diagram
-from warmstart.budget import Budget
-from warmstart.driver import EPSILON
+from warmstart.crew import Candidate, Walker
 from warmstart.oblique.descent import TIE
-from warmstart.oblique.scout import Scout, sample_size
+from warmstart.oblique.draft import Draft, Snapshot
 from warmstart.oblique.sparsify import sparsify
 from warmstart.oblique.units import Units
-from warmstart.oblique.walker import Snapshot, Walker
 from warmstart.oblique.wander import wander
+from warmstart.sink import EPSILON
 
-#: The share of a time limit after which the best diagram is kept sparse at all times.
-LATE = 0.9
+_SLOW = 20_000  # values in the data, beyond which an iteration outlasts a few slices
+_MANY_ROWS = 8_000  # from here on, a descent takes two sweeps
+_THINNING = 0.15  # the share of the effort that goes to making the best diagram sparse
+_LAST_EFFORT = 10_000_000  # what thinning may take once the search has been stopped
 
 
-class Chain:
+class Chain(Walker):
     """
-    A search that calls `report` with each best diagram, verified on the raw data.
+    A `Walker` whose iterations are kicks with their descents.
 
-    Parameters
-    ----------
-    starts
-        Where the first iterations begin. None stands for a beginning of the chain's own.
-
-    Attributes
-    ----------
-    halt
-        Set its one entry, from any thread, to end the search.
-    deadline
-        A verification that is still running at this `time.perf_counter` is abandoned.
-    reading
-        How long the last verification took.
+    Its best is verified on the raw data, and made sparse first unless that would keep it back long.
     """
 
-    def __init__(
-        self,
-        units: Units,
-        seed: str,
-        starts: Sequence[Diagram | None],
-        deadline: float,
-        report: Callable[[Diagram, float], None],
-    ) -> None:
-        self.halt, self.deadline = np.zeros(1, dtype=np.bool_), deadline
-        self.iterations, self.reading = 0, 0.0
-        self._units, self._starts, self._report = units, list(starts), report
-        self._walker = Walker(units.data, seed, self.halt)
-        self._scout = Scout(self._walker) if sample_size(self._walker) else None
-        self._best: Snapshot | None = None
-        self._objective, self._score, self._found_at, self._sparse = math.inf, math.inf, 0, True
+    def __init__(self, units: Units, seed: str, stagnation: bool) -> None:
+        self._units, self._stagnation = units, stagnation
+        self._draft = draft = Draft(units.data, seed)
+        self.slow = units.problem.X.size > _SLOW
+        sweeps = 1 if len(units.problem.X) >= _MANY_ROWS else 30
+        self._steps = wander(draft, self._start, self._note, sweeps)
+        self._starts: list[Diagram] = []
+        self._record: Snapshot | None = None  # the best diagram, until it is made sparse
+        self._score = self._verified_score = math.inf
+        self._done = self._found_at = 0
+        self._target = -math.inf
+        self._next_thinning = 200.0 * draft.refit_effort * self.slow
 
-    def run(self, budget: Budget, known: float) -> str | None:
-        """Search, given an objective `known` to be attainable. Says why it ended, unless halted."""
-        late = time.perf_counter() + LATE * budget.seconds
-        steps = wander(self._walker, self._start, self._note, 1 if self._scout else 30)
-        while not self.halt[0]:
-            if stop := self._reason(budget, min(known, self._objective)):
-                self._sparsify()
+    @property
+    def iterations(self) -> int:
+        """See `Walker`."""
+        return self._done
+
+    @property
+    def effort(self) -> int:
+        """See `Walker`."""
+        return self._draft.effort
+
+    def adopt(self, diagram: Diagram) -> None:
+        """See `Walker`."""
+        self._starts.append(diagram)
+
+    def advance(self, effort: int, iterations: int, target: float) -> str | None:
+        """See `Walker`."""
+        draft, end = self._draft, self.effort + effort
+        self._target = target
+        while self.effort < end and not draft.halted:
+            next(self._steps)
+            self._done += not draft.halted
+            due = self.effort >= self._next_thinning or self._meets_target(self._score)
+            if due or self._reason(iterations):
+                self._thin()
+            if stop := self._reason(iterations):
                 return stop
-            next(steps)
-            self.iterations += not self.halt[0]
-            if time.perf_counter() > late and budget.iterations is None:
-                self._sparsify()
         return None
 
-    def _reason(self, budget: Budget, best: float) -> str | None:
-        if best <= budget.target + EPSILON:
+    def interrupt(self) -> None:
+        """See `Walker`."""
+        self._draft.state.halt[0] = True
+
+    def wind_up(self) -> None:
+        """See `Walker`."""
+        if not self.slow:
+            self._draft.state.halt[0], self._draft.limit = False, self.effort + _LAST_EFFORT
+            self._thin()
+
+    def _meets_target(self, score: float) -> bool:
+        return self._units.objective(score - TIE) <= self._target
+
+    def _reason(self, iterations: int) -> str | None:
+        if self.best and self.best.objective <= self._target:
             return "target"
-        if budget.iterations is not None and self.iterations >= budget.iterations:
+        if self._done >= iterations:
             return "iterations"
         # The more rows' worth there is left to gain, the longer it pays to wait.
-        avoidable = min((best - self._units.floor) / self._units.unit, len(self._units.data.Z), 200)
+        avoidable = min(self._score - self._units.least_score, len(self._units.problem.X), 200)
         patience = max(200 + 60 * avoidable, self._found_at) if avoidable > TIE else -1
-        if budget.stagnation and self.iterations - self._found_at > patience:
-            return "stagnation"
-        return None
+        return "stagnation" if self._stagnation and self._done - self._found_at > patience else None
 
     def _start(self) -> bool:
-        if self._scout and self.iterations and self._scout.report():
-            return True
-        if self._starts and (diagram := self._starts.pop(0)) is not None:
-            self._units.write(diagram, self._walker.state)
-            self._walker.adopt(diagram.nodes or [0])
-            return True
-        return bool(self._scout and not self.iterations and self._scout.report())
-
-    def _note(self) -> None:
-        """Keep the walker's diagram if it is the best so far."""
-        walker = self._walker
-        if walker.feasible and walker.score < self._score - TIE and self._verify():
-            self._found_at, self._sparse = self.iterations, False
-
-    def _verify(self) -> bool:
-        walker, began = self._walker, time.perf_counter()
-        found = self._units.read(walker.state, lambda: time.perf_counter() > self.deadline)
-        if found is None or found[1] > self._objective + EPSILON:
+        if not self._starts:
             return False
-        self._best, self._score, self._objective = walker.save(), walker.score, found[1]
-        self._report(*found)
-        self.reading = time.perf_counter() - began
+        diagram = self._starts.pop(0)
+        self._units.write(diagram, self._draft.state)
+        self._draft.adopt(diagram.nodes)
         return True
 
-    def _sparsify(self) -> None:
-        if self._sparse or self._best is None or self.halt[0]:
+    def _note(self) -> None:
+        """Keep the draft if it is the best so far."""
+        draft = self._draft
+        if draft.feasible and draft.score < self._score - TIE:
+            eager = self.slow and not self._meets_target(draft.score)
+            if not eager or self._verify():
+                self._record, self._score, self._found_at = draft.save(), draft.score, self._done
+
+    def _verify(self) -> bool:
+        """Make the draft the best candidate, if it is as good on the raw data."""
+        found = self._units.read(self._draft.state)
+        self._draft.effort += 300_000 + self._draft.refit_effort
+        if found is None or (self.best and found[1] > self.best.objective + EPSILON):
+            return False
+        self.best, self._verified_score = Candidate(found[1], lambda: found[0]), self._draft.score
+        return True
+
+    def _thin(self) -> None:
+        draft, record, began = self._draft, self._record, self.effort
+        if record is None or draft.halted:
             return
-        walker, penalty = self._walker, self._walker.state.penalty.copy()
-        walker.state.penalty[:] = 1e6 * len(walker.data.Z)
-        walker.restore(self._best)
-        sparsify(walker)
-        if walker.evaluate() <= self._score + TIE:
+        weights = draft.state.penalty.copy()
+        draft.state.penalty[:] = 1e6 * len(self._units.problem.X)
+        draft.restore(record)
+        sparsify(draft)
+        if not (draft.evaluate() <= self._score + TIE and self._verify()):
+            draft.restore(record)
             self._verify()
-        walker.state.penalty[:], self._sparse = penalty, True
+        draft.state.penalty[:] = weights
+        self._record, self._score = None, self._verified_score
+        self._next_thinning = self.effort + (self.effort - began) / _THINNING

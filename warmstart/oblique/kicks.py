@@ -14,159 +14,159 @@ import numpy as np
 
 from warmstart.oblique.arrays import BLOCK, TESTS, USES
 from warmstart.oblique.descent import FORCE
-from warmstart.oblique.walker import Snapshot, Walker
+from warmstart.oblique.draft import Draft, Snapshot
 
 
-def rebuild(walker: Walker) -> int:
+def rebuild(draft: Draft) -> int:
     """Start again from the root."""
-    _build(walker, 0, np.arange(len(walker.data.Z)), walker.random.choice((2, 3, 5, 12)))
+    _build(draft, 0, np.arange(len(draft.data.Z)), draft.random.choice((2, 3, 5, 12)))
     return -1
 
 
-def regrow(walker: Walker) -> int:
+def regrow(draft: Draft) -> int:
     """Build a node and what lies below it afresh."""
-    u = walker.random.choice(walker.nodes())
-    _build(walker, u, walker.rows_at(u), walker.random.choice((1, 2, 3)))
+    u = draft.random.choice(draft.nodes())
+    _build(draft, u, draft.rows_at(u), draft.random.choice((1, 2, 3)))
     return -1
 
 
-def grow(walker: Walker) -> int:
+def grow(draft: Draft) -> int:
     """Put a new node on an arc that ends at a leaf or at a node that other arcs share."""
-    state, pick = walker.state, walker.random
-    nodes = walker.nodes()
-    arcs = [(u, side) for u in nodes for side in (0, 1) if _free_child(walker, u, side) >= 0]
+    state, pick = draft.state, draft.random
+    nodes = draft.nodes()
+    arcs = [(u, side) for u in nodes for side in (0, 1) if _free_child(draft, u, side) >= 0]
     if not arcs:
-        return regrow(walker)
+        return regrow(draft)
     # Of a few arcs, take the one with most to gain.
-    options = [(*arc, _rows_on(walker, *arc)) for arc in pick.choices(arcs, k=pick.randint(1, 3))]
-    u, side, rows = max(options, key=lambda option: _regret(walker, option[2]).sum())
-    old, v = state.arcs[u, side], _free_child(walker, u, side)
+    options = [(*arc, _rows_on(draft, *arc)) for arc in pick.choices(arcs, k=pick.randint(1, 3))]
+    u, side, rows = max(options, key=lambda option: _regret(draft, option[2]).sum())
+    old, v = state.arcs[u, side], _free_child(draft, u, side)
     state.arcs[u, side] = v
     if old >= 0 and pick.random() < 0.7:
         state.arcs[v] = state.arcs[old]
-        walker.set_plane(v, state.planes[old])
-        walker.evaluate()
+        draft.set_plane(v, state.planes[old])
+        draft.evaluate()
     else:
-        _build(walker, v, rows, pick.choice((1, 1, 2)))
+        _build(draft, v, rows, pick.choice((1, 1, 2)))
     return -1
 
 
-def shake(walker: Walker) -> int:
+def shake(draft: Draft) -> int:
     """Disturb a plane at random."""
-    u = walker.random.choice(walker.nodes())
-    plane, rows = walker.state.planes[u].copy(), walker.rows_at(u)
+    u = draft.random.choice(draft.nodes())
+    plane, rows = draft.state.planes[u].copy(), draft.rows_at(u)
     if len(rows) == 0:
-        return regrow(walker)
-    size = math.exp(-3 * walker.random.random()) * math.sqrt(np.mean(plane[:-1] ** 2))
-    turn = size * walker.noise.standard_normal(len(plane)) * (plane != 0)
-    turn[-1] -= turn[:-1] @ walker.data.Z[walker.random.choice(rows)]
-    walker.set_plane(u, plane + turn)
-    walker.evaluate()
-    return u if walker.random.random() < 0.7 else -1
+        return regrow(draft)
+    size = math.exp(-3 * draft.random.random()) * math.sqrt(np.mean(plane[:-1] ** 2))
+    turn = size * draft.noise.standard_normal(len(plane)) * (plane != 0)
+    turn[-1] -= turn[:-1] @ draft.data.Z[draft.random.choice(rows)]
+    draft.set_plane(u, plane + turn)
+    draft.evaluate()
+    return u if draft.random.random() < 0.7 else -1
 
 
-def reweigh(walker: Walker) -> int:
+def reweigh(draft: Draft) -> int:
     """Refit a plane with one side's errors made dearer."""
-    u = walker.random.choice(walker.nodes())
-    start = walker.state.planes[u] if walker.random.random() < 0.5 else 0.0
-    walker.refit(u, start, FORCE, math.exp(walker.random.gauss(0, 1)))
+    u = draft.random.choice(draft.nodes())
+    start = draft.state.planes[u] if draft.random.random() < 0.5 else 0.0
+    draft.refit(u, start, FORCE, math.exp(draft.random.gauss(0, 1)))
     return u
 
 
-def redirect(walker: Walker) -> int:
+def redirect(draft: Draft) -> int:
     """Point an arc somewhere else, and refit its node to that."""
-    u, side = walker.random.choice(walker.nodes()), walker.random.randrange(2)
-    options = [t for t in _targets(walker, u, side) if t not in walker.state.arcs[u]]
+    u, side = draft.random.choice(draft.nodes()), draft.random.randrange(2)
+    options = [t for t in _targets(draft, u, side) if t not in draft.state.arcs[u]]
     if options:
-        walker.state.arcs[u, side] = walker.random.choice(options)
+        draft.state.arcs[u, side] = draft.random.choice(options)
     else:
-        walker.state.arcs[u] = walker.state.arcs[u, ::-1].copy()
-    walker.evaluate()
-    walker.refit(u, walker.state.planes[u], FORCE)
+        draft.state.arcs[u] = draft.state.arcs[u, ::-1].copy()
+    draft.evaluate()
+    draft.refit(u, draft.state.planes[u], FORCE)
     return -1
 
 
-def lift(walker: Walker) -> int:
+def lift(draft: Draft) -> int:
     """Replace a node by one of its children, which frees a layer below."""
-    state = walker.state
-    arcs = [(u, v) for u in walker.nodes() for v in state.arcs[u].tolist() if v >= 0]
+    state = draft.state
+    arcs = [(u, v) for u in draft.nodes() for v in state.arcs[u].tolist() if v >= 0]
     if not arcs:
-        return grow(walker)
-    hoist(walker, *walker.random.choice(arcs))
+        return grow(draft)
+    hoist(draft, *draft.random.choice(arcs))
     return -1
 
 
-def hoist(walker: Walker, u: int, v: int) -> None:
+def hoist(draft: Draft, u: int, v: int) -> None:
     """Put node `v`, with what lies below it, in the place of its parent `u`."""
-    saved = walker.save()
-    _cut(walker, u)
-    _graft(walker, saved, v, u, {})
-    walker.evaluate()
+    saved = draft.save()
+    _cut(draft, u)
+    _graft(draft, saved, v, u, {})
+    draft.evaluate()
 
 
-def insert(walker: Walker) -> int:
+def insert(draft: Draft) -> int:
     """Push a node down a layer, under a new one that sends some of its rows elsewhere."""
-    state, pick = walker.state, walker.random
-    u, side = pick.choice(walker.nodes()), pick.randrange(2)
-    saved, rows = walker.save(), walker.rows_at(u)
-    _cut(walker, u)
-    if (v := _free_child(walker, u, side)) < 0 or len(rows) == 0:
-        walker.restore(saved)
-        return shake(walker)
+    state, pick = draft.state, draft.random
+    u, side = pick.choice(draft.nodes()), pick.randrange(2)
+    saved, rows = draft.save(), draft.rows_at(u)
+    _cut(draft, u)
+    if (v := _free_child(draft, u, side)) < 0 or len(rows) == 0:
+        draft.restore(saved)
+        return shake(draft)
     state.arcs[u, side] = v
-    _graft(walker, saved, u, v, {})
-    state.arcs[u, 1 - side] = ~int(walker.data.cost[pick.choice(rows)].argmin())
-    _fit(walker, u, rows)
+    _graft(draft, saved, u, v, {})
+    state.arcs[u, 1 - side] = ~int(draft.data.cost[pick.choice(rows)].argmin())
+    _fit(draft, u, rows)
     return -1
 
 
-def drop_feature(walker: Walker) -> int:
+def drop_feature(draft: Draft) -> int:
     """Take a feature out of one plane or out of all, so that a rule can admit another."""
-    nodes = walker.nodes()
-    u = walker.random.choice(nodes)
-    if features := walker.state.planes[u, :-1].nonzero()[0].tolist():
-        j = walker.random.choice(features)
-        for v in nodes if walker.random.random() < 0.7 else [u]:
-            plane = walker.state.planes[v].copy()
+    nodes = draft.nodes()
+    u = draft.random.choice(nodes)
+    if features := draft.state.planes[u, :-1].nonzero()[0].tolist():
+        j = draft.random.choice(features)
+        for v in nodes if draft.random.random() < 0.7 else [u]:
+            plane = draft.state.planes[v].copy()
             plane[j] = 0
-            walker.set_plane(v, plane)
-        walker.evaluate()
+            draft.set_plane(v, plane)
+        draft.evaluate()
     return -1
 
 
-def scramble(walker: Walker) -> int:
+def scramble(draft: Draft) -> int:
     """Give a node a random plane and random arcs, as rules may need what no data suggests."""
-    state, pick = walker.state, walker.random
-    u = pick.choice(walker.nodes())
-    rows = walker.rows_at(u)
+    state, pick = draft.state, draft.random
+    u = pick.choice(draft.nodes())
+    rows = draft.rows_at(u)
     for side in (0, 1):
         if pick.random() < 0.5:
-            state.arcs[u, side] = pick.choice(_targets(walker, u, side))
-    plane = _random_plane(walker, rows if len(rows) else np.arange(len(walker.data.Z)))
+            state.arcs[u, side] = pick.choice(_targets(draft, u, side))
+    plane = _random_plane(draft, rows if len(rows) else np.arange(len(draft.data.Z)))
     if pick.random() < 0.5:
-        plane[:-1] *= walker.noise.random(len(plane) - 1) < 0.5
-    walker.set_plane(u, plane)
-    walker.evaluate()
+        plane[:-1] *= draft.noise.random(len(plane) - 1) < 0.5
+    draft.set_plane(u, plane)
+    draft.evaluate()
     return u
 
 
-def repertoire(walker: Walker) -> list[Callable[[Walker], int]]:
+def repertoire(draft: Draft) -> list[Callable[[Draft], int]]:
     """The kicks that suit a problem, each listed as often as it should be drawn."""
-    kicks: list[Callable[[Walker], int]] = [shake, reweigh, redirect, lift, insert]
+    kicks: list[Callable[[Draft], int]] = [shake, reweigh, redirect, lift, insert]
     kicks += [regrow] * 6 + [grow] * 3
-    if len(walker.data.upper):
+    if len(draft.data.upper):
         kicks += [scramble] * 2
-    if max(walker.data.offset[TESTS], walker.data.offset[USES]) >= 0:
+    if max(draft.data.offset[TESTS], draft.data.offset[USES]) >= 0:
         kicks += [drop_feature] * 4
     return kicks
 
 
-def _build(walker: Walker, u: int, rows: np.ndarray, layers: int) -> None:
+def _build(draft: Draft, u: int, rows: np.ndarray, layers: int) -> None:
     """Split `rows` at node `u`, and go on below it while errors are worth a node."""
-    data, state, pick = walker.data, walker.state, walker.random
+    data, state, pick = draft.data, draft.state, draft.random
     classes = data.cost.shape[1]
     first = int(data.cost[rows].sum(axis=0).argmin())
-    regret = _regret(walker, rows).cumsum()
+    regret = _regret(draft, rows).cumsum()
     if len(rows) and regret[-1] > 0:
         other = ~int(data.cost[rows[regret.searchsorted(regret[-1] * pick.random())]].argmin())
     else:
@@ -174,77 +174,77 @@ def _build(walker: Walker, u: int, rows: np.ndarray, layers: int) -> None:
     state.arcs[u] = (~first, other) if pick.random() < 0.5 else (other, ~first)
     for side in (0, 1):
         if pick.random() < 0.3:
-            state.arcs[u, side] = max(state.arcs[u, side], pick.choice(_targets(walker, u, side)))
-    _fit(walker, u, rows)
+            state.arcs[u, side] = max(state.arcs[u, side], pick.choice(_targets(draft, u, side)))
+    _fit(draft, u, rows)
     for side in pick.sample((0, 1), 2) if layers > 1 else ():
-        v, below = _free_child(walker, u, side), rows[state.sides[u, rows] == side]
-        if v >= 0 and not state.halt[0] and _regret(walker, below).sum() > data.node_cost[v]:
+        v, below = _free_child(draft, u, side), rows[state.sides[u, rows] == side]
+        if v >= 0 and not state.halt[0] and _regret(draft, below).sum() > data.node_cost[v]:
             state.arcs[u, side] = v
-            _build(walker, v, below, layers - 1)
+            _build(draft, v, below, layers - 1)
 
 
-def _fit(walker: Walker, u: int, rows: np.ndarray) -> None:
+def _fit(draft: Draft, u: int, rows: np.ndarray) -> None:
     """Give a node with new arcs a plane that really divides its rows."""
-    pick = walker.random
+    pick = draft.random
     blind = len(rows) > 0 and pick.random() < 0.3
-    plane = _random_plane(walker, rows) if blind else np.zeros(len(walker.task.plane))
-    walker.set_plane(u, plane)
-    walker.evaluate()
+    plane = _random_plane(draft, rows) if blind else np.zeros(len(draft.task.plane))
+    draft.set_plane(u, plane)
+    draft.evaluate()
     if not blind or pick.random() < 0.5:
-        walker.refit(u, plane, FORCE, math.exp(pick.gauss(0, 0.7)))
+        draft.refit(u, plane, FORCE, math.exp(pick.gauss(0, 0.7)))
 
 
-def _random_plane(walker: Walker, rows: np.ndarray) -> np.ndarray:
+def _random_plane(draft: Draft, rows: np.ndarray) -> np.ndarray:
     """A plane in a random direction that passes between two of the rows."""
-    Z, pick = walker.data.Z, walker.random
+    Z, pick = draft.data.Z, draft.random
     weights, share = np.zeros(Z.shape[1]), pick.random()
-    features = walker.noise.permutation(len(weights))[:BLOCK]
-    weights[features] = walker.noise.standard_normal(len(features))
+    features = draft.noise.permutation(len(weights))[:BLOCK]
+    weights[features] = draft.noise.standard_normal(len(features))
     through = share * (weights @ Z[pick.choice(rows)]) + (1 - share) * (
         weights @ Z[pick.choice(rows)]
     )
     return np.append(weights, 0.01 * pick.gauss(0, 1) - through)
 
 
-def _regret(walker: Walker, rows: np.ndarray) -> np.ndarray:
+def _regret(draft: Draft, rows: np.ndarray) -> np.ndarray:
     """What each row loses if all get the one class that suits them best together."""
-    cost = walker.data.cost[rows]
+    cost = draft.data.cost[rows]
     return cost[:, cost.sum(axis=0).argmin()] - cost.min(axis=1)
 
 
-def _rows_on(walker: Walker, u: int, side: int) -> np.ndarray:
-    rows = walker.rows_at(u)
-    return rows[walker.state.sides[u, rows] == side]
+def _rows_on(draft: Draft, u: int, side: int) -> np.ndarray:
+    rows = draft.rows_at(u)
+    return rows[draft.state.sides[u, rows] == side]
 
 
-def _targets(walker: Walker, u: int, side: int) -> list[int]:
+def _targets(draft: Draft, u: int, side: int) -> list[int]:
     """The leaves and used nodes at which an arc may point."""
-    below = range(*walker.data.children[u, side].tolist())
-    return [*range(-walker.data.cost.shape[1], 0), *(v for v in below if walker.state.used[v])]
+    below = range(*draft.data.children[u, side].tolist())
+    return [*range(-draft.data.cost.shape[1], 0), *(v for v in below if draft.state.used[v])]
 
 
-def _free_child(walker: Walker, u: int, side: int) -> int:
+def _free_child(draft: Draft, u: int, side: int) -> int:
     """An unused node at which an arc may point, or -1."""
-    below = range(*walker.data.children[u, side].tolist())
-    free = [v for v in below if not walker.state.used[v]]
-    return walker.random.choice(free) if free else -1
+    below = range(*draft.data.children[u, side].tolist())
+    free = [v for v in below if not draft.state.used[v]]
+    return draft.random.choice(free) if free else -1
 
 
-def _cut(walker: Walker, u: int) -> None:
+def _cut(draft: Draft, u: int) -> None:
     """Free the nodes that only `u` leads to."""
-    walker.state.arcs[u] = -1
-    walker.evaluate()
+    draft.state.arcs[u] = -1
+    draft.evaluate()
 
 
-def _graft(walker: Walker, saved: Snapshot, old: int, u: int, copies: dict[int, int]) -> None:
+def _graft(draft: Draft, saved: Snapshot, old: int, u: int, copies: dict[int, int]) -> None:
     """Copy node `old` of a snapshot to place `u`, and as much of what lies below it as fits."""
-    state, at = walker.state, int(saved.nodes.searchsorted(old))
+    state, at = draft.state, int(saved.nodes.searchsorted(old))
     state.planes[u], state.sides[u] = saved.planes[at], saved.sides[at]
     state.used[u], state.settled[u], copies[old] = True, 0, u
     for side, target in enumerate(saved.arcs[at].tolist()):
-        if target >= 0 and target not in copies and (v := _free_child(walker, u, side)) >= 0:
-            _graft(walker, saved, target, v, copies)
+        if target >= 0 and target not in copies and (v := _free_child(draft, u, side)) >= 0:
+            _graft(draft, saved, target, v, copies)
         if target >= 0 and target not in copies:
-            state.arcs[u, side] = walker.random.choice(_targets(walker, u, side))
+            state.arcs[u, side] = draft.random.choice(_targets(draft, u, side))
         else:
             state.arcs[u, side] = copies.get(target, target)

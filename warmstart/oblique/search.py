@@ -2,88 +2,61 @@
 
 from __future__ import annotations
 
-import math
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from formulations.core import Diagram, Problem
 from formulations.errors import InfeasibleError, InputError
-from warmstart.budget import Budget, Found, OnImprove
+from formulations.runtime.effort import Spend
+from warmstart.budget import Budget
 from warmstart.construction import Construction
-from warmstart.driver import Run
+from warmstart.crew import Walker
+from warmstart.driver import Campaign, Driver, offer_constants
+from warmstart.samples import sample_sizes
+from warmstart.sink import Sink
+
+if TYPE_CHECKING:
+    from warmstart.kernels import Call
 
 _AXIS = Construction(random_merges=True, feature_ratio=(0.2, 1.0))
 
 
 @dataclass(frozen=True)
-class ObliqueSearch:
+class ObliqueSearch(Driver):
     """
     Iterated local search over hyperplanes, arcs and the number of nodes.
 
     With the rest of a diagram fixed, a node decides the fate of only some rows, and each of those
     has a better side. Refitting the node is then a weighted linear classification. An iteration
     changes the diagram at random and refits nodes and arcs until none improves. Rules enter as
-    penalties, and features that a hyperplane can do without are taken out at the end.
+    penalties, and features that a hyperplane can do without are taken out.
     """
 
-    def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:
-        """Load the kernels, calling `announce` once before any compilation."""
-        from warmstart.kernels import together
-        from warmstart.oblique.walker import load_kernels
+    def kernel_calls(self, problem: Problem) -> list[Call]:
+        """The kernels, with example arguments. Their types are the same for every problem."""
+        from warmstart.oblique.draft import kernel_calls
 
-        with together(announce):
-            load_kernels(announce)
-            _AXIS.prepare(problem, announce)
+        return kernel_calls() + _AXIS.kernel_calls(problem)
 
-    def run(
-        self,
-        problem: Problem,
-        budget: Budget,
-        *,
-        seed: int = 0,
-        threads: int = 1,
-        starts: Sequence[Diagram] = (),
-        on_improve: OnImprove | None = None,
-    ) -> Found:
-        """Search within the budget. The outcome is no worse than any start that meets the rules."""
-        from warmstart.oblique.background import Background
-        from warmstart.oblique.units import Units
-
+    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
         if problem.splits != "oblique":
             raise InputError(
                 "ObliqueSearch needs a problem with splits='oblique'. For axis-parallel splits, "
                 "use LocalSearch."
             )
-        self.prepare(problem, lambda _: None)
-        deadline = time.perf_counter() + budget.seconds
-        run = Run(problem, budget, threads, starts, on_improve)
-        for k in range(len(problem.classes)):
-            run.offer(problem.constant(k), float(problem.cost[:, k].sum()))
-        if len(problem.classes) == 1 or run.on_target() or run.expired():
-            return run.finish()
+        offer_constants(problem, sink)
+        if len(sample_sizes(problem)) == 1:
+            restarts = max(1, min(50, 10**6 // problem.X.size))
+            _AXIS._climb(problem, sink, spend, Campaign(campaign.seed, iterations=restarts))
+        return self._climb(problem, sink, spend, campaign)
 
-        restarts = max(1, min(50, 10**6 // problem.X.size))
-        share = budget.seconds / 4 if budget.iterations is None else math.inf
-        quick = Budget(share, restarts, False, budget.target, lambda: bool(run.expired()))
-        axis = _AXIS.run(problem, quick, seed=seed)
-        if axis.diagram is not None:
-            run.offer(axis.diagram, problem.objective(axis.diagram))
-        if run.on_target() or run.expired() or (units := Units.fit(problem, run.expired)) is None:
-            return run.finish()
+    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
+        from warmstart.oblique.chain import Chain
+        from warmstart.oblique.units import Units
 
-        # The search's own first descent comes before the axis-parallel diagram, as it is likelier
-        # to be the better one when there is time for only one.
-        seeds = [*run.starts, None, axis.diagram]
-        walkers = [
-            Background(units, budget, deadline, f"{seed} {k}", seeds, run.objective)
-            for k in range(threads)
-        ]
-        try:
-            return run.drive(walkers)
-        finally:
-            for walker in walkers:
-                walker.wind_up()
+        units, threads = Units.fit(problem, spend), range(campaign.threads)
+        return [Chain(units, f"{campaign.seed} {k}", campaign.stagnation) for k in threads]
 
     def __call__(self, problem: Problem) -> Diagram:
         """The diagram of a run that ends by stagnation, or after 2,000 iterations."""

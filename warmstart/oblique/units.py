@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +11,10 @@ from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.node import between
 from formulations.core.routing import Routing
 from formulations.core.rule_rows import TOLERANCE
+from formulations.runtime.effort import Spend
 from warmstart.oblique.arrays import Data, State, make_data
 
-#: Matrix entries handled between two looks at the clock.
+#: Matrix entries handled between two calls of `spend`.
 CHUNK = 2**17
 #: Rows from which the centre and scale of a feature are estimated.
 SAMPLE = 1000
@@ -33,7 +33,7 @@ class Units:
     flatten the rest. Z has single precision, which rounds away the last bits in which a rescaled or
     shifted copy of the data would differ, so that the search takes the same course on both.
 
-    `unit` is the cost of getting the mean row wrong, and no diagram with a node is below `floor`.
+    `unit` is the cost of getting the mean row wrong, and `floor` the sum of the rows' least costs.
     """
 
     problem: Problem
@@ -44,37 +44,40 @@ class Units:
     data: Data
 
     @classmethod
-    def fit(cls, problem: Problem, halted: Callable[[], object]) -> Units | None:
-        """Scale a problem's features, or give None if halted first."""
+    def fit(cls, problem: Problem, spend: Spend) -> Units:
+        """Scale a problem's features."""
         X = problem.X
         (n, p), sample = X.shape, X[:: -(-len(X) // SAMPLE)]
         centre, scale, Z = np.zeros(p), np.ones(p), np.empty(X.shape, dtype=np.float32)
         with np.errstate(over="ignore"):
             for start in range(0, p, step := 1 + CHUNK // 4 // len(sample)):
-                if halted():
-                    return None
+                spend(25 * CHUNK)
                 some = slice(start, start + step)
                 centre[some], scale[some] = _centre_and_scale(sample[:, some])
             # A rare value may be missing from the sample.
             for j in np.flatnonzero(scale == 0).tolist() if n > SAMPLE else ():
-                if halted():
-                    return None
+                spend(50 * n)
                 (centre[j],), (scale[j],) = _centre_and_scale(X[:, [j]])
             scale[scale == 0] = 1
             for start in range(0, n, step := 1 + CHUNK // p):
-                if halted():
-                    return None
+                spend(5 * CHUNK)
                 block = (X[start : start + step] - centre) / scale
                 Z[start : start + step] = np.clip(block, -LIMIT, LIMIT)
         least = functools.reduce(np.minimum, problem.cost.T)
         unit = float((functools.reduce(np.maximum, problem.cost.T) - least).mean()) or 1.0
-        floor = float(least.sum() + problem.node_cost[0])
-        return cls(problem, centre, scale, unit, floor, make_data(problem, Z, unit))
+        return cls(problem, centre, scale, unit, float(least.sum()), make_data(problem, Z, unit))
+
+    @property
+    def least_score(self) -> float:
+        """No diagram with a node scores less."""
+        return float(self.data.node_cost[0])
+
+    def objective(self, score: float) -> float:
+        """A score in the problem's units."""
+        return self.floor + score * self.unit
 
     def write(self, diagram: Diagram, state: State) -> None:
         """Set the state's planes and arcs to a diagram that sits in the skeleton."""
-        if isinstance(diagram.root, Leaf):
-            state.planes[0], state.arcs[0] = 0, ~diagram.root.index
         for u, node in diagram.nodes.items():
             features, weights = list(node.split.features), np.array(node.split.weights)
             state.planes[u] = 0
@@ -82,7 +85,7 @@ class Units:
             state.planes[u, -1] = weights @ self.centre[features] - node.split.threshold
             state.arcs[u] = [~t.index if isinstance(t, Leaf) else t for t in node.targets]
 
-    def read(self, state: State, halted: Callable[[], bool]) -> tuple[Diagram, float] | None:
+    def read(self, state: State) -> tuple[Diagram, float] | None:
         """
         The state as a legal diagram with its objective, or None if halted or it breaks a rule.
 
@@ -101,7 +104,7 @@ class Units:
             else:
                 split, scores = self._split(state.planes[u]), []
                 for piece in np.array_split(rows, 1 + len(rows) * len(split.features) // CHUNK):
-                    if halted():
+                    if state.halt[0]:
                         return None
                     scores.append(split.score(problem.X, piece))
                 split, goes = _centred(split, np.concatenate(scores), state.sides[u, rows] == 1)

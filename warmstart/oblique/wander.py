@@ -10,8 +10,8 @@ import numpy as np
 
 from warmstart.oblique import kicks
 from warmstart.oblique.descent import TIE
+from warmstart.oblique.draft import Draft, Snapshot
 from warmstart.oblique.evaluation import SLACK
-from warmstart.oblique.walker import Snapshot, Walker
 
 #: Scales how much worse a diagram may be and still be accepted.
 HEAT = 0.06
@@ -20,16 +20,16 @@ PATIENCE = 50
 
 
 def wander(
-    walker: Walker, start: Callable[[], bool], note: Callable[[], None], sweeps: int = 30
+    draft: Draft, start: Callable[[], bool], note: Callable[[], None], sweeps: int = 30
 ) -> Iterator[None]:
     """
     Search for ever, yielding after each iteration.
 
-    Before each, `start` may put a diagram into the walker and return true, in place of a kick.
-    `note` is called whenever the walker holds a diagram that may be worth keeping. A descent
+    Before each, `start` may put a diagram into the draft and return true, in place of a kick.
+    `note` is called whenever the draft holds a diagram that may be worth keeping. A descent
     takes at most `sweeps` sweeps after its first.
     """
-    moves, lengths = kicks.repertoire(walker), _luby()
+    moves, lengths = kicks.repertoire(draft), _luby()
     current: Snapshot | None = None
     record, idle, patience = math.inf, 0, PATIENCE * next(lengths)
     while True:
@@ -37,45 +37,45 @@ def wander(
             current, record, idle, patience = None, math.inf, 0, PATIENCE * next(lengths)
         bar, spare = math.inf, -1
         if current is not None:
-            walker.restore(current)
+            draft.restore(current)
             # Errors vary between local optima roughly as their square root.
-            heat = HEAT * math.sqrt(max(1.0, walker.state.totals[0]))
-            bar = walker.score + TIE + heat * walker.random.expovariate(1)
+            heat = HEAT * math.sqrt(max(1.0, draft.state.totals[0]))
+            bar = draft.score + TIE + heat * draft.random.expovariate(1)
         if start():
-            _descend(walker, note, spare, math.inf, sweeps)
+            _descend(draft, note, spare, math.inf, sweeps)
         else:
-            spare = (kicks.rebuild if current is None else walker.random.choice(moves))(walker)
-            _descend(walker, note, spare, bar, sweeps)
+            spare = (kicks.rebuild if current is None else draft.random.choice(moves))(draft)
+            _descend(draft, note, spare, bar, sweeps)
         idle += 1
-        if current is None or walker.score <= bar:
-            current = walker.save()
-            if walker.score < record - TIE and walker.feasible:
-                record, idle = walker.score, 0
-        _adapt_penalties(walker)
+        if current is None or draft.score <= bar:
+            current = draft.save()
+            if draft.score < record - TIE and draft.feasible:
+                record, idle = draft.score, 0
+        _adapt_penalties(draft)
         yield
 
 
-def _descend(walker: Walker, note: Callable[[], None], spare: int, bar: float, sweeps: int) -> None:
+def _descend(draft: Draft, note: Callable[[], None], spare: int, bar: float, sweeps: int) -> None:
     """Sweep until nothing improves, or the pace is too slow to get below `bar`."""
     note()
     # New nodes get one sweep in which to earn their cost.
-    walker.sweep(False, spare)
+    draft.sweep(False, spare)
     for _ in range(sweeps):
-        before = walker.score
+        before = draft.score
         note()
-        walker.sweep(True)
-        gained = before - walker.score
-        if gained < TIE + 1e-3 * before or walker.score - 2 * gained > bar:
+        draft.sweep(True)
+        gained = before - draft.score
+        if gained < TIE + 1e-3 * before or draft.score - 2 * gained > bar:
             break
     note()
 
 
-def _adapt_penalties(walker: Walker) -> None:
+def _adapt_penalties(draft: Draft) -> None:
     """Make the rule rows that a descent broke dearer, and the others slowly cheaper."""
-    state = walker.state
+    state = draft.state
     if len(state.penalty):
         state.penalty[:] *= np.where(state.load > SLACK, 1.3, 0.93)
-        state.penalty.clip(0.2, 1e4 * len(walker.data.Z), out=state.penalty)
+        state.penalty.clip(0.2, 1e4 * len(draft.data.Z), out=state.penalty)
 
 
 def _luby() -> Iterator[int]:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 
 import numpy as np
 
 from formulations.core import Problem
+from formulations.core.ranks import Ranks
+from formulations.runtime.effort import Spend
 from warmstart.native.lanes import LANES, aligned
 from warmstart.native.stream import stream
-from warmstart.ranking import Ranking
 from warmstart.search.state import COLUMNS, NOISE, PRECISION, State
 from warmstart.search.table import tabulate
 
 _SHARED = ("table", "feature_of", "cut_of", "span", "candidates")
-_BLOCK = 200_000  # values tabulated between two looks at the clock
+_BLOCK = 200_000  # values tabulated between two calls of `spend`
 
 
 @functools.cache
@@ -34,17 +34,17 @@ def _bitsets(members: np.ndarray, stride: int) -> np.ndarray:
 
 def make_states(
     problem: Problem,
-    ranking: Ranking,
+    ranks: Ranks,
     usable: np.ndarray,
     bins: int,
     seed: int,
     count: int,
-    expired: Callable[[], object],
+    spend: Spend,
 ) -> list[State]:
-    """The states of `count` searches that share one table; none if time ran out."""
+    """The states of `count` searches that share one table."""
     least = functools.reduce(np.minimum, problem.cost.T)
     regret = problem.cost - least[:, None]
-    states = [_state(problem, ranking, regret, float(least.sum())) for _ in range(count)]
+    states = [_state(problem, ranks, regret, float(least.sum())) for _ in range(count)]
     for index, s in enumerate(states):
         s.usable, s.random = usable, stream(seed, index)
 
@@ -57,8 +57,7 @@ def make_states(
     s.span = np.zeros((features + 1, 3), dtype=np.int64)
     step = max(1, _BLOCK // rows)
     for begin in range(0, len(usable), step):
-        if expired():
-            return []
+        spend(8 * rows * min(step, len(usable)))
         tabulate(s, begin, min(begin + step, len(usable)))
     s.candidates = max(s.candidates, 1)
     for other in states[1:]:
@@ -67,12 +66,12 @@ def make_states(
     return states
 
 
-def _state(problem: Problem, ranking: Ranking, regret: np.ndarray, floor: float) -> State:
+def _state(problem: Problem, ranks: Ranks, regret: np.ndarray, floor: float) -> State:
     skeleton, (rows, classes) = problem.skeleton, regret.shape
     s = State()
     s.rows, s.classes, s.words = rows, classes, -(-rows // 64)
     s.stride = stride = -(-s.words // LANES) * LANES
-    s.order, s.first, s.noise = ranking.order, ranking.first, _noise()
+    s.order, s.first, s.noise = ranks.order, ranks.first, _noise()
     s.widths, s.is_tree = np.array(skeleton.widths), skeleton.is_tree
     s.layer_cost = problem.node_cost[[layer.start for layer in skeleton.layers]]
 

@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
+from typing import TYPE_CHECKING
 
 from formulations.core import Diagram, Problem
+from formulations.core.ranks import Ranks
 from formulations.errors import InfeasibleError, InputError
-from warmstart.budget import Budget, Found, Heuristic, OnImprove
-from warmstart.construction.heuristic import Construction, kernel_calls
-from warmstart.driver import Run
-from warmstart.ranking import rank
+from formulations.runtime.effort import Spend
+from warmstart.budget import Budget
+from warmstart.construction import Construction
+from warmstart.crew import Walker
+from warmstart.driver import Campaign, Driver
+from warmstart.oblique import ObliqueSearch
+from warmstart.sink import Sink
+
+if TYPE_CHECKING:
+    from warmstart.kernels import Call
 
 
 @dataclass(frozen=True)
-class LocalSearch:
+class LocalSearch(Driver):
     """
     Simulated annealing over splits, arcs and node count, under the problem's costs and rules.
 
@@ -37,66 +45,41 @@ class LocalSearch:
                 f"thresholds must be a whole number of at least 1, not {self.thresholds!r}."
             )
 
-    def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:
-        """Load the kernels that this problem needs, calling `announce` before any compilation."""
+    def kernel_calls(self, problem: Problem) -> list[Call]:
+        """The kernels that this problem needs, with example arguments."""
         if problem.splits == "oblique":
-            _oblique().prepare(problem, announce)
-            return
-        from warmstart import kernels
+            return ObliqueSearch().kernel_calls(problem)
         from warmstart.search.anneal import anneal
-        from warmstart.search.refit import refit
         from warmstart.search.rules import Rules
         from warmstart.search.state import State
         from warmstart.search.table import tabulate
 
         rules = Rules() if problem.rule_rows.matrices else None
-        calls = [(tabulate, (State(), 0, 0)), (anneal, (State(), rules, 0, 0))]
-        calls += kernel_calls() if _is_seeded(problem) else []
-        kernels.prepare(calls, announce, callees=[(refit, (State(), 0))])
+        calls: list[Call] = [(anneal, (State(), rules, 0, 0)), (tabulate, (State(), 0, 0))]
+        return calls + (Construction().kernel_calls(problem) if _is_seeded(problem) else [])
 
-    def run(
-        self,
-        problem: Problem,
-        budget: Budget,
-        *,
-        seed: int = 0,
-        threads: int = 1,
-        starts: Sequence[Diagram] = (),
-        on_improve: OnImprove | None = None,
-    ) -> Found:
-        """Search within the budget. The outcome is no worse than any start that meets the rules."""
-        if problem.splits == "oblique":
-            return _oblique().run(
-                problem, budget, seed=seed, threads=threads, starts=starts, on_improve=on_improve
-            )
-        run = Run(problem, budget, threads, starts, on_improve)
+    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+        driver = ObliqueSearch() if problem.splits == "oblique" else super()
+        return driver._conduct(problem, sink, spend, campaign)
+
+    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
         from warmstart.construction.builder import Builder
+        from warmstart.search.annealer import Annealer
         from warmstart.search.arrays import make_states
         from warmstart.search.rule_arrays import make_rules, usable_features
         from warmstart.search.seeded import Seeded
-        from warmstart.search.walker import Annealer
 
-        run.offer_constants()
-        if len(problem.classes) == 1 or run.on_target():
-            return run.finish()
-        ranking = rank(problem.X, run.expired)
-        if ranking is None or run.expired():
-            return run.finish()
-        usable = usable_features(problem)
-        states = make_states(problem, ranking, usable, self.thresholds, seed, threads, run.expired)
-        if not states:
-            return run.finish()
-        ruled = problem.rule_rows.matrices
-        rules = make_rules(problem, states) if ruled else [None] * threads
-        walkers = [Annealer(problem, *pair, budget, run.starts) for pair in zip(states, rules)]
+        seed, threads = campaign.seed, campaign.threads
+        ranks, usable = Ranks(problem.X, spend), usable_features(problem)
+        states = make_states(problem, ranks, usable, self.thresholds, seed, threads, spend)
+        rules = make_rules(problem, states) if problem.rule_rows.matrices else [None] * threads
+        annealers = [Annealer(problem, *pair, campaign.stagnation) for pair in zip(states, rules)]
         if not _is_seeded(problem):
-            return run.drive(walkers)
-        endless = Budget(stagnation=False)
-        builders = [
-            Builder(Construction(), problem, ranking, endless, seed, threads + k)
-            for k in range(threads)
+            return annealers
+        return [
+            Seeded(annealer, Builder(Construction(), problem, ranks, False, seed, threads + k))
+            for k, annealer in enumerate(annealers)
         ]
-        return run.drive([Seeded(problem, *pair) for pair in zip(walkers, builders)])
 
     def __call__(self, problem: Problem) -> Diagram:
         """The best diagram after ten seconds, or sooner if the search stagnates."""
@@ -109,10 +92,4 @@ class LocalSearch:
 
 def _is_seeded(problem: Problem) -> bool:
     """Whether constructions pay as starts. They know nothing of rules."""
-    return len(problem.skeleton.nodes) > 31 and not problem.rules
-
-
-def _oblique() -> Heuristic:
-    from warmstart.oblique import ObliqueSearch
-
-    return ObliqueSearch()
+    return len(problem.skeleton.nodes) > 31 and not problem.rule_rows.matrices

@@ -2,41 +2,50 @@
 
 from __future__ import annotations
 
-from formulations.core import Problem
+import math
+
+from formulations.core import Diagram
 from warmstart.construction.builder import Builder
-from warmstart.driver import Candidate
-from warmstart.search.walker import Annealer
+from warmstart.crew import Candidate, Walker
+from warmstart.search.annealer import Annealer
 
 _SHARE, _HEAD_START = 0.3, 3e7  # the builder's work: a share of the annealer's, plus this much
 _MOST_AT_FIRST = 100
 
 
-class Seeded:
+class Seeded(Walker):
     """A `Walker` that constructs between rounds, and anneals each record-breaking construction."""
 
-    def __init__(self, problem: Problem, annealer: Annealer, builder: Builder) -> None:
+    def __init__(self, annealer: Annealer, builder: Builder) -> None:
         self._annealer, self._builder = annealer, builder
-        self._restart_work = 3 * problem.X.size * min(problem.skeleton.depth, 16) + 20_000
-        self._at_first = min(max(int(_HEAD_START / self._restart_work), 1), _MOST_AT_FIRST)
         self._handed: Candidate | None = None
-        self.best: Candidate | None = None
 
     @property
     def iterations(self) -> int:
         """The moves tried so far."""
         return self._annealer.iterations
 
-    def advance(self, work: int, iterations: int) -> str | None:
+    @property
+    def effort(self) -> int:
+        """See `Walker`."""
+        return self._annealer.effort + self._builder.effort
+
+    def adopt(self, diagram: Diagram) -> None:
+        """See `Walker`."""
+        self._annealer.adopt(diagram)
+
+    def advance(self, effort: int, iterations: int, target: float) -> str | None:
         """See `Walker`."""
         annealer, builder, stop = self._annealer, self._builder, None
-        due = self._at_first + int(_SHARE * annealer.work / self._restart_work)
+        at_first = min(max(int(_HEAD_START / builder.restart_effort), 1), _MOST_AT_FIRST)
+        due = at_first + int(_SHARE * annealer.effort / builder.restart_effort)
         if annealer.between_rounds and builder.iterations < due:
-            builder.advance(work, due)
+            builder.advance(effort, due, -math.inf)
         else:
             if builder.best and builder.best is not self._handed:
                 self._handed = builder.best
-                annealer.add_start(builder.best.build())
-            stop = annealer.advance(work, iterations)
+                annealer.adopt(builder.best.build())
+            stop = annealer.advance(effort, iterations, target)
         self._update()
         return stop
 

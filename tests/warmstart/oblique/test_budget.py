@@ -65,7 +65,7 @@ def test_reports_come_in_the_calling_thread_and_can_cancel(problem, threads):
         assert objective == problem.objective(diagram)
         seen.append(objective)
 
-    budget = Budget(stagnation=False, cancelled=lambda: bool(seen))
+    budget = Budget(stagnation=False, cancelled=lambda: len(seen) > 2)
     found = search(problem, budget, threads=threads, on_improve=watch)
     assert found.stop == "interrupt"
     assert seen == sorted(set(seen), reverse=True)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from formulations.core import Problem
-from warmstart import kernels
+from warmstart.kernels import Call
 from warmstart.oblique.arrays import Data, make_data, make_state, make_task
 from warmstart.oblique.descent import IMPROVE, refit, retarget
-from warmstart.oblique.direction import newton
 from warmstart.oblique.evaluation import evaluate, gather, set_sides
 
 
@@ -27,14 +27,23 @@ class Snapshot:
     settled: np.ndarray
 
 
-class Walker:
+class Draft:
     """A state with its working space and random numbers. Each method leaves it evaluated."""
 
-    def __init__(self, data: Data, seed: str, halt: np.ndarray) -> None:
+    def __init__(self, data: Data, seed: str) -> None:
         self.data, self.random = data, random.Random(seed)
-        self.state = make_state(data, self.random.getrandbits(64), halt)
+        self.state = make_state(data, self.random.getrandbits(64), np.zeros(1, dtype=np.bool_))
         self.task = make_task(data)
         self.noise = np.random.default_rng(self.random.getrandbits(64))
+        rows, features = data.Z.shape
+        self.effort, self.limit = 0, math.inf
+        self.refit_effort = 10_000 + rows * (40 + 4 * features)
+        self._pass_effort = 5_000 + 6 * rows
+
+    @property
+    def halted(self) -> bool:
+        """Whether another thread, or the `limit` on the effort, calls for an end."""
+        return bool(self.state.halt[0]) or self.effort > self.limit
 
     @property
     def score(self) -> float:
@@ -52,6 +61,7 @@ class Walker:
 
     def evaluate(self) -> float:
         """The score, after a change to the arcs or penalties."""
+        self.effort += self._pass_effort
         return evaluate(self.data, self.state)
 
     def rows_at(self, u: int) -> np.ndarray:
@@ -62,6 +72,7 @@ class Walker:
         """Give a node a plane. Call `evaluate` afterwards."""
         state = self.state
         state.planes[u], state.settled[u] = plane, 0
+        self.effort += self._pass_effort
         set_sides(self.data.Z, state, u)
 
     def adopt(self, nodes: Iterable[int]) -> None:
@@ -73,6 +84,7 @@ class Walker:
     def refit(self, u: int, start: np.ndarray | float, mode: int, tilt: float = 1.0) -> bool:
         """Refit a node from the given plane; see `descent.refit`."""
         self.task.plane[:] = start
+        self.effort += self.refit_effort
         return refit(self.data, self.state, self.task, u, mode, tilt)
 
     def sweep(self, prune: bool, spare: int = -1) -> None:
@@ -82,6 +94,7 @@ class Walker:
         data, state, task = self.data, self.state, self.task
         for u in order:
             if state.used[u] and not state.halt[0]:
+                self.effort += self.refit_effort
                 refit(data, state, task, u, IMPROVE, 1.0)
                 retarget(data, state, task, u, prune)
 
@@ -99,17 +112,14 @@ class Walker:
         self.evaluate()
 
 
-def load_kernels(announce: Callable[[str], None]) -> None:
-    """Load or compile the kernels. Their types are the same for every problem."""
-    if retarget.signatures:  # type: ignore[attr-defined]
-        return
+def kernel_calls() -> list[Call]:
+    """The kernels that a draft calls, with example arguments."""
     data = make_data(Problem([[0.0], [1.0]], [0, 1], "1"), np.zeros((2, 1), dtype=np.float32), 1.0)
     state, task = make_state(data, 0, np.zeros(1, dtype=np.bool_)), make_task(data)
-    calls = [
+    return [
         (evaluate, (data, state)),
         (gather, (state, 0, task.rows)),
         (set_sides, (data.Z, state, 0)),
         (refit, (data, state, task, 0, 0, 1.0)),
         (retarget, (data, state, task, 0, True)),
     ]
-    kernels.prepare(calls, announce, callees=[(newton, (data, state, task, 0, 0, 0, 0.0))])

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from formulations.core import Diagram, Problem
-from warmstart.budget import Budget
-from warmstart.driver import EPSILON, Candidate
+from warmstart.crew import ENDLESS, Candidate, Walker
 from warmstart.search.anneal import anneal
 from warmstart.search.rules import Rules
 from warmstart.search.state import BITS, TARGET, State
 from warmstart.search.translate import to_diagram, to_table
+from warmstart.sink import EPSILON
 
 _FIRST_ROUND, _GROWTH = 1_000, 0.12  # a round's steps: at least, and as a share of those so far
 # For layered skeletons, then trees. A tree's root rarely changes within a round, so trees gain
@@ -27,28 +26,22 @@ _ELITES = 4
 _REHEATS, _WILD = 0.55, 0.2  # the chances that a round begins at an elite, and that it runs hot
 _CONFIRMATIONS = 5  # rounds from scratch that must end at the best before it counts as final
 _SAME = 1e-9
-_ENDLESS = 2**60
 
 
-class Annealer:
+class Annealer(Walker):
     """A `Walker` whose iterations are moves. No schedule depends on the budget or the clock."""
 
     def __init__(
-        self,
-        problem: Problem,
-        state: State,
-        rules: Rules | None,
-        budget: Budget,
-        starts: Sequence[Diagram],
+        self, problem: Problem, state: State, rules: Rules | None, stagnation: bool
     ) -> None:
-        self._problem, self._state, self._rules, self._budget = problem, state, rules, budget
+        self._problem, self._state, self._rules = problem, state, rules
+        self._stagnation = stagnation
         self._random = random.Random(int(state.random[0]))
         state.best_score = state.best_objective = math.inf
-        state.target = budget.target + EPSILON
         totals = np.ones(state.rows) @ problem.cost
         self._baseline = float(totals.min())
         self._blank = to_table(problem, state.order, problem.constant(int(totals.argmin())))
-        self._starts = [to_table(problem, state.order, start) for start in starts]
+        self._starts: list[np.ndarray] = []
         # What descends from the starts is kept apart, or it would crowd out younger lines.
         self._own: list[tuple[float, np.ndarray]] = []
         self._heirs: list[tuple[float, np.ndarray]] = []
@@ -58,7 +51,6 @@ class Annealer:
         self._round_end = 0
         self._kept_score = math.inf
         self._best_table = self._blank
-        self.best: Candidate | None = None
 
     @property
     def iterations(self) -> int:
@@ -66,8 +58,8 @@ class Annealer:
         return self._state.steps
 
     @property
-    def work(self) -> int:
-        """The kernel's count of its effort: roughly nanoseconds, but the same on every run."""
+    def effort(self) -> int:
+        """See `Walker`."""
         return self._state.work
 
     @property
@@ -75,19 +67,20 @@ class Annealer:
         """Whether the next `advance` begins a round."""
         return self._state.steps >= self._round_end
 
-    def add_start(self, diagram: Diagram) -> None:
+    def adopt(self, diagram: Diagram) -> None:
         """Let the next round begin at this legal diagram."""
         self._starts.append(to_table(self._problem, self._state.order, diagram))
 
-    def advance(self, work: int, iterations: int) -> str | None:
+    def advance(self, effort: int, iterations: int, target: float) -> str | None:
         """See `Walker`."""
         s = self._state
         if self.between_rounds:
             self._remember()
-            if self._budget.stagnation and self._stagnates():
+            if self._stagnation and self._stagnates():
                 return self._finish("stagnation")
             self._begin_round()
-        anneal(s, self._rules, work, min(iterations, self._round_end))
+        s.target = target
+        anneal(s, self._rules, effort, min(iterations, self._round_end))
         self._keep()
         if s.best_objective <= s.target:
             return self._finish("target")
@@ -106,8 +99,8 @@ class Annealer:
         s = self._state
         if self.best and s.temperature:
             self._load(self._best_table)
-            s.tidying, s.temperature, s.discount, s.target = _ENDLESS, 0.0, 0.0, -math.inf
-            anneal(s, self._rules, work, _ENDLESS)
+            s.tidying, s.temperature, s.discount, s.target = ENDLESS, 0.0, 0.0, -math.inf
+            anneal(s, self._rules, work, ENDLESS)
             self._keep()
 
     def _keep(self) -> None:

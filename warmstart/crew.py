@@ -1,0 +1,205 @@
+"""Running compiled searches in short slices, one to a thread."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Protocol
+
+from formulations.core import Diagram, Problem
+from formulations.runtime.effort import Spend, Stopped
+from warmstart.sink import EPSILON, Sink
+
+_SLICE = 1_000_000  # the effort between two calls of `spend`
+_OFFERING = 0.1  # the share of the effort that building and judging diagrams may take
+ENDLESS = 2**62
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A walker's best, which becomes a `Diagram` only when someone wants to see it."""
+
+    objective: float
+    build: Callable[[], Diagram]
+
+
+class Walker(Protocol):
+    """
+    One independent search. Its course must not depend on how it is cut into slices.
+
+    Attributes
+    ----------
+    slow
+        Whether one step can outlast many slices. It then runs beside the calling thread.
+    """
+
+    best: Candidate | None = None
+    slow: bool = False
+
+    @property
+    def iterations(self) -> int:
+        """The steps done so far."""
+
+    @property
+    def effort(self) -> int:
+        """The work done so far: roughly nanoseconds, but the same on every run."""
+
+    def advance(self, effort: int, iterations: int, target: float) -> str | None:
+        """Spend about this effort, within `iterations` in all. Say why, if finished."""
+
+    def adopt(self, diagram: Diagram) -> None:
+        """Go on from this legal diagram soon, if starts are of any use."""
+        return
+
+    def interrupt(self) -> None:
+        """Cut short the step that another thread is taking."""
+        return
+
+    def wind_up(self) -> None:
+        """Make the most of unfinished work, at once."""
+
+
+class Crew:
+    """
+    Walkers on the same rows, and their dealings with the sink, which stay in the calling thread.
+
+    Parameters
+    ----------
+    problem
+        The sink's problem.
+    iterations
+        A limit that the walkers share equally.
+    sampled
+        Whether the walkers see only a sample, so that their objectives are mere estimates.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        walkers: Sequence[Walker],
+        iterations: int | None = None,
+        sampled: bool = False,
+    ) -> None:
+        self.walkers, self._sampled, self._counted = walkers, sampled, iterations is not None
+        total, count = (
+            ENDLESS if iterations is None else min(int(iterations), ENDLESS),
+            len(walkers),
+        )
+        self._shares = [(total + count - 1 - k) // count for k in range(count)]
+        self._stops: list[str | None] = [None] * count
+        # Several threads queue for the GIL after each slice, so theirs are longer.
+        self._slice = _SLICE * (1 if count == 1 else 4)
+        self._pause = (300_000 + 20 * len(problem.X) * problem.skeleton.depth) / _OFFERING
+        self._next_offer = 0.0
+        self._offered: Candidate | None = None
+        self._known = math.inf
+        self._target = -math.inf
+        self._resting, self._awake = False, threading.Event()
+
+    @property
+    def effort(self) -> int:
+        """That of the busiest walker, since they work side by side."""
+        return max(walker.effort for walker in self.walkers)
+
+    @property
+    def stop(self) -> str | None:
+        """Why the walkers have finished, if all have."""
+        if None in self._stops:
+            return None
+        return "iterations" if "iterations" in self._stops else "stagnation"
+
+    def adopt(self, diagram: Diagram, objective: float) -> None:
+        """Give every walker a start."""
+        self._known = min(self._known, objective)
+        for walker in self.walkers if diagram.nodes else ():
+            walker.adopt(diagram)
+
+    def work(self, sink: Sink, spend: Spend, effort: float = math.inf) -> None:
+        """Search until this effort is spent, the bound is met or all walkers have finished."""
+        try:
+            self._work(sink, spend, self.effort + effort)
+        except Stopped:
+            self._hand_in(sink, last=True)
+            raise
+        self._hand_in(sink, last=sink.objective <= sink.bound + EPSILON)
+
+    def _work(self, sink: Sink, spend: Spend, end: float) -> None:
+        apart = range(0 if self.walkers[0].slow else 1, len(self.walkers))
+        self._resting, tasks = False, list[Future[None]]()
+        self._follow(sink)
+        with ThreadPoolExecutor(len(self.walkers), "warmstart") as pool:
+            try:
+                tasks += [pool.submit(self._walk, k) for k in apart]
+                spent = self.effort
+                while True:
+                    self._awake.set()
+                    if 0 not in apart and not self._resting and not self._stops[0]:
+                        self._advance(0)
+                    elif not wait(tasks, self._slice / 1e9).not_done:
+                        return
+                    for task in tasks:
+                        if task.done():
+                            task.result()
+                    self._follow(sink)
+                    self._offer(sink)
+                    # Under an iteration limit no walker may cut another short, or timing would
+                    # pick the winner.
+                    if sink.objective <= sink.bound + EPSILON and not self._counted:
+                        return
+                    before, spent = spent, self.effort
+                    self._resting = spent >= end
+                    self._awake.clear()
+                    spend(spent - before)
+            finally:
+                self._resting = True
+                self._awake.set()
+                for k, task in zip(apart, tasks):
+                    if task.done():
+                        task.result()
+                    else:
+                        self.walkers[k].interrupt()
+
+    def _walk(self, k: int) -> None:
+        while self._awake.wait() and not self._resting and not self._stops[k]:
+            self._advance(k)
+
+    def _advance(self, k: int) -> None:
+        walker, share = self.walkers[k], self._shares[k]
+        done = walker.iterations >= share
+        self._stops[k] = "iterations" if done else walker.advance(self._slice, share, self._target)
+
+    def _follow(self, sink: Sink) -> None:
+        """Take up what other engines have found."""
+        self._target = -math.inf if self._sampled else sink.bound + EPSILON
+        if (objective := sink.objective) < self._known - EPSILON and sink.diagram:
+            self.adopt(sink.diagram, objective)
+
+    def _offer(self, sink: Sink) -> None:
+        best = min(self._bests(), key=lambda candidate: candidate.objective, default=None)
+        if best is None or best is self._offered:
+            return
+        if self.effort >= self._next_offer or best.objective <= self._target:
+            self._next_offer = self.effort + self._pause
+            self._send(sink, best)
+
+    def _hand_in(self, sink: Sink, last: bool) -> None:
+        """Offer all the walkers' bests in their order, so that timing decides no tie."""
+        for walker, stop in zip(self.walkers, self._stops):
+            if last and not stop:
+                walker.wind_up()
+        for best in self._bests():
+            if best is not self._offered or len(self.walkers) > 1:
+                self._send(sink, best)
+
+    def _send(self, sink: Sink, best: Candidate) -> None:
+        self._offered = best
+        if self._sampled or best.objective < sink.objective + EPSILON:
+            self._follow(sink)
+            sink.offer(best.build())
+            self._known = min(self._known, sink.objective)
+
+    def _bests(self) -> list[Candidate]:
+        return [walker.best for walker in self.walkers if walker.best]
