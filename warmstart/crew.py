@@ -11,7 +11,7 @@ from typing import Protocol
 
 from formulations.core import Diagram, Problem
 from formulations.runtime.effort import Spend, Stopped
-from warmstart.sink import EPSILON, Sink
+from warmstart.sink import EPSILON, Sink, is_closed, target
 
 _SLICE = 1_000_000  # the effort between two calls of `spend`
 _OFFERING = 0.1  # the share of the effort that building and judging diagrams may take
@@ -124,7 +124,7 @@ class Crew:
         except Stopped:
             self._hand_in(sink, last=True)
             raise
-        self._hand_in(sink, last=sink.objective <= sink.bound + EPSILON)
+        self._hand_in(sink, last=is_closed(sink))
 
     def _work(self, sink: Sink, spend: Spend, end: float) -> None:
         apart = range(0 if self.walkers[0].slow else 1, len(self.walkers))
@@ -147,7 +147,7 @@ class Crew:
                     self._offer(sink)
                     # Under an iteration limit no walker may cut another short, or timing would
                     # pick the winner.
-                    if sink.objective <= sink.bound + EPSILON and not self._counted:
+                    if is_closed(sink) and not self._counted:
                         return
                     before, spent = spent, self.effort
                     self._resting = spent >= end
@@ -173,7 +173,7 @@ class Crew:
 
     def _follow(self, sink: Sink) -> None:
         """Take up what other engines have found."""
-        self._target = -math.inf if self._sampled else sink.bound + EPSILON
+        self._target = -math.inf if self._sampled else target(sink)
         if (objective := sink.objective) < self._known - EPSILON and sink.diagram:
             self.adopt(sink.diagram, objective)
 

@@ -17,7 +17,7 @@ from formulations.runtime.effort import Spend, Stopped, until
 from warmstart.budget import Budget, Found, OnImprove
 from warmstart.crew import Crew, Walker
 from warmstart.samples import sample, sample_sizes
-from warmstart.sink import EPSILON, Incumbent, Sink
+from warmstart.sink import EPSILON, Incumbent, Sink, is_closed
 
 if TYPE_CHECKING:
     from warmstart.kernels import Call
@@ -40,6 +40,11 @@ class Campaign:
     def __post_init__(self) -> None:
         if not isinstance(self.threads, int | np.integer) or self.threads < 1:
             raise InputError(f"threads must be a whole number of at least 1, not {self.threads!r}.")
+
+    @property
+    def done(self) -> int:
+        """The iterations so far."""
+        return sum(walker.iterations for crew in self.crews.values() for walker in crew.walkers)
 
 
 class Driver(ABC):
@@ -71,14 +76,21 @@ class Driver(ABC):
         seed: int = 0,
         threads: int = 1,
         stagnation: bool = True,
+        starts: Sequence[Diagram] = (),
+        tally: Callable[[int], object] = int,
     ) -> None:
         """
         Offer ever better diagrams to `sink`, and go on from any that it gets elsewhere.
 
         It ends at the sink's bound, when `spend` raises, or with `stagnation` once further gains
-        look unlikely. No schedule depends on how long that will take.
+        look unlikely. No schedule depends on how long that will take. `starts` need not meet the
+        rules. However it ends, `tally` is told the number of iterations.
         """
-        self._conduct(problem, sink, spend, Campaign(seed, threads, stagnation))
+        campaign = Campaign(seed, threads, stagnation, None, list(map(problem.place, starts)))
+        try:
+            self._conduct(problem, sink, spend, campaign)
+        finally:
+            tally(campaign.done)
 
     def run(
         self,
@@ -108,8 +120,8 @@ class Driver(ABC):
             stop = self._conduct(problem, best, spend, campaign)
         except Stopped as stopped:
             stop = str(stopped)
-        steps = sum(w.iterations for crew in campaign.crews.values() for w in crew.walkers)
-        return Found(best.diagram, best.objective, steps, "target" if is_closed(best) else stop)
+        stop = "target" if is_closed(best) else stop
+        return Found(best.diagram, best.objective, campaign.done, stop)
 
     def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
         """The whole search. Says why it ended, unless the bound is met."""
@@ -147,11 +159,6 @@ class Driver(ABC):
                 crew.adopt(start, sink.objective if start is sink.diagram else math.inf)
             campaign.crews[size] = crew
         return campaign.crews[size]
-
-
-def is_closed(sink: Sink) -> bool:
-    """Whether the incumbent cannot be beaten."""
-    return sink.objective <= sink.bound + EPSILON
 
 
 def offer_constants(problem: Problem, sink: Sink) -> None:

@@ -23,11 +23,22 @@ class Sink(Protocol):
         """The best diagram accepted so far."""
 
     @property
-    def bound(self) -> float:
-        """An objective that cannot be beaten."""
+    def bound(self) -> float | None:
+        """An objective that cannot be beaten, if one is known."""
 
     def offer(self, diagram: Diagram) -> object:
         """Judge a diagram, which may be refused."""
+
+
+def target(sink: Sink) -> float:
+    """The objective at or below which nothing is left to gain."""
+    bound = sink.bound
+    return -math.inf if bound is None else bound + EPSILON
+
+
+def is_closed(sink: Sink) -> bool:
+    """Whether the incumbent cannot be beaten."""
+    return sink.objective <= target(sink)
 
 
 class Incumbent:

@@ -7,22 +7,22 @@ from collections.abc import Callable
 from formulations.runtime.deadline import Deadline
 
 #: Called about every millisecond with the effort since, a deterministic count of roughly
-#: nanoseconds. It may block while other work has its turn, and raises `Stopped` at the end.
-Spend = Callable[[int], object]
+#: nanoseconds, from any thread. It may block between turns, and raises `Stopped` at the end.
+Spend = Callable[[float], object]
 
 
-class Stopped(Exception):
-    """Raised by a `Spend` when the work must end. The argument, if any, is the reason."""
+class Stopped(BaseException):
+    """Unwinds work that must end. Like KeyboardInterrupt, it passes through `except Exception`."""
 
 
-def unmetered(effort: int) -> None:
+def unmetered(effort: float) -> None:
     """The `Spend` that never pauses or stops."""
 
 
 def until(deadline: Deadline) -> Spend:
     """The `Spend` that stops the work at a deadline."""
 
-    def spend(effort: int) -> None:
+    def spend(effort: float) -> None:
         if reason := deadline.expired():
             raise Stopped(reason)
 

@@ -5,16 +5,10 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 
-#: An engine reports its effort, in a deterministic count of roughly nanoseconds, about every
-#: millisecond and from any thread. The call blocks between its turns, and raises `Stopped`.
-Spend = Callable[[float], None]
+from formulations.runtime.effort import Spend, Stopped
 
 #: Seconds between two looks at the clock while an engine has its turn.
 _GLANCE = 0.02
-
-
-class Stopped(BaseException):
-    """Unwinds an engine. Like KeyboardInterrupt, it passes through `except Exception`."""
 
 
 class Turns:
