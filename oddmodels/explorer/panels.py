@@ -53,9 +53,9 @@ def picture(run: Run, step: int, selected: Target | None) -> str:
     """The SVG of a step, with what it changed marked, or with the paths to a selected box."""
     diagram = run.moments[step].diagram
     if selected is not None:
-        return render(compose(diagram, run.layout, focus=arcs_to(diagram, selected), notes=False))
+        return render(compose(diagram, run.layout, focus=arcs_to(diagram, selected)))
     nodes, arcs = run.changes(step)
-    return render(compose(diagram, run.layout, marked=nodes, marked_arcs=arcs, notes=False))
+    return render(compose(diagram, run.layout, marked=nodes, marked_arcs=arcs))
 
 
 def report(run: Run, step: int) -> tuple[list[Any], list[Any]]:

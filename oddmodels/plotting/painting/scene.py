@@ -47,7 +47,6 @@ def compose(
     marked_arcs: Collection[Arc] = (),
     focus: Collection[Arc] | None = None,
     legend: bool = True,
-    notes: bool = True,
 ) -> Scene:
     """
     Draw a diagram in a layout that has room for it.
@@ -59,8 +58,8 @@ def compose(
         diagram lacks is shown as removed.
     focus
         If given, all but these (node, side) pairs and their ends fades.
-    legend, notes
-        Whether to add the key to the classes, and the tests that are too long for their boxes.
+    legend
+        Whether to add the key to the classes.
     """
     cards = cards_of(diagram, layout.shared_leaves)
     groups, exits = wire(diagram, layout, marked_arcs, focus)
@@ -88,7 +87,7 @@ def compose(
     if legend and diagram.counts is not None:
         shapes, bottom = _legend(diagram, left, bottom + 16, below)
         extras.append(Group("legend", tuple(shapes)))
-    if notes and any(card.in_note for card in cards.values()):
+    if any(card.in_note for card in cards.values()):
         shapes, bottom = _notes(cards, left, bottom + 10, below)
         extras.append(Group("notes", tuple(shapes)))
     spans = [(0.0, width), *(_span(shape) for group in extras for shape in group.shapes)]
