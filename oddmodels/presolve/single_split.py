@@ -45,5 +45,6 @@ def _closeness_to_own_side(X: np.ndarray, signs: np.ndarray) -> np.ndarray:
     """Prices that make the LP pair each misplaced row with rows that are safely placed."""
     lifted = np.column_stack([X - X.mean(axis=0), np.ones(len(X))])
     lifted /= np.maximum(np.abs(lifted).max(axis=0), 1e-300)
-    agreement = signs * (lifted @ np.linalg.lstsq(lifted, signs, rcond=None)[0])
+    # Rounded, so that a row on the fitted plane gets the same price on every processor.
+    agreement = np.round(signs * (lifted @ np.linalg.lstsq(lifted, signs, rcond=None)[0]), 9)
     return np.where(agreement < 0, 2.0, 1.0 + 0.1 * np.tanh(agreement))

@@ -88,10 +88,11 @@ def test_a_solver_without_starts_leaves_it_unused():
 
 def test_a_time_limit_keeps_the_start_and_a_valid_bound(solver):
     problem = bundled("wine", 3, step=12 if solver == "gurobi" else 1)
-    start = om.Construction()(problem)
+    # A result's bound is capped at its own objective, so only a better diagram can expose it.
+    start, better = problem.constant(0), om.LocalSearch().run(problem, om.Budget(iterations=500))
     result = milp_only(problem, solver=solver, start=start, time_limit=1)
     assert result.objective <= problem.objective(start) + 1e-12
-    assert result.bound is None or result.bound <= result.objective
+    assert (result.bound or 0) <= better.objective + 1e-9 < problem.objective(start)
     assert len(result.predict(problem.X)) == result.rows
     assert not solver_children()
 

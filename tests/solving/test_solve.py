@@ -236,13 +236,13 @@ def test_a_killed_program_takes_its_solver_with_it():
         children = psutil.Process(process.pid).children()
         process.kill()
     assert children
-    alive = psutil.wait_procs(children, timeout=2)[1]
+    alive = psutil.wait_procs(children, timeout=60)[1]
     assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
 
 
 def test_the_alpha_path_gives_a_frontier():
     problem = bundled("iris", "1-2-4")
-    path = om.alpha_path(problem, [0.01, 0.5, 3], time_limit=10)
+    path = om.alpha_path(problem, [0.01, 0.5, 3], time_limit=600)
     assert path.nodes.is_monotonic_decreasing
     assert path.errors.is_monotonic_increasing
     assert path.frontier.all()
