@@ -186,7 +186,9 @@ def test_the_suite_refuses_a_rule_that_never_binds_or_says_something_else():
 def test_parity_on_german_credit_beats_the_constant():
     table = pd.read_csv(need_shared("data", "uci", "statlog-german-credit.csv"))
     X, fair = table.iloc[:, :-1], rules.statistical_parity("12", 0.02, threshold=25)
-    result = om.solve(om.Problem(X, table.y, rules=[fair]), solver=None, iterations=20_000, time_limit=600)
+    result = om.solve(
+        om.Problem(X, table.y, rules=[fair]), solver=None, iterations=20_000, time_limit=600
+    )
     rates = pd.Series(result.predict(X)).groupby(X["12"] >= 25).mean()
     assert rates.max() - rates.min() <= 0.02
     assert result.objective < 0.3
