@@ -1,22 +1,18 @@
-"""The Python in these pages runs as it stands, each page from top to bottom."""
+"""The Python of every page runs."""
 
-import re
 from pathlib import Path
 
 import pytest
 
-from oddmodels import registry
-from oddmodels.solvers.registry import SOLVERS
+from tests.pages import code_of, run_page
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["concepts", "guide-rule", "guide-block", "guide-solver", "studying", "soct", "flowoct"]
+PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if code_of(page)]
+SLOW = ("estimators", "experiments", "guide-solver")
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
+@pytest.mark.parametrize(
+    "page", [pytest.param(p, id=p.stem, marks=[pytest.mark.slow] * (p.stem in SLOW)) for p in PAGES]
+)
 def test_page(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for catalogue in (registry.FORMULATIONS, registry.RULES, SOLVERS):
-        monkeypatch.setattr(catalogue, "registered", {})
-    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.S | re.M)
-    assert blocks
-    exec(compile("\n".join(blocks), page, "exec"), {"__name__": "__page__"})
+    run_page(code_of(page), tmp_path, monkeypatch)
