@@ -9,10 +9,10 @@ import pyomo.environ as pyo
 from pyomo.contrib.solver.common.factory import SolverFactory
 
 from benchmarks.common import arguments, run_jobs
-from formulations.compiled import Compiled
+from formulations.building.compiled import Compiled
+from formulations.building.linear import collector_paused
 from formulations.core.ranks import Ranks
-from formulations.encoding import centred
-from formulations.linear import collector_paused
+from formulations.geometry.encoding import centred
 from formulations.odd.graph import Graph
 from oddmodels import Problem, odd
 from oddmodels.solvers.highs import load

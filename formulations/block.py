@@ -19,24 +19,8 @@ class Block(Protocol):
     """
     One named part of a model. A plain function with the signature of `build` is a block too.
 
-    Optional methods, each of which starts with the arguments ``(b, model, problem)``:
-
-    - ``assign(..., routing)`` sets the block's variables from a routed diagram;
-    - ``separate(...)`` yields inequalities that the variables' current values violate;
-    - ``canonical(..., diagram)`` rewrites a diagram into the form that the block accepts;
-    - ``predicts``, ``used``, ``visits`` and ``tests`` return a function from a term's indices to
-      its expression;
-    - ``margin(...)`` returns the margin that the block demands of splits, or None.
-
-    Optional methods of the problem alone: ``check(problem)`` raises `FormulationError` if the
-    block cannot express it, and ``size(problem)`` estimates (constraints + variables, nonzeros).
-
-    Optional attributes:
-
-    - ``restricts``, true by default: the block may rule out diagrams that the problem allows;
-    - ``symmetric``, by default ``not restricts``: it treats exchangeable nodes alike;
-    - ``breaks_symmetry``: it is valid only while rules and other blocks are symmetric;
-    - ``relaxation_rounds``: how often to call `separate` on the LP relaxation.
+    It needs nothing else to be honoured by the search, the proofs and the solver. What more it may
+    do, such as `assign` a start or `separate` cuts, is in `formulations.roles`.
     """
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
@@ -46,25 +30,44 @@ class Block(Protocol):
 AnyBlock = Block | Callable[[Any, Any, Problem], None]
 
 
+def declared(block: AnyBlock, name: str, default: Any = None) -> Any:
+    """An attribute that is set on the block itself or on its own class, and not inherited."""
+    owners = (getattr(block, "__dict__", {}), vars(type(block)))
+    return getattr(block, name) if any(name in owner for owner in owners) else default
+
+
 def restricts(block: AnyBlock) -> bool:
-    """Whether a block may rule out diagrams that the problem allows."""
-    return getattr(block, "restricts", True)
+    """Whether a block may rule out diagrams that the problem allows, by its own account."""
+    return declared(block, "restricts", True)
 
 
 def is_symmetric(block: AnyBlock) -> bool:
-    """Whether a block treats exchangeable nodes alike."""
-    return getattr(block, "symmetric", not restricts(block))
+    """Whether a block treats exchangeable nodes alike, by its own account."""
+    return declared(block, "symmetric", not restricts(block))
 
 
 @dataclass
 class Origin:
-    """What a model was built from. `terms` are those that its blocks must make exact."""
+    """
+    What a model was built from.
+
+    Attributes
+    ----------
+    terms
+        Those that its blocks must make exact.
+    asked
+        The terms that have been handed out.
+    record
+        Each component that stock code made, with its state then; None if nobody can edit it.
+    """
 
     problem: Problem
     formulation: Formulation
     terms: frozenset[str]
     notes: list[str] = field(default_factory=list)
     building: bool = True
+    asked: set[str] = field(default_factory=set)
+    record: list[tuple[Any, list[Any], list[Any]]] | None = None
 
 
 def origin(model: pyo.ConcreteModel) -> Origin:
@@ -78,11 +81,13 @@ def origin(model: pyo.ConcreteModel) -> Origin:
     return found
 
 
-def hooks(model: pyo.ConcreteModel, name: str) -> Iterator[tuple[str, Callable[..., Any]]]:
+def hooks(
+    model: pyo.ConcreteModel, role: Callable[..., Any] | str
+) -> Iterator[tuple[str, Callable[..., Any]]]:
     """Each active slot whose block has this method, with (b, model, problem) filled in."""
-    source = origin(model)
+    source, name = origin(model), getattr(role, "__name__", role)
     for slot, block in source.formulation.blocks.items():
-        b, method = model.component(slot), getattr(block, name, None)
+        b, method = model.component(slot), getattr(block, str(name), None)
         if b is not None and b.active and callable(method):
             yield slot, lambda *rest, b=b, method=method: method(b, model, source.problem, *rest)
 

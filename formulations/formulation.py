@@ -5,18 +5,18 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import pyomo.environ as pyo
 
-from formulations.block import AnyBlock, Origin, is_symmetric, restricts
+from formulations.block import AnyBlock, declared, is_symmetric, restricts
+from formulations.building.assembly import assemble
+from formulations.building.contracts import check_contracts
+from formulations.building.decoding import decode_blocks
+from formulations.building.shared import base_term
+from formulations.building.stock import is_stock
 from formulations.core import Diagram, Problem
-from formulations.decoding import decode_blocks
-from formulations.errors import FormulationError, InputError, unknown
-from formulations.linear import collector_paused
-from formulations.rules.attach import attach_rules
-from formulations.rules.invariance import asymmetric_rule
-from formulations.terms import RebuildWith, base_term, entries
+from formulations.errors import FormulationError, unknown
+from formulations.rules.invariance import asymmetric_rule, one_sided_rule
 
 _RESERVED = ("rules", "terms", "origin")
 
@@ -82,8 +82,19 @@ class Formulation:
         """The slots that may rule out diagrams which the problem allows."""
         return [slot for slot, block in self.blocks.items() if restricts(block)]
 
+    @property
+    def own(self) -> list[str]:
+        """The slots whose blocks are not the library's. A subclass is the user's own."""
+        return [slot for slot, block in self.blocks.items() if not is_stock(block)]
+
+    @property
+    def symmetry_breaking(self) -> list[str]:
+        """The slots that hold only while exchangeable nodes are treated alike."""
+        return [slot for slot, block in self.blocks.items() if declared(block, "breaks_symmetry")]
+
     def check(self, problem: Problem) -> None:
-        """Raise `FormulationError` if this formulation cannot express the problem."""
+        """Raise `FormulationError` if the slots do not fit, or cannot express the problem."""
+        check_contracts(self)
         for block in self.blocks.values():
             try:
                 getattr(block, "check", lambda _: None)(problem)
@@ -91,11 +102,12 @@ class Formulation:
                 raise FormulationError(
                     f"{self.name} cannot express this problem: {error}"
                 ) from None
-        for term in problem.rule_rows.matrices:
+        for term in sorted(problem.terms):
             defined = any(hasattr(block, base_term(term)) for block in self.blocks.values())
             if not defined or (base_term(term) == "tests" and problem.splits == "oblique"):
-                rule = problem.rule_rows.using(term)[0]
-                raise FormulationError(f"Rule {rule}: {self.lacks(term, problem)}")
+                users = [f"Rule {name}" for name in problem.rule_rows.using(term)]
+                users += [f"Objective {problem.pieces.name}"] if problem.pieces else []
+                raise FormulationError(f"{users[0]}: {self.lacks(term, problem)}")
 
     def with_implied_rules(self, problem: Problem) -> Problem:
         """The problem with the rules that a block's options amount to, such as a cap on splits."""
@@ -118,10 +130,23 @@ class Formulation:
     def asymmetry(self, problem: Problem) -> str | None:
         """What makes symmetry breaking invalid here, or None."""
         for slot, block in self.blocks.items():
-            if not is_symmetric(block) and not getattr(block, "breaks_symmetry", False):
+            if not is_symmetric(block) and slot not in self.symmetry_breaking:
                 return f"block {slot!r} does not declare `symmetric = True`"
-        rule = asymmetric_rule(problem)
-        return rule and f"rule {rule} tells nodes apart"
+        if rule := asymmetric_rule(problem):
+            return f"rule {rule} tells nodes apart"
+        rule = one_sided_rule(problem)
+        return rule and f"rule {rule} tells a node's sides apart"
+
+    def why_left_out(self, slot: str, problem: Problem) -> str | None:
+        """Why a slot that breaks symmetry is not built, or None if it is."""
+        breaking = self.symmetry_breaking
+        if slot not in breaking:
+            return None
+        # Two orders may have no diagram in common, so a stock one gives way.
+        rivals = [other for other in breaking if other in self.own] or breaking[:1]
+        if slot not in rivals:
+            return f"block {rivals[0]!r} breaks symmetry too"
+        return self.asymmetry(problem)
 
     def build(self, problem: Problem, terms: Iterable[str] = ()) -> pyo.ConcreteModel:
         """
@@ -129,48 +154,7 @@ class Formulation:
 
         `terms` names shared terms that you mean to use on the model afterwards.
         """
-        self.check(problem)
-        if len(problem.classes) == 1:
-            raise FormulationError("With one class there is nothing to model. Call solve().")
-        asked = list(terms)
-        needed = frozenset(map(base_term, [*asked, *problem.rule_rows.matrices]))
-        with collector_paused():
-            while True:
-                try:
-                    return self._build(problem, needed, asked)
-                except RebuildWith as request:
-                    needed |= {request.term}
-
-    def _build(
-        self, problem: Problem, needed: frozenset[str], asked: list[str]
-    ) -> pyo.ConcreteModel:
-        model = pyo.ConcreteModel(self.name)
-        model.origin = source = Origin(problem, self, needed)
-        for slot, block in self.blocks.items():
-            if getattr(block, "breaks_symmetry", False) and (why := self.asymmetry(problem)):
-                source.notes.append(f"Symmetry breaking ({slot!r}) is off: {why}.")
-                continue
-            model.add_component(slot, pyo.Block())
-            try:
-                build: Any = getattr(block, "build", block)
-                build(model.component(slot), model, problem)
-            except AttributeError as error:
-                if error.obj is not model:
-                    raise
-                later = self.blocks.get(error.name or slot, block) is not block
-                raise FormulationError(
-                    f"Block {slot!r} reads the slot {error.name!r}, which "
-                    + ("is not built before it." if later else f"{self.name} lacks.")
-                    + f" The slots, in order, are: {', '.join(self.blocks)}."
-                ) from None
-            except InputError as error:
-                raise FormulationError(f"Block {slot!r}: {error}") from error
-        for term in asked:
-            entries(model, term)
-        if len(problem.rule_rows):
-            attach_rules(model, problem)
-        source.building = False
-        return model
+        return assemble(self, problem, terms)
 
     def __repr__(self) -> str:
         return f"<Formulation {self.name}: {', '.join(self.blocks)}>"

@@ -9,11 +9,15 @@ import numpy as np
 import pyomo.environ as pyo
 
 from formulations.block import origin
+from formulations.building.linear import dot
+from formulations.building.shared import expressions, largest_piece
+from formulations.building.stock import stock
 from formulations.core import Problem
+from formulations.core.forms import MISMATCH, Forms
 from formulations.errors import FormulationError
-from formulations.linear import dot
 
 
+@stock
 @dataclass(frozen=True)
 class Objective:
     """
@@ -21,10 +25,12 @@ class Objective:
 
         minimise  mismatch + sum(node_cost[v] * used[v])
 
-    `mismatch` is the expression of that name in an earlier block.
+    `mismatch` is the expression of that name in an earlier block. Under an objective of the
+    user's own that is no cost per row and class, its largest piece stands there instead.
     """
 
-    restricts = False
+    needs = ("mismatch", "topology.used")
+    provides = ("total",)
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         b.total = pyo.Objective(expr=total_cost(model, problem))
@@ -38,9 +44,22 @@ def mismatch(model: pyo.ConcreteModel) -> Any:
     return None
 
 
+def default_mismatch(model: pyo.ConcreteModel) -> Any:
+    """The mismatch cost that the problem would have without an objective of its own."""
+    problem = origin(model).problem
+    if problem.cost is problem.default_cost and (found := mismatch(model)) is not None:
+        return found
+    return expressions(model, Forms.of([{MISMATCH: 1.0}], problem))[0]
+
+
+def cost_without_nodes(model: pyo.ConcreteModel) -> Any:
+    """The problem's objective, less the node cost, in the model's variables; None if unknown."""
+    return largest_piece(model) if origin(model).problem.pieces else mismatch(model)
+
+
 def total_cost(model: pyo.ConcreteModel, problem: Problem) -> Any:
     """The problem's objective in the model's variables."""
-    if (cost := mismatch(model)) is None:
+    if (cost := cost_without_nodes(model)) is None:
         raise FormulationError("no slot before it, such as 'flow', defines `mismatch`.")
     return cost + dot(problem.node_cost.tolist(), model.topology.used.values())
 

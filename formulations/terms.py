@@ -1,4 +1,4 @@
-"""The shared terms inside a model, built on first use."""
+"""The shared terms of a model, as blocks and edits use them."""
 
 from __future__ import annotations
 
@@ -7,30 +7,51 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from formulations.block import hooks, origin
-from formulations.core.terms import term_shapes
-from formulations.errors import FormulationError, unknown
+from formulations.block import origin
+from formulations.building.shared import entries, terms_block
+from formulations.objective import default_mismatch
 from formulations.rules.symbols import TermIndex
 
 
-class RebuildWith(Exception):
-    """A block asked for a term that needs a larger form of a block built before it."""
+class _Entry:
+    """A term's entries. A sum among them gets a name, by which it is known again in a row."""
 
-    def __init__(self, term: str) -> None:
-        super().__init__(term)
-        self.term = term
+    def __init__(self, model: pyo.ConcreteModel, term: str) -> None:
+        self._model, self._term = model, term
+        self._entry: Callable[..., Any] | None = entries(model, term)
+
+    def __call__(self, *index: int) -> Any:
+        self._entry = self._entry or entries(self._model, self._term)
+        found = self._entry(*index)
+        if not getattr(found, "is_expression_type", bool)() or found.is_named_expression_type():
+            return found
+        b, name = terms_block(self._model), f"{self._term}_sum"
+        if b.component(name) is None:
+            b.add_component(name, pyo.Expression(pyo.Any))
+        if index not in b.component(name):
+            b.component(name)[index] = found
+        return b.component(name)[index]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_entry": None}  # a copy of the model has variables of its own
 
 
 class Terms:
-    """``predicts``, ``used``, ``visits``, ``tests`` and ``uses`` as Pyomo expressions."""
+    """Each term by name, and ``mismatch``, as Pyomo expressions."""
 
     def __init__(self, model: pyo.ConcreteModel) -> None:
         self._model = model
 
+    @property
+    def mismatch(self) -> Any:
+        """The default cost."""
+        return default_mismatch(self._model)
+
     def __getattr__(self, term: str) -> TermIndex:
         if term.startswith("_"):
             raise AttributeError(term)
-        index = TermIndex(term, origin(self._model).problem, entries(self._model, term))
+        entry = _Entry(self._model, term)
+        index = TermIndex(term, origin(self._model).problem, entry)
         setattr(self, term, index)
         return index
 
@@ -38,51 +59,3 @@ class Terms:
 def terms(model: pyo.ConcreteModel) -> Terms:
     """The shared terms of a model, indexed as in a rule: ``terms(model).predicts[i, label]``."""
     return Terms(model)
-
-
-def base_term(term: str) -> str:
-    """The term that a block must define for this one to exist."""
-    return "tests" if term == "uses" else term
-
-
-def entries(model: pyo.ConcreteModel, term: str) -> Callable[..., Any]:
-    """A function from a term's numeric indices to its expression."""
-    source = origin(model)
-    if term not in (known := term_shapes(source.problem)):
-        raise FormulationError(unknown("term", term, known))
-    if term == "uses":
-        return _uses(model).__getitem__
-    for _, define in hooks(model, term):
-        return define()
-    raise FormulationError(source.formulation.lacks(term, source.problem))
-
-
-def require(model: pyo.ConcreteModel, term: str) -> None:
-    """For a block that has a lean form and a full one: insist that it was built for `term`."""
-    source = origin(model)
-    if term in source.terms:
-        return
-    if source.building:
-        raise RebuildWith(term)
-    raise FormulationError(
-        f"This {source.formulation.name} model was built without the term {term!r}. "
-        f"Ask for it: build(problem, terms=[{term!r}])."
-    )
-
-
-def _uses(model: pyo.ConcreteModel) -> pyo.Var:
-    """uses[j] is the logical or of tests[v, j] over the nodes."""
-    if model.component("terms") is None:
-        problem, tests = origin(model).problem, entries(model, "tests")
-        model.terms = b = pyo.Block()
-        b.uses = pyo.Var(problem.features, within=pyo.Binary)
-
-        @b.Constraint(problem.skeleton.nodes, problem.features)
-        def if_tested(b, v, j):
-            return b.uses[j] >= tests(v, j)
-
-        @b.Constraint(problem.features)
-        def only_if_tested(b, j):
-            return b.uses[j] <= sum(tests(v, j) for v in problem.skeleton.nodes)
-
-    return model.terms.uses

@@ -15,7 +15,7 @@ import numpy as np
 import pyomo.environ as pyo
 from pyomo.opt import WriterFactory
 
-from formulations.compiled import Compiled, slot_of
+from formulations.building.compiled import Compiled, slot_of
 from formulations.core import Diagram
 from formulations.errors import InputError
 from formulations.runtime.files import replacing

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from formulations.block import hooks, origin, restricts, set_ones
-from formulations.compiled import Compiled, slot_of
+from formulations.block import hooks, origin, restricts
+from formulations.building.compiled import Compiled, slot_of
+from formulations.building.linear import collector_paused
+from formulations.building.shared import assign_terms
 from formulations.core import Diagram
 from formulations.core.routing import route
-from formulations.linear import collector_paused
 from formulations.milp import Milp
 
 TOLERANCE = 1e-7
@@ -70,10 +71,7 @@ def inject(
         compiled.load([None] * len(compiled.variables))
         for _, assign in hooks(model, "assign"):
             assign(routing)
-        if model.component("terms") is not None:
-            set_ones(
-                model.terms.uses, (j for v in diagram.nodes.values() for j in v.split.features)
-            )
+        assign_terms(model, routing)
         x = compiled.values()
     x = np.where(np.isnan(x) & (milp.lower == milp.upper), milp.lower, x)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from formulations.building.stock import stock
 from formulations.core import Problem
 from formulations.errors import FormulationError
 from formulations.formulation import Formulation
@@ -14,6 +15,7 @@ from formulations.threshold import CapacityFlow, PathCuts, ThresholdSplits
 __all__ = ["BinarySplits", "flowoct", "flowoct_benders"]
 
 
+@stock
 @dataclass(frozen=True)
 class BinarySplits(ThresholdSplits):
     """With one threshold per feature, the indicator ``at_most[u, j, 1]`` is the paper's b."""

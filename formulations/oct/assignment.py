@@ -10,12 +10,14 @@ from typing import Any
 import pyomo.environ as pyo
 
 from formulations.block import set_ones
+from formulations.building.stock import stock
 from formulations.core import POSITIVE, SIDES, Problem
 from formulations.core.routing import Routing
 from formulations.soct.routes import assign_visits, define_visits
 from formulations.soct.topology import arrivals, ends, path_to
 
 
+@stock
 @dataclass(frozen=True)
 class Assignment:
     """
@@ -24,7 +26,8 @@ class Assignment:
     `side` sums it over the ends below one side of a node, for blocks that think in flows.
     """
 
-    restricts = False
+    needs = ("topology.used",)
+    provides = ("ends_at", "occupied", "side")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         rows, below = problem.rows, defaultdict(list)

@@ -10,12 +10,14 @@ import numpy as np
 import pyomo.environ as pyo
 
 from formulations.block import set_ones
+from formulations.building.linear import dot
+from formulations.building.stock import stock
 from formulations.core import Problem
 from formulations.core.routing import Routing
-from formulations.linear import dot
 from formulations.soct.topology import arrivals, ends
 
 
+@stock
 @dataclass(frozen=True)
 class Loss:
     """
@@ -26,11 +28,13 @@ class Loss:
     As in the paper it is counted in rows, so costs are multiplied by the number of rows.
     """
 
-    restricts = False
+    needs = ("topology.label", "flow.ends_at")
+    provides = ("loss", "mismatch")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         rows, label = problem.rows, model.topology.label
-        cost = (problem.cost * len(rows)).T.tolist()
+        counted, rebate = _in_rows(problem)
+        cost = counted.T.tolist()
         b.loss = pyo.Var(ends(problem), within=pyo.NonNegativeReals)
 
         @b.Constraint(label.index_set())
@@ -38,13 +42,14 @@ class Loss:
             there = dot(cost[k], (model.flow.ends_at[i, t] for i in rows))
             return b.loss[t] >= there - sum(cost[k]) * (1 - label[t, k])
 
-        b.mismatch = pyo.Expression(expr=sum(b.loss.values()) / len(rows))
+        b.mismatch = pyo.Expression(expr=sum(b.loss.values()) / len(rows) + rebate)
 
     def assign(
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, routing: Routing
     ) -> None:
         pairs, predicted = arrivals(routing, problem), routing.predicted.tolist()
-        costs = [problem.cost[i, predicted[i]] * len(pairs) for i, _ in pairs]
+        cost = _in_rows(problem)[0]
+        costs = [cost[i, predicted[i]] for i, _ in pairs]
         loss = np.bincount([t for _, t in pairs], costs, ends(problem).stop)
         for t in ends(problem):
             b.loss[t].set_value(float(loss[t]))
@@ -71,3 +76,9 @@ class Loss:
     def size(self, problem: Problem) -> tuple[int, int]:
         cells = len(ends(problem)) * len(problem.classes)
         return cells, cells * len(problem.rows)
+
+
+def _in_rows(problem: Problem) -> tuple[np.ndarray, float]:
+    """The costs counted in rows and raised to at least 0, and the total that undoes the raise."""
+    below = np.minimum(problem.cost.min(axis=1, keepdims=True), 0)
+    return (problem.cost - below) * len(problem.rows), float(below.sum())

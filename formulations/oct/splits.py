@@ -7,12 +7,15 @@ from typing import Any
 
 import pyomo.environ as pyo
 
+from formulations.building.stock import stock
 from formulations.core import Problem
 from formulations.odd import AxisSplits, ObliqueSplits
 from formulations.soct.topology import ends, path_to
 
 
 class _PerEnd:
+    needs = ("topology.used", "flow.ends_at")
+
     def takes(self, model: pyo.ConcreteModel) -> dict[tuple[int, ...], Any]:
         """A row that ends at t takes every side on the path to t."""
         ends_at = model.flow.ends_at
@@ -23,11 +26,13 @@ class _PerEnd:
         return rows, rows * (len(problem.features) + 2)
 
 
+@stock
 @dataclass(frozen=True)
 class LeafAxisSplits(_PerEnd, AxisSplits):
     """The splits of OCT."""
 
 
+@stock
 @dataclass(frozen=True)
 class LeafObliqueSplits(_PerEnd, ObliqueSplits):
     """The splits of OCT-H."""

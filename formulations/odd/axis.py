@@ -9,26 +9,30 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from formulations.block import set_ones
+from formulations.block import origin, set_ones
+from formulations.building.decoding import rows_by_side
+from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, Problem, Split
 from formulations.core.ranks import Ranks
 from formulations.core.routing import Routing
-from formulations.decoding import rows_by_side
-from formulations.encoding import centred
 from formulations.errors import FormulationError
+from formulations.geometry.encoding import centred
 from formulations.odd.big_m import add_planes, follow_planes, one_way_offset, set_plane
 
 
+@stock
 @dataclass(frozen=True)
 class AxisSplits:
     """
     A plane (a, b) per node, of which `tests` (e) allows one weight; thesis 2-15 to 2-18.
 
     Features enter as dense ranks, so every threshold can be expressed and no margin is lost. In a
-    tree, whose children have fixed sides, weights are not negative.
+    tree, whose children have fixed sides, weights are not negative; nor are they if a rule or a
+    block uses the term ``arc``.
     """
 
-    restricts = False
+    needs = ("topology.used", "flow.side")
+    provides = ("weight", "offset", "tests")
 
     def check(self, problem: Problem) -> None:
         if problem.splits != "axis":
@@ -37,6 +41,7 @@ class AxisSplits:
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         nodes, features = problem.skeleton.nodes, problem.features
         points, gap = _points(problem)
+        flips = self.can_flip(b, model, problem)
         add_planes(b, nodes, len(features), gap)
         b.tests = pyo.Var(nodes, features, within=pyo.Binary)
 
@@ -50,7 +55,7 @@ class AxisSplits:
 
         @b.Constraint(nodes, features)
         def weight_down_to(b, u, j):
-            return b.weight[u, j] >= (0 if problem.skeleton.is_tree else -b.tests[u, j])
+            return b.weight[u, j] >= (-b.tests[u, j] if flips else 0)
 
         follow_planes(b, self.takes(model), points, gap)
 
@@ -59,7 +64,7 @@ class AxisSplits:
         return dict(model.flow.side)
 
     def can_flip(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> bool:
-        return not problem.skeleton.is_tree
+        return not problem.skeleton.is_tree and "arc" not in origin(model).terms
 
     def assign(
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, routing: Routing

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
+from formulations.building.linear import dot
 from formulations.core import NEGATIVE, POSITIVE
-from formulations.linear import dot
 
 
 def add_planes(b: pyo.Block, nodes: Sequence[int], width: int, gap: float) -> None:

@@ -9,12 +9,14 @@ from typing import Any
 import pyomo.environ as pyo
 
 from formulations.block import set_ones
+from formulations.building.linear import dot
+from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, SIDES, Problem
 from formulations.core.routing import Routing
-from formulations.linear import dot
 from formulations.odd.graph import Graph, count_arcs
 
 
+@stock
 @dataclass(frozen=True)
 class Flow:
     """
@@ -24,7 +26,8 @@ class Flow:
     are continuous: one binary per row and layer, `turns_positive`, keeps them integral.
     """
 
-    restricts = False
+    needs = ("topology.arc",)
+    provides = ("side", "along", "turns_positive", "mismatch")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         graph, rows, layers = Graph(problem), problem.rows, problem.skeleton.layers

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
+from formulations.building.decoding import rows_by_side
+from formulations.building.stock import stock
 from formulations.core import Problem, Skeleton, Split
 from formulations.core.routing import Routing
-from formulations.decoding import rows_by_side
-from formulations.encoding import centre_and_spread, centred
 from formulations.errors import FormulationError, unknown
-from formulations.hyperplanes import dividing_split, split_for, widest_unit_plane
+from formulations.geometry.encoding import centre_and_spread, centred
+from formulations.geometry.hyperplanes import dividing_split, split_for, widest_unit_plane
 from formulations.odd.big_m import add_planes, follow_planes, one_way_offset, set_plane
 
 #: Ten times M times the loosest integrality tolerance among the solvers, 1e-5.
@@ -44,6 +45,7 @@ def chosen_nodes(choice: NodeChoice, skeleton: Skeleton) -> list[int]:
     return [u for u in skeleton.nodes if u in choice]
 
 
+@stock
 @dataclass(frozen=True)
 class ObliqueSplits:
     """
@@ -55,7 +57,8 @@ class ObliqueSplits:
 
     gap: float = 0.005
     at: NodeChoice = "all"
-    restricts = False
+    needs = ("topology.used", "flow.side")
+    provides = ("weight", "offset", "magnitude")
 
     def __post_init__(self) -> None:
         if not isinstance(self.gap, Real) or not LEAST_MARGIN <= self.gap <= 1:

@@ -9,6 +9,7 @@ from typing import Any
 import pyomo.environ as pyo
 
 from formulations.block import origin
+from formulations.building.stock import stock
 from formulations.core import Problem, Split
 from formulations.core.routing import Routing
 from formulations.errors import FormulationError
@@ -16,13 +17,15 @@ from formulations.odd.axis import AxisSplits
 from formulations.odd.oblique import ObliqueSplits
 
 
+@stock
 @dataclass(frozen=True)
 class Splits:
     """Acts as `axis` or as `oblique`, whichever the problem asks for."""
 
     axis: AxisSplits
     oblique: ObliqueSplits
-    restricts = False
+    needs = ("topology.used", "flow.side")
+    provides = ("weight", "offset")
 
     def _for(self, problem: Problem) -> AxisSplits | ObliqueSplits:
         return self.axis if problem.splits == "axis" else self.oblique

@@ -9,10 +9,13 @@ from dataclasses import dataclass
 import pyomo.environ as pyo
 
 from formulations.block import hooks
+from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, Diagram, Leaf, Node, Problem
 from formulations.odd.graph import Graph
+from formulations.roles import ShapesSplits
 
 
+@stock
 @dataclass(frozen=True)
 class Symmetry:
     """
@@ -20,7 +23,7 @@ class Symmetry:
     flipped, a node's negative arc ends before its positive arc. A tree gets no rows.
     """
 
-    restricts = False
+    needs = ("topology.arc",)
     breaks_symmetry = True
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
@@ -35,7 +38,7 @@ class Symmetry:
         def falling_in_degree(b, v):
             return in_degree(v - 1) >= in_degree(v)
 
-        if any(can_flip() for _, can_flip in hooks(model, "can_flip")):
+        if any(can_flip() for _, can_flip in hooks(model, ShapesSplits.can_flip)):
 
             @b.Constraint([(u, v) for u, s, v in graph.arcs if s == NEGATIVE])
             def negative_first(b, u, v):

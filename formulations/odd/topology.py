@@ -8,12 +8,15 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from formulations.block import set_ones
+from formulations.block import origin, set_ones
+from formulations.building.shared import require
+from formulations.building.stock import stock
 from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Target
 from formulations.core.routing import Routing
 from formulations.odd.graph import Graph, count_arcs
 
 
+@stock
 @dataclass(frozen=True)
 class Topology:
     """
@@ -24,13 +27,15 @@ class Topology:
     """
 
     double_arcs: bool = False
-    restricts = False
+    provides = ("used", "arc")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         graph = Graph(problem)
         b.used = pyo.Var(graph.nodes, within=pyo.Binary)
         b.arc = pyo.Var(graph.arcs, within=pyo.Binary)
         b.used[0].setlb(1)
+        # A node with a double arc decodes to one that tests nothing, and has other arcs.
+        doubles = self.double_arcs and not origin(model).terms & {"arc", "tests"}
 
         @b.Constraint(graph.nodes, SIDES)
         def one_target_per_side(b, u, s):
@@ -44,7 +49,7 @@ class Topology:
         def no_double_arc(b, u, v):
             arcs = sum(b.arc[u, s, v] for s in SIDES if (u, s, v) in b.arc)
             if v in graph.leaves:
-                return pyo.Constraint.Skip if self.double_arcs else arcs <= 1
+                return pyo.Constraint.Skip if doubles else arcs <= 1
             return arcs <= b.used[v]
 
     def canonical(
@@ -74,5 +79,18 @@ class Topology:
     def used(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
         return lambda v: b.used[v]
 
+    def arc(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
+        if self.double_arcs or has_mirrored_splits(model):
+            require(model, "arc")
+        return lambda u, s, v: b.arc[u, s, v]
+
     def size(self, problem: Problem) -> tuple[int, int]:
         return 2 * count_arcs(problem), 4 * count_arcs(problem)
+
+
+def has_mirrored_splits(model: pyo.ConcreteModel) -> bool:
+    """Whether a side of a node in the model may be the other side in the decoded diagram."""
+    source = origin(model)
+    if source.problem.splits != "axis" or source.problem.skeleton.is_tree or "arc" in source.terms:
+        return False
+    return any(hasattr(block, "can_flip") for block in source.formulation.blocks.values())

@@ -9,6 +9,7 @@ from typing import Any
 import pyomo.environ as pyo
 
 from formulations.block import set_ones
+from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, SIDES, Problem
 from formulations.core.routing import Routing
 from formulations.core.terms import term_values
@@ -20,13 +21,15 @@ def reaches(flow: pyo.Block, i: int, t: int) -> Any:
     return flow.side[(i, *divmod(t - 1, 2))] if t else 1
 
 
+@stock
 @dataclass(frozen=True)
 class Routes:
     """
     ``side[i, u, s]`` is 1 if row i goes from node u to its child on side s; poster 1b to 1d and 1j.
     """
 
-    restricts = False
+    needs = ("topology.used",)
+    provides = ("side",)
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         rows, nodes = problem.rows, problem.skeleton.nodes

@@ -9,15 +9,17 @@ from typing import Any
 import pyomo.environ as pyo
 
 from formulations.block import origin, set_ones
+from formulations.building.linear import dot
+from formulations.building.shared import require
+from formulations.building.stock import stock
 from formulations.core import Problem
 from formulations.core.routing import Routing
-from formulations.linear import dot
 from formulations.objective import rewards
 from formulations.soct.routes import reaches
 from formulations.soct.topology import arrivals, ends
-from formulations.terms import require
 
 
+@stock
 @dataclass(frozen=True)
 class Score:
     """
@@ -27,7 +29,8 @@ class Score:
     from above, so if a rule needs predictions every class gets a variable and 1f is an equation.
     """
 
-    restricts = False
+    needs = ("topology.label", "flow.side")
+    provides = ("gets", "mismatch")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         worst, saves = rewards(model, problem)
@@ -60,6 +63,6 @@ class Score:
         return lambda i, k: sum(b.gets[i, t, k] for t in ends(problem))
 
     def size(self, problem: Problem) -> tuple[int, int]:
-        classes = len(problem.classes) if "predicts" in problem.rule_rows.matrices else 1
+        classes = len(problem.classes) if "predicts" in problem.terms else 1
         cells = len(problem.rows) * len(ends(problem))
         return cells * (1 + 2 * classes), cells * (1 + 3 * classes)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
+from formulations.building.stock import stock
 from formulations.core import SIDES, Problem
 from formulations.errors import FormulationError
 from formulations.odd.oblique import NodeChoice, chosen_nodes
@@ -20,6 +21,7 @@ from formulations.soct.subproblem import HighsSeparator, Separator
 Pattern = tuple[tuple[int, int], ...]
 
 
+@stock
 @dataclass(frozen=True)
 class ShatteringCuts:
     """
@@ -35,7 +37,8 @@ class ShatteringCuts:
     cuts_per_node: int = 5
     relaxation_rounds: int = 0
     separator: Separator = HighsSeparator()  # noqa: RUF009  (frozen and stateless)
-    restricts = False
+    needs = ("flow.side",)
+    provides = ("pool",)
     full_margin = True
 
     def __post_init__(self) -> None:
@@ -47,7 +50,6 @@ class ShatteringCuts:
                 raise FormulationError(f"{name} must be a whole number of at least {least}.")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
-        model.flow.side  # noqa: B018  (a missing slot is reported now, not in mid-solve)
         skipped = chosen_nodes(self.except_at, problem.skeleton)
         b.nodes = tuple(u for u in problem.skeleton.nodes if u not in skipped)
         b.pool = {}

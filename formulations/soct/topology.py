@@ -9,6 +9,7 @@ from typing import Any
 import pyomo.environ as pyo
 
 from formulations.block import set_ones
+from formulations.building.stock import stock
 from formulations.core import SIDES, Leaf, Problem, Target
 from formulations.core.costs import non_negative
 from formulations.core.routing import Routing
@@ -47,6 +48,7 @@ def path_to(t: int) -> list[tuple[int, int]]:
     return [*path_to((t - 1) // 2), divmod(t - 1, 2)] if t else []
 
 
+@stock
 @dataclass(frozen=True)
 class TreeTopology:
     """
@@ -56,7 +58,7 @@ class TreeTopology:
     """
 
     max_splits: int | None = None
-    restricts = False
+    provides = ("used", "label")
 
     def __post_init__(self) -> None:
         if self.max_splits is not None:
@@ -103,6 +105,9 @@ class TreeTopology:
 
         set_ones(b.used, diagram.nodes)
         set_ones(b.label, ((t, label(t)) for t in ends(problem)))
+        if b.component("to_leaf") is not None:
+            arcs = ((u, s, n.targets[s]) for u, n in diagram.nodes.items() for s in SIDES)
+            set_ones(b.to_leaf, ((u, s, v.index) for u, s, v in arcs if isinstance(v, Leaf)))
 
     def read_arcs(
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem
@@ -119,3 +124,23 @@ class TreeTopology:
 
     def used(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
         return lambda v: b.used[v]
+
+    def arc(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
+        nodes, classes = problem.skeleton.nodes, range(len(problem.classes))
+        if b.component("to_leaf") is None:
+            b.to_leaf = pyo.Var(nodes, SIDES, classes, within=pyo.UnitInterval)
+
+            @b.Constraint(nodes, SIDES)
+            def leaf_or_child(b, u, s):
+                child = sum(b.used[v] for v in problem.skeleton.children(u, s))
+                return sum(b.to_leaf[u, s, k] for k in classes) + child == b.used[u]
+
+            @b.Constraint(nodes, SIDES, classes)
+            def leaf_as_labelled(b, u, s, k):
+                return b.to_leaf[u, s, k] <= b.label[leftmost_end(2 * u + 1 + s, problem), k]
+
+            @b.Constraint(nodes, classes)
+            def no_double_arc(b, u, k):
+                return sum(b.to_leaf[u, s, k] for s in SIDES) <= 1
+
+        return lambda u, s, v: b.used[v] if v in nodes else b.to_leaf[u, s, v - len(nodes)]

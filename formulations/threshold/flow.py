@@ -9,16 +9,18 @@ from typing import Any
 import pyomo.environ as pyo
 
 from formulations.block import origin, set_ones
+from formulations.building.linear import dot
+from formulations.building.shared import require
+from formulations.building.stock import stock
 from formulations.core import SIDES, Problem
 from formulations.core.routing import Routing
-from formulations.linear import dot
 from formulations.objective import rewards
 from formulations.odd.flow import steps_taken
 from formulations.odd.graph import Graph, count_arcs
-from formulations.terms import require
 from formulations.threshold.splits import may_take
 
 
+@stock
 @dataclass(frozen=True)
 class CapacityFlow:
     """
@@ -28,7 +30,8 @@ class CapacityFlow:
     If a rule needs every prediction or visit, each row sends one unit and all leaves are sinks.
     """
 
-    restricts = False
+    needs = ("topology.used", "topology.arc", "splits.positive")
+    provides = ("along", "gets", "mismatch")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         graph, arc = Graph(problem), dict(model.topology.arc)
@@ -90,6 +93,6 @@ class CapacityFlow:
         return lambda i, u: sum(b.along[i, u, s, v] for s in SIDES for v in targets[u, s])
 
     def size(self, problem: Problem) -> tuple[int, int]:
-        whole = problem.rule_rows.matrices.keys() & {"predicts", "visits"}
+        whole = problem.terms & {"predicts", "visits"}
         arcs, rows = count_arcs(problem, None if whole else 1), len(problem.rows)
         return rows * (2 * arcs + 3 * len(problem.skeleton.nodes)), 5 * rows * arcs

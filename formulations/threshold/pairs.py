@@ -8,12 +8,14 @@ import numpy as np
 import pyomo.environ as pyo
 from scipy.spatial.distance import cdist
 
+from formulations.building.stock import stock
 from formulations.core import Problem
 from formulations.core.ranks import Ranks
 from formulations.core.routing import Routing
-from formulations.encoding import centred
+from formulations.geometry.encoding import centred
 
 
+@stock
 @dataclass(frozen=True)
 class Pairs:
     """
@@ -27,7 +29,8 @@ class Pairs:
     """
 
     neighbours: int = 8
-    restricts = False
+    needs = ("splits.at_most", "flow.gets")
+    provides = ("correct", "tested")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         ranks, best = Ranks(problem.X), problem.cost.argmin(axis=1)
@@ -66,7 +69,8 @@ class Pairs:
         for i, correct in b.correct.items():
             correct.set_value(int(routing.predicted[i] == best[i]))
         for (j, r), tested in b.tested.items():
-            tested.set_value(sum(at_most[u, j, r].value for u in problem.skeleton.nodes))
+            values = [at_most[u, j, r].value for u in problem.skeleton.nodes]
+            tested.set_value(None if None in values else sum(values))  # `assign` is optional
 
     def size(self, problem: Problem) -> tuple[int, int]:
         rows, width = problem.X.shape

@@ -10,16 +10,18 @@ from typing import Any
 import pyomo.environ as pyo
 
 from formulations.block import origin, set_ones
+from formulations.building.linear import dot
+from formulations.building.shared import require
+from formulations.building.stock import stock
 from formulations.core import Problem
 from formulations.core.routing import Routing, route
-from formulations.linear import dot
 from formulations.objective import rewards
 from formulations.odd.flow import steps_taken
 from formulations.odd.graph import Graph
-from formulations.terms import require
 from formulations.threshold.splits import may_take
 
 
+@stock
 @dataclass(frozen=True)
 class PathCuts:
     """
@@ -29,7 +31,8 @@ class PathCuts:
     to another node, or by an arc to the leaf. The sum of those capacities bounds the claim.
     """
 
-    restricts = False
+    needs = ("topology.used", "topology.arc", "splits.positive")
+    provides = ("gets", "mismatch")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         worst, saves = rewards(model, problem)

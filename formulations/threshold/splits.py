@@ -11,13 +11,15 @@ import pyomo.environ as pyo
 from pyomo.core.expr import LinearExpression
 
 from formulations.block import origin, set_ones
+from formulations.building.shared import require
+from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, Problem, Split
 from formulations.core.ranks import Ranks
 from formulations.core.routing import Routing
 from formulations.errors import FormulationError
-from formulations.terms import require
 
 
+@stock
 @dataclass(frozen=True)
 class ThresholdSplits:
     """
@@ -31,7 +33,9 @@ class ThresholdSplits:
     passes everything to its negative side. The block comes before the flow, which reads `positive`.
     """
 
-    restricts = False
+    needs = ("topology.used",)
+    provides = ("at_most", "always", "positive")
+    feeds = ("positive",)
 
     def check(self, problem: Problem) -> None:
         if problem.splits != "axis":

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import pyomo.environ as pyo
 
+from formulations.building.stock import stock
 from formulations.core import Diagram, Problem
 from formulations.odd.symmetry import renumbered
 
 
+@stock
 @dataclass(frozen=True)
 class FirstArrival:
     """
@@ -19,7 +21,7 @@ class FirstArrival:
     one numbering of each diagram remains. A tree gets no rows.
     """
 
-    restricts = False
+    needs = ("topology.arc",)
     breaks_symmetry = True
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:

@@ -147,7 +147,7 @@ def _quiet(log: Callable[[str], None] | None = None) -> Iterator[None]:
 def _as_pyomo(milp: Milp) -> Any:
     import pyomo.environ as pyo
 
-    from formulations.linear import collector_paused, dot
+    from formulations.building.linear import collector_paused, dot
 
     def finite(value: float) -> float | None:
         return float(value) if math.isfinite(value) else None

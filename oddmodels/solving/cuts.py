@@ -9,7 +9,7 @@ import numpy as np
 import pyomo.environ as pyo
 
 from formulations.block import hooks, origin
-from formulations.compiled import Compiled
+from formulations.building.compiled import Compiled
 from formulations.milp import Milp, Rows
 
 #: A cut must be missed by this much, which is above every solver's feasibility tolerance.

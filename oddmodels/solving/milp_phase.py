@@ -14,10 +14,10 @@ import psutil
 import pyomo.environ as pyo
 
 from formulations.block import hooks, origin
-from formulations.compiled import Compiled
+from formulations.building.compiled import Compiled
+from formulations.building.linear import collector_paused
 from formulations.core import Diagram
 from formulations.errors import FormulationError, InputError
-from formulations.linear import collector_paused
 from formulations.milp import Milp
 from formulations.objective import total_cost
 from oddmodels.ledger.lattice import TOLERANCE

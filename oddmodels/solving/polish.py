@@ -50,7 +50,7 @@ def widened(problem: Problem, diagram: Diagram, all_features: bool) -> Diagram:
             column = problem.X[:, (j := node.split.features[0])]
             split = Split.axis(j, between(column[negative].max(), column[positive].min()))
         else:
-            from formulations.hyperplanes import widest_split
+            from formulations.geometry.hyperplanes import widest_split
 
             features = None if all_features else node.split.features
             split = widest_split(problem.X, negative, positive, features)

@@ -11,13 +11,13 @@ import numpy as np
 import pyomo.environ as pyo
 
 from formulations.block import hooks, origin
-from formulations.compiled import Compiled
+from formulations.building.compiled import Compiled
+from formulations.building.shared import entries
 from formulations.core import Diagram, Problem, Skeleton
 from formulations.core.routing import route
 from formulations.core.terms import term_shapes, term_values
 from formulations.errors import FormulationError
 from formulations.formulation import Formulation
-from formulations.terms import entries
 from oddmodels.solvers import Job, Monitor, Solver, require_solver
 from oddmodels.solvers.session import Session
 from oddmodels.solving.cuts import Cuts

@@ -168,7 +168,7 @@ def static_cut(b, model, problem):
 @pytest.mark.parametrize(
     ("formulation", "message"),
     [
-        (om.odd_benders().replace(flow=Overeager()), "cut of 'flow' removes a legal diagram"),
+        (om.odd_benders().replace(flow=Overeager()), "cut of 'flow'"),
         (om.odd().add(cut=static_cut), "'cut' refuses"),
         (om.odd().replace(flow=Mirrored()), r"term visits\[.*differs"),
     ],

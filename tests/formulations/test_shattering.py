@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 
 import oddmodels as om
-from formulations.hyperplanes import widest_split
+from formulations.geometry.hyperplanes import widest_split
 from formulations.soct import ShatteringCuts
 from formulations.soct.certificates import inseparable_subset
 from formulations.soct.subproblem import HighsSeparator

@@ -10,10 +10,10 @@ import pyomo.environ as pyo
 import pytest
 
 import oddmodels as om
-from formulations.compiled import Compiled
+from formulations.building.compiled import Compiled
+from formulations.building.shared import entries
 from formulations.core.terms import term_shapes, term_values
 from formulations.rules.invariance import asymmetric_rule
-from formulations.terms import entries
 from oddmodels import rule, rules
 from oddmodels.solving.milp_phase import complete_with_highs
 from oddmodels.testing import brute_force, check_rule, random_diagram, tiny_problem

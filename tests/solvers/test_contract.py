@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import oddmodels as om
-from formulations.compiled import Compiled
+from formulations.building.compiled import Compiled
 from oddmodels.solvers import Capabilities, Job, Monitor, get_solver, session
 from oddmodels.solvers.cbc import Cbc
 from oddmodels.solvers.highs import Highs

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 import oddmodels as om
-from formulations.compiled import Compiled
+from formulations.building.compiled import Compiled
 from oddmodels.solvers import Job, Milp, Monitor, Rows, get_solver
 from oddmodels.solvers.session import Session
 from oddmodels.testing import brute_force

@@ -7,6 +7,7 @@ import pyomo.environ as pyo
 from formulations.block import hooks
 from formulations.core import SIDES, Diagram, Leaf, Node, Problem
 from formulations.errors import FormulationError
+from formulations.roles import Decodes
 
 
 def decode_blocks(model: pyo.ConcreteModel, problem: Problem) -> Diagram:
@@ -16,7 +17,7 @@ def decode_blocks(model: pyo.ConcreteModel, problem: Problem) -> Diagram:
     ``read_arcs(b, model, problem)`` returns the root and, for each used node, its two targets.
     ``read_split(b, model, problem, u)`` returns the split of node `u`.
     """
-    readers = [dict(hooks(model, name)) for name in ("read_arcs", "read_split")]
+    readers = [dict(hooks(model, role)) for role in (Decodes.read_arcs, Decodes.read_split)]
     if not all(readers):
         raise FormulationError(
             f"No block of {model.name} has a `{'read_split' if readers[0] else 'read_arcs'}` "

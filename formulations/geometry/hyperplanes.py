@@ -10,7 +10,7 @@ from scipy.optimize import linprog, nnls
 
 from formulations.core import NEGATIVE, POSITIVE, Split
 from formulations.core.node import between
-from formulations.encoding import centre_and_spread
+from formulations.geometry.encoding import centre_and_spread
 
 Rows = Sequence[int] | np.ndarray
 

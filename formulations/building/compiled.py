@@ -21,8 +21,8 @@ from pyomo.core.expr import (
 from pyomo.repn import generate_standard_repn
 from scipy import sparse
 
+from formulations.building.linear import collector_paused
 from formulations.errors import FormulationError
-from formulations.linear import collector_paused
 from formulations.milp import Milp, Rows
 
 _NUMBERS = (int, float)

@@ -1,0 +1,1 @@
+"""Scaled features, and the hyperplanes that divide them."""
