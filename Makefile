@@ -1,11 +1,13 @@
-PYTHON ?= python3
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
 VENV ?= .venv
-BIN := $(VENV)/bin
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := $(VENV)/$(SCRIPTS)
+LOWEST := $(VENV)/lowest
 # Python compiles the few modules that are used faster than pip compiles them all.
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint docs
+.PHONY: demo test test-slow test-lowest lint docs
 
 demo: $(VENV)/.base  ## Train a diagram on the breast cancer data and draw it.
 	@mkdir -p build
@@ -16,6 +18,9 @@ test: $(VENV)/.test
 
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m slow
+
+test-lowest: $(VENV)/.lowest  ## The quick tests, on the oldest versions that setup.cfg allows.
+	$(LOWEST)/$(SCRIPTS)/pytest -n auto --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -36,5 +41,14 @@ $(VENV)/.test: $(VENV)/.base
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.test
-	$(INSTALL) ".[dev,scip,gurobi,explorer,distributed,examples]"
+	$(INSTALL) ".[dev,scip,gurobi,cplex,xpress,explorer,distributed,examples]"
+	@touch $@
+
+$(VENV)/.lowest: setup.cfg
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/$(SCRIPTS)/pip install --quiet uv
+	$(LOWEST)/$(SCRIPTS)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		--editable ".[test,scip,cplex,explorer]"
+	@# The free licences in old builds of these two have expired.
+	$(LOWEST)/$(SCRIPTS)/uv pip install --quiet --python $(LOWEST) gurobipy xpress
 	@touch $@
