@@ -13,6 +13,16 @@ from formulations.core import Problem
 TOLERANCE = 1e-6
 
 
+def common_unit(amounts: np.ndarray) -> float | None:
+    """The largest number of which all the positive amounts are multiples, if it is not tiny."""
+    values = np.unique(amounts[amounts > 0])
+    if not 0 < len(values) <= 1000:
+        return None
+    multiples = np.outer(np.arange(1, 101), values / values[0])
+    whole = np.abs(multiples - np.round(multiples)).max(axis=1) < 1e-10
+    return float(values[0] / (whole.argmax() + 1)) if whole.any() else None
+
+
 class Lattice:
     """
     If every cost exceeds its row's least by a multiple of one `unit`, each objective is `floor`
@@ -43,16 +53,8 @@ class Lattice:
         """The common unit, if there is one."""
         if self._problem.pieces:
             return None
-        excess = self._problem.cost - self._least[:, None]
-        values = np.unique(excess[excess > 0])
-        if not 0 < len(values) <= 1000:
-            return None
-        for parts in range(1, 101):
-            multiples = values * parts / values[0]
-            if np.abs(multiples - np.round(multiples)).max() < 1e-10:
-                unit = float(values[0] / parts)
-                return unit if unit > 10 * TOLERANCE else None
-        return None
+        unit = common_unit(self._problem.cost - self._least[:, None])
+        return unit if unit and unit > 10 * TOLERANCE else None
 
     def round_up(self, bound: float) -> float:
         """The least attainable objective that is not below `bound`, allowing for solver noise."""
