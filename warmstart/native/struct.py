@@ -67,7 +67,7 @@ class Struct:
         sources = b"".join(p.read_bytes() for f in folders for p in sorted(f.glob("*.py")))
         cls._type = StructType(f"{cls.__name__}_{hashlib.sha256(sources).hexdigest()[:12]}", fields)
         cls._layout = {
-            name: (at, np.dtype(kind.dtype.name) if isinstance(kind, types.Array) else kind.name)
+            name: (at, np.dtype(kind.dtype.name) if hasattr(kind, "dtype") else kind.name)
             for name, (at, kind) in fields.items()
         }
 
