@@ -8,7 +8,7 @@ from formulations.rules.fairness import (
     predictive_equality,
     statistical_parity,
 )
-from formulations.rules.performance import min_precision, min_recall
+from formulations.rules.performance import max_share, min_precision, min_recall
 from formulations.rules.shape import max_merges, ordered_features
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "equalised_odds",
     "feature_budget",
     "max_merges",
+    "max_share",
     "min_precision",
     "min_recall",
     "min_support",

@@ -36,16 +36,22 @@ def node_costs(skeleton: Skeleton, alpha: float | None, split_cost: float | None
     return np.array([0.0] + [total / max(size - 1, 1)] * (size - 1))
 
 
+def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
+    """The weight of each row, checked."""
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = _array("sample_weight", sample_weight, (rows,))
+    if not weights.any():
+        raise InputError("Every sample weight is zero. Give at least one row a weight.")
+    return weights
+
+
 def mismatch_costs(
     problem: Problem, sample_weight: Any, class_weight: Any, cost_matrix: Any
 ) -> np.ndarray:
     """The cost of predicting each class for each row, divided by the total sample weight."""
     y, classes = problem.y, len(problem.classes)
-    weights = np.ones(len(y))
-    if sample_weight is not None:
-        weights = _array("sample_weight", sample_weight, (len(y),))
-        if not weights.any():
-            raise InputError("Every sample weight is zero. Give at least one row a weight.")
+    weights = row_weights(sample_weight, len(y))
 
     per_class = np.ones(classes)
     if isinstance(class_weight, Mapping):

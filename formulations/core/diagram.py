@@ -17,8 +17,10 @@ from formulations.core.node import Leaf, Node, Target
 from formulations.core.prediction import exit_taken, exits
 from formulations.core.routing import Routing, route
 from formulations.core.schema import Schema
+from formulations.core.simplify import simplify
 from formulations.core.storage import model_file
 from formulations.core.tables.labels import label_array
+from formulations.core.tasks import known_task
 from formulations.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,7 +47,10 @@ class Diagram:
         The first node, or a leaf for a constant classifier.
     counts
         For each (node, side), how many training rows of each class leave by it, if known. A bare
-        leaf keeps its counts under (-1, 0).
+        leaf keeps its counts under (-1, 0). Where rows have no class, each holds one number: the
+        rows that leave by it.
+    task
+        What the labels are: "classes", "decisions" or "values".
     """
 
     nodes: Mapping[int, Node]
@@ -53,8 +58,10 @@ class Diagram:
     schema: Schema
     root: Target = 0
     counts: Mapping[tuple[int, int], tuple[int, ...]] | None = field(default=None, compare=False)
+    task: str = "classes"
 
     def __post_init__(self) -> None:
+        known_task(self.task)
         object.__setattr__(self, "classes", tuple(self.classes))
         ordered = {u: self.nodes[u] for u in self._layers()}
         object.__setattr__(self, "nodes", MappingProxyType(ordered))
@@ -126,8 +133,6 @@ class Diagram:
         Without `X`, every possible input keeps its prediction. With `X`, those rows keep theirs,
         and more can go. Pass-through nodes are removed too, so arcs may then skip layers.
         """
-        from formulations.core.simplify import simplify
-
         return simplify(self, None if X is None else self.schema.transform(X))
 
     def to_networkx(self) -> nx.MultiDiGraph:
@@ -170,12 +175,12 @@ class Diagram:
         return hash((tuple(self.nodes.items()), self.root))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Diagram, (dict(self.nodes), self.classes, self.schema, self.root, self.counts)
+        parts = (self.classes, self.schema, self.root, self.counts, self.task)
+        return Diagram, (dict(self.nodes), *parts)
 
     def __repr__(self) -> str:
-        return (
-            f"<Diagram: {len(self.nodes)} nodes, depth {self.depth}, {len(self.classes)} classes>"
-        )
+        leaves = f"{len(self.classes)} {self.task}"
+        return f"<Diagram: {len(self.nodes)} nodes, depth {self.depth}, {leaves}>"
 
     def _repr_svg_(self) -> str | None:
         return display.svg_renderer(self) if display.svg_renderer else None

@@ -45,7 +45,8 @@ def place(diagram: Diagram, problem: Problem) -> Diagram:
 
 def _in_terms_of(problem: Problem, diagram: Diagram) -> Diagram:
     """Renumber the diagram's features and leaves as the problem numbers them."""
-    if diagram.schema == problem.schema and diagram.classes == problem.classes:
+    alike = diagram.task == problem.task and diagram.classes == problem.classes
+    if alike and diagram.schema == problem.schema:
         return diagram
     theirs, ours = diagram.schema.names, problem.schema.names
     unnamed = tuple(f"x{j}" for j in range(len(ours)))

@@ -5,11 +5,12 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from formulations.core.costs import mismatch_costs, node_costs
+from formulations.core.costs import mismatch_costs, node_costs, row_weights
 from formulations.core.diagram import Diagram
 from formulations.core.node import Leaf, Node, Target
 from formulations.core.pieces import Pieces
@@ -18,9 +19,11 @@ from formulations.core.routing import Routing, route
 from formulations.core.rule_rows import TOLERANCE, RuleRows
 from formulations.core.schema import Schema
 from formulations.core.skeleton import Skeleton
+from formulations.core.tables.cost_table import cost_table
 from formulations.core.tables.labels import training_labels
 from formulations.core.tables.matrix import require_summable
 from formulations.core.tables.training import training_table
+from formulations.core.tasks import known_task
 from formulations.errors import InputError, unknown
 
 
@@ -61,10 +64,12 @@ class Problem:
 
     Attributes
     ----------
-    X, y
-        The encoded float64 features, and each row's index into `classes`.
+    task
+        What leaves stand for: "classes", or "decisions" or "values" after `from_costs`.
+    X
+        The encoded float64 features.
     classes
-        The sorted labels.
+        The labels, sorted; after `from_costs`, in the order of its columns.
     cost, node_cost
         The arrays of the objective above. Costs may be negative.
     default_cost
@@ -74,6 +79,7 @@ class Problem:
         is then only a lower bound on it.
     """
 
+    task: str = "classes"
     pieces: Pieces | None = None
 
     def __init__(
@@ -93,13 +99,8 @@ class Problem:
         attributes: Mapping[str, Any] | None = None,
     ) -> None:
         self.classes, self.y = training_labels(y)
-        columns, self.X, self._table = training_table(X)
-        self.schema = Schema.of(columns, named=self._table is not None)
-        if len(self.X) != len(self.y):
-            raise InputError(f"X has {len(self.X)} rows but y has {len(self.y)}. They must match.")
-        if self.X.shape[1] == 0:
-            raise InputError("The data has no feature columns. Give at least one.")
-        self.X.flags.writeable = self.y.flags.writeable = False
+        self._set_features(X)
+        self._set_y(self.y, "y")
         self._settings: dict[str, Any] = {
             "skeleton": skeleton,
             "splits": splits,
@@ -114,6 +115,85 @@ class Problem:
         }
         self._apply_settings()
 
+    @classmethod
+    def from_costs(
+        cls,
+        X: Any,
+        costs: Any,
+        skeleton: Skeleton | str = "1-2-4-4-4",
+        *,
+        labels: Any = None,
+        task: Literal["decisions", "values"] | str = "decisions",
+        splits: Literal["axis", "oblique"] | str = "axis",
+        alpha: float | None = None,
+        split_cost: float | None = None,
+        sample_weight: Any = None,
+        rules: Iterable[Any] = (),
+        objective: Any = None,
+        attributes: Mapping[str, Any] | None = None,
+    ) -> Problem:
+        """
+        Choose one decision for each row, so as to minimise the mean cost plus the node costs.
+
+        Rows have no true label, so there are no errors or class counts, and a rule or objective
+        that reads a label is refused. The other parameters are those of `Problem`.
+
+        Parameters
+        ----------
+        costs
+            The cost of each decision (a column) for each row, of either sign. `alpha`,
+            `split_cost`, the objective and its bound are in the same units.
+        labels
+            The names of the decisions. By default a DataFrame's columns, or else 0, 1, and so on.
+        task
+            "values" says that the labels are estimates of a quantity.
+        """
+        if known_task(task) == "classes":
+            raise InputError("For classes, give the labels themselves: Problem(X, y).")
+        problem = cls.__new__(cls)
+        problem.task = task
+        problem._set_features(X)
+        problem.classes, costs = cost_table(costs, labels)
+        problem._settings = {
+            "costs": costs,
+            "labels": problem.classes,
+            "skeleton": skeleton,
+            "splits": splits,
+            "alpha": alpha,
+            "split_cost": split_cost,
+            "sample_weight": copy.copy(sample_weight),
+            "rules": rules,
+            "objective": objective,
+            "attributes": attributes,
+        }
+        problem._apply_settings()
+        return problem
+
+    def _set_features(self, X: Any) -> None:
+        columns, self.X, self._table = training_table(X)
+        self.schema = Schema.of(columns, named=self._table is not None)
+        if self.X.shape[1] == 0:
+            raise InputError("The data has no feature columns. Give at least one.")
+        self.X.flags.writeable = False
+
+    def _set_y(self, y: np.ndarray, source: str) -> None:
+        if len(self.X) != len(y):
+            raise InputError(
+                f"X has {len(self.X)} rows but {source} has {len(y)}. They must match."
+            )
+        self.y = y
+        self.y.flags.writeable = False
+
+    def _default_cost(self) -> np.ndarray:
+        given = self._settings
+        if self.task == "classes":
+            return mismatch_costs(
+                self, given["sample_weight"], given["class_weight"], given["cost_matrix"]
+            )
+        self._set_y(given["costs"].argmin(axis=1), "costs")
+        weights = row_weights(given["sample_weight"], len(self.X))
+        return (weights / weights.sum())[:, None] * given["costs"]
+
     def _apply_settings(self) -> None:
         given = self._settings
         skeleton = given["skeleton"]
@@ -126,9 +206,7 @@ class Problem:
         if self.splits == "oblique":
             require_summable(self.X, self.schema.names)
         self.node_cost = node_costs(self.skeleton, given["alpha"], given["split_cost"])
-        self.cost = self.default_cost = mismatch_costs(
-            self, given["sample_weight"], given["class_weight"], given["cost_matrix"]
-        )
+        self.cost = self.default_cost = self._default_cost()
         self.cost.flags.writeable = self.node_cost.flags.writeable = False
 
         attributes = {} if given["attributes"] is None else given["attributes"]
@@ -182,15 +260,44 @@ class Problem:
         return {*self.rule_rows.matrices, *(self.pieces.terms if self.pieces else ())}
 
     def replace(self, **changes: Any) -> Problem:
-        """The same data with other settings, named as in the constructor."""
+        """The same data with other settings, named as in the constructor or in `from_costs`."""
         for name in changes.keys() - self._settings.keys():
             raise InputError(unknown("problem setting", name, self._settings))
         if changes.keys() & {"alpha", "split_cost"}:
             changes = {"alpha": None, "split_cost": None} | changes
         changed = copy.copy(self)
+        if changes.keys() & {"costs", "labels"}:
+            costs = changes.get("costs", self._settings["costs"])
+            labels = changes.get("labels", getattr(costs, "columns", self.classes))
+            changed.classes, costs = cost_table(costs, labels)
+            changes |= {"costs": costs, "labels": changed.classes}
         changed._settings = self._settings | changes
         changed._apply_settings()
         return changed
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        """
+        Each row's index into `classes`.
+
+        After `from_costs` it is the row's cheapest decision, which guides the searches. That is
+        no true label, so rules and objectives may not read it.
+        """
+        raise self._no_labels()  # reached only on the copy that `as_stated` makes
+
+    def as_stated(self) -> Problem:
+        """The problem as rules and objectives see it: with no `y` unless that is a true label."""
+        if self.task == "classes":
+            return self
+        stated = copy.copy(self)
+        vars(stated).pop("y", None)
+        return stated
+
+    def _no_labels(self) -> InputError:
+        return InputError(
+            f"it needs each row's true class, and a problem of {self.task} has none. "
+            "Use one that reads only the predictions, such as the rule max_share."
+        )
 
     @property
     def rows(self) -> range:
@@ -212,6 +319,8 @@ class Problem:
 
     def rows_of(self, label: Any) -> list[int]:
         """The rows whose true class is `label`."""
+        if self.task != "classes":
+            raise self._no_labels()
         return np.flatnonzero(self.y == self.class_index(label)).tolist()
 
     def column(self, name: str | int) -> np.ndarray:
@@ -228,7 +337,7 @@ class Problem:
 
     def diagram(self, nodes: Mapping[int, Node], root: Target = 0) -> Diagram:
         """A diagram over this problem's features and classes."""
-        return Diagram(nodes, self.classes, self.schema, root)
+        return Diagram(nodes, self.classes, self.schema, root, task=self.task)
 
     def constant(self, index: int) -> Diagram:
         """The bare leaf that predicts ``classes[index]``."""
@@ -260,8 +369,10 @@ class Problem:
             mismatch = self.cost[np.arange(len(self.X)), routing.predicted].sum()
         return float(mismatch + self.node_cost[list(routing.diagram.nodes)].sum())
 
-    def errors(self, diagram: Diagram) -> int:
-        """The number of training rows that a diagram gets wrong, without weights."""
+    def errors(self, diagram: Diagram) -> int | None:
+        """The training rows that a diagram gets wrong, unweighted; None without true classes."""
+        if self.task != "classes":
+            return None
         return int((self.route(diagram).predicted != self.y).sum())
 
     def slack(self, diagram: Diagram) -> dict[str, float]:
@@ -280,10 +391,12 @@ class Problem:
         return all(slack >= 0 for slack in self.slack(diagram).values())
 
     def with_counts(self, diagram: Diagram) -> Diagram:
-        """The diagram, numbered as it is, with the class counts of this problem's rows."""
+        """The diagram, numbered as it is, with the `counts` of this problem's rows."""
         rows = route(diagram, self.X).rows or {(-1, 0): np.arange(len(self.X))}
         counts = {
             arc: tuple(np.bincount(self.y[some], minlength=len(self.classes)).tolist())
+            if self.task == "classes"
+            else (len(some),)
             for arc, some in rows.items()
         }
         return replace(diagram, counts=counts)
@@ -299,6 +412,6 @@ class Problem:
     def __repr__(self) -> str:
         rows, features = self.X.shape
         return (
-            f"<Problem: {rows} rows, {features} features, {len(self.classes)} classes, "
+            f"<Problem: {rows} rows, {features} features, {len(self.classes)} {self.task}, "
             f"skeleton {self.skeleton}, {self.splits} splits, {len(self.rules)} rules>"
         )

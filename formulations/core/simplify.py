@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from formulations.core.diagram import Diagram
 from formulations.core.node import NEGATIVE, POSITIVE, SIDES, Leaf, Node, Target
 from formulations.core.routing import route
+
+if TYPE_CHECKING:
+    from formulations.core.diagram import Diagram
 
 #: For some features, the interval [low, high) that holds every input arriving at a node.
 Box = dict[int, tuple[float, float]]

@@ -21,9 +21,9 @@ def groups_of(problem: Problem, group: Any, threshold: float | None = None) -> d
     """
     named = isinstance(group, str | int)
     values = problem.column(group) if named else np.asarray(group)
-    if values.shape != problem.y.shape:
+    if values.shape != (len(problem.X),):
         raise InputError(
-            f"a group needs a column's name, or one value for each of the {len(problem.y)} rows."
+            f"a group needs a column's name, or one value for each of the {len(problem.X)} rows."
         )
     groups: dict[Any, list[int]] = {}
     for i, value in enumerate(values.tolist()):

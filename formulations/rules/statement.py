@@ -59,7 +59,7 @@ class Statement:
         return f"{self.factory.__name__}({shown})"
 
     def _produced(self, t: Any, problem: Problem) -> Iterator[Any]:
-        produced = inspect.unwrap(self.factory)(t, problem, **self.parameters)
+        produced = inspect.unwrap(self.factory)(t, problem.as_stated(), **self.parameters)
         if produced is None:
             raise FormulationError(f"it gives no {self.yields}. Write `yield` before each.")
         yield from produced if isinstance(produced, Iterable) else [produced]

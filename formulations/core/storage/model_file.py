@@ -20,15 +20,16 @@ if TYPE_CHECKING:
     from formulations.core.diagram import Diagram
 
 FORMAT = "oddmodels-diagram"
-VERSION = 1
+#: Version 2 adds `task`. A classifier needs none, so it stays readable as version 1.
+VERSION = 2
 
 
 def dumps(diagram: Diagram) -> str:
     """The diagram as JSON. Every number is written so that it reads back exactly."""
-    schema, counts = diagram.schema, diagram.counts
+    schema, counts, task = diagram.schema, diagram.counts, diagram.task
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        **({"version": 1} if task == "classes" else {"version": VERSION, "task": task}),
         "classes": [label_to_json(label) for label in diagram.classes],
         "target": schema.target,
         "layout": schema.layout,
@@ -181,11 +182,11 @@ def _diagram(document: dict[str, Any], make: type[Diagram]) -> Diagram:
             (_get(entry, "node", int), _get(entry, "side", int)): _all(entry, "rows", int)
             for entry in _all(document, "counts", dict)
         }
-    diagram = make(nodes, classes, schema, _target(document, "root"), counts)
+    task = _get(document, "task", str) if document["version"] > 1 else "classes"
+    diagram = make(nodes, classes, schema, _target(document, "root"), counts, task)
     if counts is not None:
         arcs = {(u, side) for u in diagram.nodes for side in (0, 1)} or {(-1, 0)}
-        if arcs - counts.keys() or any(
-            len(c) != len(classes) or min(c) < 0 for c in counts.values()
-        ):
+        width = len(classes) if task == "classes" else 1
+        if arcs - counts.keys() or any(len(c) != width or min(c) < 0 for c in counts.values()):
             _bad("counts")
     return diagram
