@@ -42,6 +42,7 @@ from .experiments import compare as compare
 from .explorer import explore as explore
 from .path import alpha_path as alpha_path
 from .registry import register_formulation as register_formulation
+from .registry import register_objective as register_objective
 from .registry import register_rule as register_rule
 from .result import Progress as Progress
 from .result import Result as Result

@@ -90,6 +90,10 @@ class Config(Declared):
             settings["skeleton"] = Skeleton.layered(self.skeleton)
         if isinstance(self.cost_matrix, Mapping):
             settings["cost_matrix"] = _by_pair(self.cost_matrix)
+        if self.objective is not None:
+            settings["objective"] = (
+                None if self.objective == "none" else make("objective", self.objective)
+            )
         if self.rules is not None:
             settings["rules"] = [make("rule", rule) for rule in self.rules]
         return settings

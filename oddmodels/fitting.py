@@ -14,6 +14,7 @@ from formulations.core import Diagram, Problem
 from oddmodels.config import Config
 from oddmodels.data import Dataset, load_dataset
 from oddmodels.data.files.options import positions
+from oddmodels.folds import for_fold
 from oddmodels.registry import name_and_options
 from oddmodels.result import Result
 
@@ -64,11 +65,9 @@ def build_problem(dataset: Dataset, config: Config, rows: Any = None) -> Problem
     """The problem that the config states, on all rows or on those at these positions."""
     rows = slice(None) if rows is None else rows
     X, attributes = set_apart(dataset.X.iloc[rows], config.attributes)
-    settings = completed(config, dataset).problem_settings()
-    weights = None if dataset.weights is None else dataset.weights[rows]
-    return Problem(
-        X, dataset.y.iloc[rows], sample_weight=weights, attributes=attributes, **settings
-    )
+    y, weights = dataset.y.iloc[rows], None if dataset.weights is None else dataset.weights[rows]
+    settings = for_fold(completed(config, dataset).problem_settings(), y, dataset.y)
+    return Problem(X, y, sample_weight=weights, attributes=attributes, **settings)
 
 
 def as_model(diagram: Diagram, dataset: Dataset) -> Diagram:

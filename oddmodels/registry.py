@@ -13,6 +13,7 @@ from oddmodels.options.toml import inline_table, underscored
 
 if TYPE_CHECKING:
     from formulations.formulation import Formulation
+    from formulations.rules.goal import Goal
     from formulations.rules.rule import Rule
 
 FORMULATIONS = Registry(
@@ -30,11 +31,13 @@ FORMULATIONS = Registry(
     },
 )
 RULES = Registry("rule", "compile", "oddmodels.rules")
+OBJECTIVES = Registry("objective", "compile", "oddmodels.objectives")
 
 # Paths, so that asking for a rule imports neither the solvers nor the search.
 _REGISTRIES = {
     "formulation": "oddmodels.registry:FORMULATIONS",
     "rule": "oddmodels.registry:RULES",
+    "objective": "oddmodels.registry:OBJECTIVES",
     "solver": "oddmodels.solvers.registry:SOLVERS",
     "heuristic": "warmstart.heuristics:HEURISTICS",
 }
@@ -53,6 +56,11 @@ def register_formulation(name: str, factory: Callable[..., Formulation] | Formul
 def register_rule(name: str, factory: Callable[..., Rule]) -> None:
     """Make a function decorated with `rule` valid under `name` in configs."""
     RULES.register(name, factory)
+
+
+def register_objective(name: str, factory: Callable[..., Goal]) -> None:
+    """Make a function decorated with `objective` valid under `name` in configs and estimators."""
+    OBJECTIVES.register(name, factory)
 
 
 def formulation_names() -> list[str]:

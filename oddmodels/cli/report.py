@@ -5,6 +5,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+#: A longer list of tests or disagreements is named, and not printed.
+_MOST_ROWS = 12
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
@@ -32,8 +35,13 @@ def run(args: argparse.Namespace) -> int:
     output = Path(args.output or Path(args.folder, "report"))
     options = {name: getattr(args, name) for name in ("by", "within", "baseline", "per")}
     tables = write_report(args.folder, output, plot_formats=args.plots, **options)
-    for name in ("summary", "accuracy", "tests", "disagreements"):
-        if name in tables:
-            print(f"## {name.capitalize()}\n\n{to_markdown(tables[name])}")
+    for name in ("summary", "ablation", "accuracy", "tests", "disagreements"):
+        if name not in tables:
+            continue
+        if name in ("tests", "disagreements") and len(tables[name]) > _MOST_ROWS:
+            shown = f"{len(tables[name]):,} rows, in {output / name}.md.\n"
+        else:
+            shown = to_markdown(tables[name])
+        print(f"## {name.capitalize()}\n\n{shown}")
     print(f"The full report is {output / 'report.md'}.")
     return 0

@@ -14,6 +14,7 @@ from formulations.errors import InputError
 from oddmodels.config import Config
 from oddmodels.estimators.fitted import DiagramClassifier
 from oddmodels.estimators.inputs import named_attributes, training_labels, training_table
+from oddmodels.folds import for_fold
 from oddmodels.options import OPTIONS, RIVALS, Declared, options_for, with_fields
 
 _SKELETON = OPTIONS["skeleton"].default
@@ -80,8 +81,10 @@ class ODDClassifier(DiagramClassifier, Declared):
         interrupted = result.stop_reason == "interrupt"
         if result.diagram is not None or not interrupted:
             # Under 0/1 costs, a row's dearest mistake is its sample weight times its class weight.
-            plain = problem if self.cost_matrix is None else problem.replace(cost_matrix=None)
-            self._adopt(result, problem, X, np.max(plain.cost, axis=1))
+            plain = problem
+            if self.cost_matrix is not None:
+                plain = problem.replace(cost_matrix=None, objective=None, rules=())
+            self._adopt(result, problem, X, np.max(plain.default_cost, axis=1))
         if interrupted:
             raise KeyboardInterrupt
         return self
@@ -100,7 +103,7 @@ class ODDClassifier(DiagramClassifier, Declared):
             labels,
             sample_weight=sample_weight,
             attributes=named_attributes(attributes),
-            **Config(**given).problem_settings(),
+            **for_fold(Config(**given).problem_settings(), labels),
         )
 
 

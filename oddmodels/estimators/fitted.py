@@ -15,6 +15,7 @@ from formulations.core.prediction import exit_taken, exits
 from formulations.core.routing import route
 from formulations.core.tables.labels import encode_labels, label_array
 from formulations.errors import InputError
+from oddmodels.estimators.importances import importances
 from oddmodels.estimators.inputs import numeric_array
 from oddmodels.result import Result
 
@@ -33,6 +34,9 @@ class DiagramClassifier(ClassifierMixin, BaseEstimator):
         The classifier, and the `Result` of the solve that found it.
     exits_
         The (node, side) pairs that end at a leaf; (-1, 0) alone for a constant classifier.
+    feature_importances_
+        Each column's share of the weighted Gini impurity that the splits remove. All are 0 for a
+        constant classifier.
     classes_, n_features_in_, feature_names_in_
         As in scikit-learn.
     """
@@ -52,6 +56,8 @@ class DiagramClassifier(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = len(schema.columns)
         if schema.named and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(schema.columns, dtype=object)
+
+        self.feature_importances_ = importances(diagram, problem, weights)
 
         labels = exits(diagram)
         self.exits_ = list(labels)

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 
 from formulations.core.tables.frames import as_frame
-from formulations.core.tables.matrix import as_numbers, as_table, require_finite
+from formulations.core.tables.matrix import as_numbers, as_table, require_finite, training_numbers
 from formulations.errors import InputError
 
 
@@ -19,20 +19,20 @@ def _is_nested(X: Any) -> bool:
     return isinstance(X, list | tuple) and any(isinstance(row, list | tuple) for row in X)
 
 
-def numeric_array(X: Any, estimator: Any) -> np.ndarray:
+def numeric_array(X: Any, estimator: Any, training: bool = False) -> np.ndarray:
     """An array or list as float64, refused in the words that scikit-learn's users know."""
     settings: dict[str, Any] = {"dtype": None, "ensure_all_finite": False, "estimator": estimator}
     matrix = check_array(as_table(X) if _is_nested(X) or sparse.issparse(X) else X, **settings)
     if matrix.dtype == object and not any(isinstance(value, str) for value in matrix.flat):
         return matrix.astype(np.float64)
-    return as_numbers(matrix)
+    return training_numbers(matrix) if training else as_numbers(matrix)
 
 
 def training_table(X: Any, estimator: Any) -> pd.DataFrame:
     """`X` as a DataFrame, which unlike an array may have missing values in a `Problem`."""
     if hasattr(X, "columns"):
         return as_frame(X)
-    matrix = numeric_array(X, estimator)
+    matrix = numeric_array(X, estimator, training=True)
     names = [f"x{j}" for j in range(matrix.shape[1])]
     require_finite(np.where(np.isnan(matrix), 0, matrix), names)
     return pd.DataFrame(matrix, columns=names)

@@ -11,6 +11,8 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
+from formulations.core import Problem
+from formulations.core.routing import Routing
 from formulations.core.tables.labels import label_array
 from formulations.errors import InputError
 from oddmodels.estimators.classifiers import ODDClassifier
@@ -26,7 +28,7 @@ class TunedAlphaClassifier(DiagramClassifier):
     ----------
     estimator
         An `ODDClassifier`, which is the default, or a `SOCTClassifier`. Its time limit holds for
-        each fit, and its weights and costs also weigh the held-out mistakes.
+        each fit, and its weights, costs and objective also judge the held-out rows.
     alphas
         The candidates, by default the thesis's. A tie goes to the largest.
     validation_fraction
@@ -76,20 +78,31 @@ class TunedAlphaClassifier(DiagramClassifier):
         labels = label_array(whole.classes)[whole.y]
         columns = named_attributes(attributes) or {}
 
-        def fitted(alpha: float, rows: np.ndarray) -> ODDClassifier:
-            estimator = clone(template).set_params(alpha=alpha, split_cost=None)
-            return estimator.fit(
+        def part(rows: np.ndarray) -> tuple[Any, ...]:
+            return (
                 table[rows] if hasattr(X, "columns") else table[rows].to_numpy(),
                 labels[rows],
                 None if sample_weight is None else np.asarray(sample_weight)[rows],
                 {name: np.asarray(column)[rows] for name, column in columns.items()},
             )
 
+        def fitted(alpha: float, rows: np.ndarray) -> ODDClassifier:
+            return clone(template).set_params(alpha=alpha, split_cost=None).fit(*part(rows))
+
+        judge = None
+        if template.objective is not None:
+            free = clone(template).set_params(alpha=0, split_cost=None, rules=None)
+            judge = free._problem(*part(held))
+
         candidates = [fitted(alpha, ~held) for alpha in self.alphas]
         scores = []
         for alpha, candidate in zip(self.alphas, candidates):
-            predicted = candidate.diagram_.route(table[held]).predicted
-            cost = whole.cost[np.flatnonzero(held), predicted].sum() / held.mean()
+            routing = candidate.diagram_.route(table[held])
+            predicted = routing.predicted
+            if judge is None:
+                cost = whole.cost[np.flatnonzero(held), predicted].sum() / held.mean()
+            else:
+                cost = _own_objective(judge, routing)
             accuracy = np.mean(predicted == whole.y[held])
             scores.append(
                 (alpha, cost, accuracy, candidate.result_.nodes, candidate.result_.status)
@@ -122,3 +135,17 @@ class TunedAlphaClassifier(DiagramClassifier):
                 "Use ODDClassifier with a fixed alpha."
             )
         return held
+
+
+def _own_objective(held_out: Problem, routing: Routing) -> float:
+    """The objective of the held-out rows' problem, for a diagram that was trained on the others."""
+    diagram = routing.diagram
+    by_feature = held_out.terms & {"tests", "uses"}
+    if held_out.classes != diagram.classes or (
+        by_feature and held_out.schema.names != diagram.schema.names
+    ):
+        raise InputError(
+            "The held-out rows and the others differ in their classes or categories, so the "
+            "objective cannot be judged on them. Merge the rarest, or fix alpha in ODDClassifier."
+        )
+    return held_out.value(routing)

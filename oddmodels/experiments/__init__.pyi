@@ -9,3 +9,4 @@ from .statistics import choose_on_validation as choose_on_validation
 from .statistics import paired_test as paired_test
 from .statistics import shifted_geometric_mean as shifted_geometric_mean
 from .store import load_results as load_results
+from .store import load_traces as load_traces

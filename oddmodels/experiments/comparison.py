@@ -11,7 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import oddmodels
 from formulations.errors import InputError, OddError, unknown
+from oddmodels.experiments.measures import against_the_best, checked_measures, with_own_measures
 from oddmodels.experiments.rows import disagreements, exception_row, result_row, tidy
+from oddmodels.options import OPTIONS
+from oddmodels.registry import make
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +34,7 @@ def compare(
     lp_bound: bool = True,
     iterations: int | None = None,
     seed: int = 0,
+    measures: Any = (),
     **options: Any,
 ) -> pd.DataFrame:
     """
@@ -58,15 +62,17 @@ def compare(
         Whether to solve each formulation's LP relaxation too, with HiGHS.
     iterations, seed
         The limit of the shared search, and the seed of it and of the solvers.
+    measures
+        Functions of (result, problem) that each give a number, or a mapping from column to one.
     **options
         Passed to each `solve`, such as `gap`, `threads` or `progress`.
 
     Returns
     -------
     pandas.DataFrame
-        One row per run: status, objective, bound, gap, LP bound, model size, nodes, cuts, seconds
-        per phase, and the `Result` itself. `disagrees` marks proofs that another row contradicts,
-        and those rows; they also raise a warning.
+        One row per run: status, objective, bounds, gap, model size, nodes, cuts per block, times,
+        primal integral, and the `Result` itself. `disagrees` marks proofs that another row
+        contradicts, and those rows; they also raise a warning.
     """
     from oddmodels.solvers import get_solver
 
@@ -75,7 +81,10 @@ def compare(
         raise InputError(unknown("option", name, sorted({*known, "solvers", "lp_bound"})))
     models = _labelled("formulation", formulations, _formulation)
     plugins = _labelled("solver", solvers, get_solver)
+    measures = checked_measures(measures)
     options |= {"time_limit": time_limit, "seed": seed}
+    for name in options.keys() & OPTIONS.keys():
+        OPTIONS[name].check(options[name])
 
     rows: list[dict[str, Any]] = []
     try:
@@ -93,7 +102,8 @@ def compare(
             except Exception as error:
                 rows.append(row | exception_row(error))
                 continue
-            rows.append(row | result_row(result) | {"result": result})
+            figures = with_own_measures(result_row(result), measures, result, problem, {})
+            rows.append(row | figures | {"result": result})
             _check_interrupt(result)
             if lp_bound:
                 if model not in bounds:
@@ -104,6 +114,8 @@ def compare(
         warnings.warn(f"Interrupted: the table has {len(rows)} of {total} runs.", stacklevel=2)
 
     table = tidy(rows, ["formulation", "solver"])
+    traces = [row["result"] and row["result"]._trace for row in rows]
+    table = against_the_best(table, [], traces, time_limit)
     table.insert(table.columns.get_loc("message"), "disagrees", disagreements(table))
     if table["disagrees"].any():
         listed = "; ".join(
@@ -144,9 +156,7 @@ def relaxation_bound(
 
 
 def _formulation(name: str) -> Any:
-    from oddmodels.registry import get_formulation
-
-    return name if name == "auto" else get_formulation(name)
+    return name if name == "auto" else make("formulation", name)
 
 
 def _shared_start(problem: Problem, start: Any, options: dict[str, Any]) -> Any:

@@ -11,6 +11,10 @@ import pandas as pd
 
 from formulations.runtime.files import replacing
 
+#: The key, in a table's `attrs`, of the runs that timed out behind each (row, column) position.
+TIME_OUTS = "time_outs"
+_LEGEND = "n of the runs reached the time limit."
+
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
     **{"[": "{[}", "]": "{]}", "*": "{*}"},  # after a row's \\ they would be read as its options
@@ -38,7 +42,7 @@ def _spreadsheet_text(value: Any) -> Any:
     return "'" + value if is_formula else value
 
 
-def _cells(table: pd.DataFrame, escape: Any) -> list[list[str]]:
+def _cells(table: pd.DataFrame, escape: Any, mark: str) -> list[list[str]]:
     def cell(value: Any) -> str:
         if pd.isna(value):
             return ""
@@ -46,7 +50,14 @@ def _cells(table: pd.DataFrame, escape: Any) -> list[list[str]]:
             return f"{value:.0f}" if abs(float(value)) >= 1e4 else f"{value:.4g}"
         return escape(str(value))
 
-    return [[cell(value) for value in row] for row in [table.columns, *table.astype(object).values]]
+    cells = [[cell(v) for v in row] for row in [table.columns, *table.astype(object).values]]
+    for (i, j), count in _time_outs(table).items():
+        cells[i + 1][j] += mark.format(count)
+    return cells
+
+
+def _time_outs(table: pd.DataFrame) -> dict[tuple[int, int], int]:
+    return {at: n for at, n in table.attrs.get(TIME_OUTS, {}).items() if at[0] < len(table)}
 
 
 def _is_numeric(table: pd.DataFrame) -> list[bool]:
@@ -65,17 +76,20 @@ def to_csv(table: pd.DataFrame) -> str:
 
 def to_markdown(table: pd.DataFrame) -> str:
     """A pipe table, with four significant digits."""
-    header, *rows = _cells(table, markdown_text)
+    header, *rows = _cells(table, markdown_text, " ({})")
     rule = ["---:" if numeric else "---" for numeric in _is_numeric(table)]
-    return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows])
+    legend = f"\n(n): {_LEGEND}\n" * bool(_time_outs(table))
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows]) + legend
 
 
 def to_latex(table: pd.DataFrame) -> str:
     """A `tabular` for the booktabs package, with four significant digits."""
-    header, *rows = [" & ".join(row) + r" \\" for row in _cells(table, _latex_text)]
+    header, *rows = [" & ".join(row) + r" \\" for row in _cells(table, _latex_text, "$^{{({})}}$")]
     align = "".join("r" if numeric else "l" for numeric in _is_numeric(table))
     top = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", header, r"\midrule"]
-    return "\n".join([*top, *rows, r"\bottomrule", r"\end{tabular}", ""])
+    legend = rf"\multicolumn{{{len(align)}}}{{l}}{{\footnotesize $^{{(n)}}$ {_LEGEND}}} \\"
+    bottom = [r"\bottomrule", *[legend] * bool(_time_outs(table))]
+    return "\n".join([*top, *rows, *bottom, r"\end{tabular}", ""])
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

@@ -37,6 +37,7 @@ WHOLE = _by_name(
     Option("memory_gb", kinds.POSITIVE),
     Option("keep_models", kinds.FLAG, False),
     OPTIONS["log"],
+    Option("measures", kinds.ANY),
 )
 
 #: How it is solved.
@@ -49,14 +50,18 @@ APPROACH = _by_name(
 AXES = PROBLEM | APPROACH
 
 #: The settings that share their name with an outcome have another in a table.
-RENAMED = {"gap": "gap_limit"}
+RENAMED = {"gap": "gap_limit", "objective": "objective_name"}
 
 #: The columns that say which run a row is.
 PROBLEM_COLUMNS = (*(RENAMED.get(key, key) for key in PROBLEM), "fold")
 APPROACH_COLUMNS = tuple(RENAMED.get(key, key) for key in APPROACH if key != "lp_bound")
+APPROACH_COLUMNS += ("without",)
 _FIRST = ("method", "data", "partition", "seed", "fold", "repeat")
 COLUMNS = tuple(dict.fromkeys([*_FIRST, *PROBLEM_COLUMNS, *APPROACH_COLUMNS]))
 
 REPORT = ("by", "within", "baseline", "per")
+
+#: The slots to drop from the formulation, one at a time.
+ABLATE = Option("ablate", kinds.several(kinds.TEXT, "a list of slots"), ())
 
 JOBS = Option("jobs", kinds.whole(1))

@@ -15,34 +15,42 @@ if TYPE_CHECKING:
 #: The statuses of a run that closed its gap.
 SOLVED = ("optimal", "optimal_within_margin", "infeasible")
 
-SIZES = ("variables", "integers", "constraints", "nonzeros")
-_FLOATS = ("objective", "bound", "gap", "lp_bound", "start_objective", "seconds")
-_COUNTS = ("errors", "nodes", *SIZES, "solver_nodes", "cuts", "cut_rounds", "search_iterations")
-_ORDER = (
-    *("status", "stop_reason", "objective", "bound", "gap", "lp_bound", "rows", "errors", "nodes"),
-    *("train_accuracy", "validation_accuracy", "test_accuracy"),
-    *("validation_errors", "test_errors", "support"),
-    *SIZES,
-    *("solver_nodes", "cuts", "cut_rounds", "search_iterations", "start", "start_objective"),
-    *("bound_source", "seconds"),
-)
-_OPTIONAL = ("lp_bound", "rows", "support")
+#: The columns that every table orders alike, and their types. Whatever else a result has follows.
+FIGURES = {
+    **dict.fromkeys(("status", "stop_reason")),
+    **dict.fromkeys(("objective", "bound", "gap", "lp_bound", "root_bound"), "float64"),
+    "root_gap_closed": "float64",
+    **dict.fromkeys(("rows", "errors", "nodes"), "Int64"),
+    **dict.fromkeys(("train_accuracy", "validation_accuracy", "test_accuracy"), "float64"),
+    **dict.fromkeys(("validation_errors", "test_errors"), "Int64"),
+    "support": "float64",
+    **dict.fromkeys(("variables", "integers", "constraints", "nonzeros"), "Int64"),
+    **dict.fromkeys(("solver_nodes", "cuts", "cut_rounds", "search_iterations"), "Int64"),
+    "start": None,
+    "start_objective": "float64",
+    "bound_source": None,
+    **dict.fromkeys(("primal_integral", "time_to_best", "seconds"), "float64"),
+}
+_OPTIONAL = ("lp_bound", "root_gap_closed", "rows", "support", "_accuracy", "_errors")
+
+#: The fields of a result that are settings in a table, or that a table does without.
+_NOT_IN_ROWS = ("formulation", "solver", "format_version", "bound_covers", "slack", "versions")
+#: The column of an entry in a field that is a mapping. Any other field gives ``KEY_FIELD``.
+_ENTRIES = {"model_size": "{}", "times": "{}_seconds"}
 
 
 def result_row(result: Result) -> dict[str, Any]:
     """The figures of a result, flat."""
-    direct = (
-        *("status", "stop_reason", "objective", "bound", "gap", "errors", "nodes", "solver_nodes"),
-        *("cut_rounds", "search_iterations", "start", "start_objective", "bound_source", "seconds"),
-    )
-    return {
-        **{name: getattr(result, name) for name in direct},
-        **{name: result.model_size.get(name) for name in SIZES},
-        **{f"{phase}_seconds": spent for phase, spent in result.times.items()},
-        "separation_seconds": result.separation_seconds,
-        "cuts": sum(result.cuts.values()),
-        "message": " ".join(result.notes),
-    }
+    row: dict[str, Any] = {"message": " ".join(result.notes), "cuts": sum(result.cuts.values())}
+    for name, value in result.to_dict().items():
+        if name in _NOT_IN_ROWS or isinstance(value, list | tuple):
+            continue
+        if isinstance(value, Mapping):
+            column = _ENTRIES.get(name, f"{{}}_{name}")
+            row |= {column.format(key): entry for key, entry in value.items()}
+        else:
+            row[name] = value
+    return row
 
 
 def failure_row(reason: str, message: str) -> dict[str, Any]:
@@ -63,18 +71,13 @@ def tidy(rows: Iterable[Mapping[str, Any]], settings: Sequence[str]) -> pd.DataF
     import pandas as pd
 
     table = pd.DataFrame(list(rows))
-    held_out = ("_accuracy", "_errors")
-    figures = [c for c in _ORDER if c in table or not (c in _OPTIONAL or c.endswith(held_out))]
+    figures = [c for c in FIGURES if c in table or not c.endswith(_OPTIONAL)]
     rest = [c for c in table if c not in (*settings, *figures, "message")]
     times = sorted(c for c in rest if c.endswith("_seconds"))
     others = [c for c in rest if c not in times]
     table = table.reindex(columns=[*settings, *figures, *times, "message", *others])
-    for column in (*figures, *times):
-        if column in (*_COUNTS, "rows") or column.endswith("_errors"):
-            table[column] = table[column].astype("float64").astype("Int64")
-        elif column in (*_FLOATS, *times, "support") or column.endswith("_accuracy"):
-            table[column] = table[column].astype("float64")
-    return table
+    types = {c: kind for c in figures if (kind := FIGURES[c])} | dict.fromkeys(times, "float64")
+    return table.astype(dict.fromkeys(types, "float64")).astype(types)
 
 
 def disagreements(table: pd.DataFrame, problem: Sequence[str] = ()) -> pd.Series:

@@ -86,6 +86,14 @@ def choose_on_validation(table: pd.DataFrame, over: Sequence[str] = COSTS) -> pd
     return (ranked.drop_duplicates(same) if same else ranked.head(1)).sort_index()
 
 
+def timed_out(table: pd.DataFrame) -> pd.Series:
+    """Which runs were killed for their time, or had a solver and met the limit with no proof."""
+    reason = table["stop_reason"]
+    return (reason == "hang") | (
+        (reason == "time_limit") & (table["solver"] != "none") & ~table["status"].isin(SOLVED)
+    )
+
+
 def charged_seconds(table: pd.DataFrame) -> pd.Series:
     """
     Each run's seconds, and at least its time limit if it failed or its solver proved nothing.

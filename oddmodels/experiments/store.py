@@ -15,18 +15,17 @@ import time
 import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
 from formulations.errors import InputError
 from formulations.runtime.deadline import Deadline
 from formulations.runtime.files import replacing
-from oddmodels.experiments.keys import FORMAT_VERSION
+from oddmodels.experiments.keys import FORMAT_VERSION, PROBLEM_COLUMNS
+from oddmodels.experiments.measures import against_the_best
 from oddmodels.experiments.rows import tidy
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Store:
@@ -124,10 +123,11 @@ class Store:
             ) from error
         self.refresh()
 
-    def save_model(self, key: str, text: str) -> None:
-        """Store a run's diagram."""
-        (self.folder / "models").mkdir(exist_ok=True)
-        with replacing(self.folder / "models" / f"{key}.json") as scratch:
+    def save(self, folder: str, name: str, text: str) -> None:
+        """Store a file that belongs to a run, such as its diagram."""
+        with contextlib.suppress(OSError):  # writing the file says what is wrong
+            (self.folder / folder).mkdir(parents=True, exist_ok=True)
+        with replacing(self.folder / folder / name) as scratch:
             scratch.write_text(text, encoding="utf-8")
 
     def close(self) -> None:
@@ -142,14 +142,20 @@ class Store:
         """One row for each of these planned runs that has ended."""
         runs = list(runs)
         settings = [c for c in runs[0] if c != "key" and any(run[c] is not None for run in runs)]
+        ended = [(run, record) for run in runs if (record := self.records.get(run["key"]))]
         rows = []
-        for run in runs:
-            if record := self.records.get(run["key"]):
-                versions = ", ".join(f"{name} {v}" for name, v in record["versions"].items())
-                shown = {column: run[column] for column in settings}
-                rows.append(shown | record["row"] | {"versions": versions, "key": run["key"]})
+        for run, record in ended:
+            versions = ", ".join(f"{name} {v}" for name, v in record["versions"].items())
+            shown = {column: run[column] for column in settings}
+            rows.append(shown | record["row"] | {"versions": versions, "key": run["key"]})
         whole = ("fold", "repeat", "depth", "iterations")
-        return tidy(rows, settings).astype({c: "Int64" for c in whole if c in settings})
+        table = tidy(rows, settings).astype({c: "Int64" for c in whole if c in settings})
+        problem = [column for column in PROBLEM_COLUMNS if column in settings]
+        traces = [record.get("trace") for _, record in ended]
+        table = against_the_best(table, problem, traces, table["time_limit"])
+        own = (name for _, record in ended for name in record.get("measures", ()))
+        table.attrs["measures"] = list(dict.fromkeys(own))
+        return table
 
 
 def read_plan(folder: str | os.PathLike[str]) -> dict[str, Any]:
@@ -175,6 +181,19 @@ def load_results(folder: str | os.PathLike[str]) -> pd.DataFrame:
     It may be read while the grid is still running.
     """
     return Store(folder).table(read_plan(folder)["runs"])
+
+
+def load_traces(folder: str | os.PathLike[str]) -> pd.DataFrame:
+    """
+    The incumbent and the bound over time, for each run of `load_results`.
+
+    The columns are those of `Result.trace`, and `key`, by which the two tables can be merged.
+    """
+    records = Store(folder).records
+    keys = dict.fromkeys(run["key"] for run in read_plan(folder)["runs"])
+    rows = [(key, *point) for key in keys for point in records.get(key, {}).get("trace", ())]
+    table = pd.DataFrame(rows, columns=["key", "seconds", "phase", "objective", "bound"])
+    return table.astype(dict.fromkeys(("seconds", "objective", "bound"), float))
 
 
 def _check_version(version: Any, path: Any) -> None:

@@ -36,6 +36,7 @@ _PROBLEM = (
     Option("split_cost", COST, None, "C", "cost of each split"),
     Option("class_weight", kinds.CLASS_WEIGHT, None, "WEIGHTS", "balanced, or as in a=1,b=5"),
     Option("cost_matrix", kinds.COST_MATRIX, None, "MATRIX", "true by predicted: [[0,1],[5,0]]"),
+    Option("objective", NAMED, None, "NAME", "such as worst_class or 'f_score(label=1)'"),
     Option("rules", kinds.SEVERAL_NAMED, None, "RULE", "such as 'node_budget(nodes=3)'"),
 )
 

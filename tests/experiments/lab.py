@@ -65,7 +65,9 @@ def is_gone(pid):
 
 
 def timeless(table):
-    return table[[column for column in table if not column.endswith("seconds")]]
+    return table[
+        [column for column in table if not column.endswith(("seconds", "_integral", "_best"))]
+    ]
 
 
 class Lab:

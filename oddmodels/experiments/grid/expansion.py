@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import os
+import pickle
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,8 @@ from oddmodels.options.toml import load_toml, underscored
 from oddmodels.registry import name_and_options
 
 MAX_RUNS = 2_000_000
-_PIECES = ("formulation", "solver", "heuristic", "rules")
-_METHOD_KEYS = (*keys.AXES, *keys.SHARED)
+_PIECES = ("formulation", "solver", "heuristic", "rules", "objective")
+_METHOD_KEYS = (*keys.AXES, *keys.SHARED, "ablate")
 
 
 class Grid:
@@ -46,6 +47,10 @@ class Grid:
         self._whole = {key: o.check(config.get(key, o.default)) for key, o in keys.WHOLE.items()}
         self._reader = {key: config[key] for key in keys.READER if key in config}
         self._pieces = Pieces(self._base / file for file in self._whole["python"])
+        measures = self._whole.pop("measures")
+        self._measures = {"measures": self._pieces.measures(measures)} if measures else {}
+        if isinstance(self._whole["log"], str):
+            self._whole["log"] = str(self._base / self._whole["log"])
         self.report = underscored(config.get("report", {}), keys.REPORT, " in [report]")
         for key in ("by", "within", "per"):
             for column in _listed(self.report.get(key, [])):
@@ -101,7 +106,13 @@ class Grid:
                 values[kind] = [{"name": name} | options | own for name, own in named]
         for kind in _PIECES:
             named = ["none" if value is None else value for value in values[kind]]
-            values[kind] = [self._pieces.get(kind, value) for value in named]
+            # The default objective is no piece, and so no part of a run's key.
+            values[kind] = [
+                None if (kind, value) == ("objective", "none") else self._pieces.get(kind, value)
+                for value in named
+            ]
+        slots = keys.ABLATE.check(given.get("ablate", ()))
+        formulations = _ablated(values.pop("formulation"), slots)
         values["data"] = [s for e in values["data"] for s in sources(e, self._reader, self._base)]
 
         shapes = [_shape(s) for s in values.pop("skeleton") if s is not None]
@@ -111,11 +122,13 @@ class Grid:
             folds = Partition.parse(text).folds
             parts += [{"partition": text, "fold": k if folds > 1 else None} for k in range(folds)]
         repeats = self._whole["repeats"]
-        size = repeats * len(shapes) * len(parts) * math.prod(map(len, values.values()))
+        size = repeats * math.prod(map(len, [shapes, parts, formulations, *values.values()]))
         if size > MAX_RUNS:
             raise InputError(f"The grid has {size:,} runs, above {MAX_RUNS:,}. Shorten an axis.")
         again = [{"repeat": r if repeats > 1 else None} for r in range(repeats)]
-        return [parts, shapes, again, *([{key: v} for v in vs] for key, vs in values.items())]
+        axes = {key: [{key: v} for v in vs] for key, vs in values.items()}
+        axes["formulation"] = formulations
+        return [parts, shapes, again, *(axes[key] for key in keys.AXES if key in axes)]
 
     def _expand(self, method: str | None, given: dict[str, Any]) -> Iterator[Trial]:
         cold, auto = self._pieces.get("heuristic", "none"), self._pieces.get("formulation", "auto")
@@ -123,7 +136,9 @@ class Grid:
         made = False
         for choices in itertools.product(*self._axes(given)):
             settings = {key: value for choice in choices for key, value in choice.items()}
-            data, pieces = settings.pop("data"), {kind: settings.pop(kind) for kind in _PIECES}
+            data = settings.pop("data")
+            pieces = {kind: piece for kind in _PIECES if (piece := settings.pop(kind))}
+            pieces |= self._measures
             # Settings without effect are cleared, so that they neither multiply nor repeat runs.
             if not settings["warm_start"] or pieces["heuristic"].label == "none":
                 pieces["heuristic"] = cold
@@ -132,7 +147,7 @@ class Grid:
                 if not settings["warm_start"]:
                     continue
                 pieces["formulation"] = unused
-                settings |= {"gap": 0.0, "solver_options": None, "lp_bound": False}
+                settings |= {"gap": 0.0, "solver_options": None, "lp_bound": False, "without": None}
             made = True
             yield Trial(key_of(data, settings, pieces), method, data, settings, pieces, self._whole)
         if not made:
@@ -162,6 +177,21 @@ def _levels(value: Any) -> int:
 def _axis(value: Any, lists: int) -> list[Any]:
     """The values of a key whose single value may itself have this many levels of lists."""
     return [value] if lists and _levels(value) == lists else _listed(value)
+
+
+def _ablated(formulations: list[Piece], slots: list[str]) -> list[dict[str, Any]]:
+    """Each formulation whole, and without each of these slots that it has."""
+    blocks = {f: getattr(pickle.loads(f.pickled), "blocks", {}) for f in formulations}
+    known = dict.fromkeys(slot for own in blocks.values() for slot in own)
+    for slot in slots:
+        if slot not in known:
+            fix = "" if known else ' Name a formulation other than "auto".'
+            raise InputError(unknown("slot to ablate:", slot, known) + fix)
+    return [
+        {"formulation": formulation, "without": slot}
+        for formulation in formulations
+        for slot in (None, *(slot for slot in slots if slot in blocks[formulation]))
+    ]
 
 
 def _shape(given: Any) -> dict[str, Any]:

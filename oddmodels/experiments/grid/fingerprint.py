@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import dataclasses
 import functools
 import hashlib
 import sys
@@ -109,7 +110,7 @@ class Fingerprint:
         elif isinstance(value, types.BuiltinFunctionType | np.ufunc):
             yield value.__name__
         elif hasattr(value, "__dataclass_fields__"):
-            parts = [type(value), *(getattr(value, f, None) for f in value.__dataclass_fields__)]
+            parts = [type(value), *(getattr(value, f, None) for f in _fields(value))]
         else:
             parts = [type(value), *_state(value)]
         yield from map(self._digest, parts)
@@ -119,6 +120,13 @@ class Fingerprint:
             return False
         self.modules.add(module)
         return True
+
+
+def _fields(value: Any) -> list[str]:
+    """A dataclass's fields. The class variables of this library's own say nothing of a run."""
+    if type(value).__module__.partition(".")[0] not in _OURS:
+        return list(value.__dataclass_fields__)
+    return [field.name for field in dataclasses.fields(value)]
 
 
 def _state(value: Any) -> list[Any]:

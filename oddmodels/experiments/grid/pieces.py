@@ -17,12 +17,15 @@ from typing import Any
 import cloudpickle
 
 from formulations.errors import InputError, unknown
+from formulations.registry import Registry
 from oddmodels.experiments.grid.cart import Cart
 from oddmodels.experiments.grid.fingerprint import Fingerprint
+from oddmodels.experiments.measures import checked_measures
 from oddmodels.registry import make, name_and_options, registry_of
 
 #: The names that stand for no object, and what a run gets for each.
 _WORDS = {("formulation", "auto"): "auto", ("solver", "none"): None, ("heuristic", "none"): None}
+_MEASURES = Registry("measure", "__call__", {})
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +59,7 @@ class Pieces:
         self._labels: dict[tuple[str, str], str] = {}
 
     def get(self, kind: str, given: Any) -> Piece:
-        """A formulation, solver or heuristic, or a list of rules."""
+        """A formulation, solver, heuristic or objective, or a list of rules."""
         entries = list(given) if kind == "rules" else [given]
         made = [self._make("rule" if kind == "rules" else kind, entry) for entry in entries]
         value = [part for part, _, _ in made] if kind == "rules" else made[0][0]
@@ -64,18 +67,16 @@ class Pieces:
         label = "; ".join(label for _, label, _ in made) or "none"
         names = itertools.chain([label], (f"{label} #{n}" for n in itertools.count(2)))
         label = next(n for n in names if self._labels.setdefault((kind, n), identity) == identity)
-        try:
-            with _by_value(Fingerprint(value).modules):
-                return Piece(label, identity, cloudpickle.dumps(value))
-        except Exception as error:
-            raise InputError(
-                f"{label} cannot be sent to a worker ({error}). Let it open files, locks and "
-                "connections when it runs, instead of holding them."
-            ) from error
+        return _piece(label, identity, value)
+
+    def measures(self, given: Any) -> Piece:
+        """The user's measures by column: names, functions, or a table from column to either."""
+        made = checked_measures(given, lambda entry: self._make("measure", entry)[0])
+        return _piece(", ".join(made), _digest(sorted(made.items())), made)
 
     def _make(self, kind: str, given: Any) -> tuple[Any, str, str | None]:
         """The object, its label, and its lasting name if it is installed."""
-        registry = registry_of(kind)
+        registry = _MEASURES if kind == "measure" else registry_of(kind)
         if not isinstance(given, str | Mapping):
             name = getattr(given, "name", None) or getattr(given, "__name__", type(given).__name__)
             return registry.require(str(name), given), str(name), None
@@ -106,6 +107,17 @@ class Pieces:
             label,
             None if registry.spelt(name) in registry.registered else lasting,
         )
+
+
+def _piece(label: str, identity: str, value: Any) -> Piece:
+    try:
+        with _by_value(Fingerprint(value).modules):
+            return Piece(label, identity, cloudpickle.dumps(value))
+    except Exception as error:
+        raise InputError(
+            f"{label} cannot be sent to a worker ({error}). Let it open files, locks and "
+            "connections when it runs, instead of holding them."
+        ) from error
 
 
 def _digest(value: Any) -> str:

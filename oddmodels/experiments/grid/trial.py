@@ -55,7 +55,13 @@ class Trial:
     @property
     def approach(self) -> str:
         """A name shared by runs that should take about equally long."""
-        return str([self.method, *(piece.label for piece in self.pieces.values())])
+        return str(
+            [
+                self.method,
+                self.settings["without"],
+                *(piece.label for piece in self.pieces.values()),
+            ]
+        )
 
     @property
     def limit(self) -> float:

@@ -1,4 +1,4 @@
-"""The tables of a report: who is compared, on which instances, and how they did."""
+"""Who is compared in a report, on which instances, and by which measures."""
 
 from __future__ import annotations
 
@@ -8,19 +8,11 @@ from typing import Any
 import pandas as pd
 
 from formulations.errors import InputError, unknown
-from oddmodels.experiments.keys import APPROACH_COLUMNS, COLUMNS, PROBLEM_COLUMNS
-from oddmodels.experiments.rows import SOLVED, disagreements
-from oddmodels.experiments.statistics import (
-    COSTS,
-    charged_seconds,
-    choose_on_validation,
-    holm,
-    paired_test,
-    shifted_geometric_mean,
-)
+from oddmodels.experiments.keys import APPROACH_COLUMNS, COLUMNS
+from oddmodels.experiments.statistics import COSTS, charged_seconds, choose_on_validation, timed_out
 
 #: Judged over all runs, and over those chosen on validation.
-OVER_ALL = ("objective", "seconds", "gap")
+OVER_ALL = ("objective", "seconds", "gap", "primal_integral", "root_gap_closed", "solver_nodes")
 OVER_CHOSEN = ("train_accuracy", "test_accuracy", "errors", "test_errors", "nodes", "support")
 
 
@@ -38,6 +30,8 @@ class Analysis:
         The columns that tell contenders apart, and those whose values are compared separately.
     instance
         The columns in which paired runs agree.
+    settings, own
+        The columns that say which run a row is, and those of the user's own measures.
     """
 
     def __init__(
@@ -50,18 +44,21 @@ class Analysis:
     ) -> None:
         if table.empty:
             raise InputError("No run has ended yet, so there is nothing to report.")
-        self.runs = runs = table.assign(seconds=charged_seconds(table))
-        self._settings = [column for column in COLUMNS if column in runs]
+        self.runs = runs = table.assign(seconds=charged_seconds(table), timed_out=timed_out(table))
+        self.own = list(table.attrs.get("measures", ()))
+        self.settings = [column for column in COLUMNS if column in runs]
         self.within = self._columns(within)
         self.by = self._columns(by) or self._default_by()
-        runs["contender"] = _names(runs, self.by)
-        runs["group"] = _names(runs, self.within)
+        runs["contender"] = row_names(runs, self.by).replace(
+            "", "all blocks" * ("without" in self.by)
+        )
+        runs["group"] = row_names(runs, self.within)
         self.contenders = list(runs["contender"].unique())
         self.baseline = self.contenders[0] if baseline is None else str(baseline)
         if self.baseline not in self.contenders:
             raise InputError(unknown("baseline", baseline, self.contenders))
         # What a contender fixes for itself, such as its own skeleton, cannot pair runs.
-        self.instance = self._distinguishing([*self.within, "contender"], self._settings)
+        self.instance = self._distinguishing([*self.within, "contender"], self.settings)
         varied = [c for c in ("data", "skeleton", "depth", *COSTS) if self._varies(c)]
         self.per = varied if per is None else self._columns(per)
         self.tuned = [c for c in COSTS if self._varies(c) and "validation_accuracy" in runs]
@@ -70,13 +67,13 @@ class Analysis:
     def _columns(self, given: Sequence[str] | str) -> list[str]:
         columns = [given] if isinstance(given, str) else list(dict.fromkeys(given))
         for column in columns:
-            if column not in self._settings:
-                raise InputError(unknown("setting", column, self._settings))
+            if column not in self.settings:
+                raise InputError(unknown("setting", column, self.settings))
         return columns
 
     def _default_by(self) -> list[str]:
         by = ["method"] if "method" in self.runs and "method" not in self.within else []
-        for column in (c for c in APPROACH_COLUMNS if c in self._settings):
+        for column in (c for c in APPROACH_COLUMNS if c in self.settings):
             by += self._distinguishing([*self.within, *by], [column])
         searched = (self.runs["solver"] == "none").all()
         return by or ["heuristic" if searched else "formulation"]
@@ -95,7 +92,7 @@ class Analysis:
     def measures(self) -> Iterator[tuple[str, pd.DataFrame]]:
         """Each measure that these runs have, with the runs over which it is judged."""
         has_solver = (self.runs["solver"] != "none").any()
-        for name in (*OVER_ALL, *OVER_CHOSEN):
+        for name in (*OVER_ALL, *OVER_CHOSEN, *self.own):
             if (
                 name in self.runs
                 and self.runs[name].notna().any()
@@ -106,7 +103,7 @@ class Analysis:
     def side_by_side(self, rows: pd.DataFrame, measure: str) -> pd.DataFrame:
         """One row per instance and one column per contender, for rows of one group."""
         index = [c for c in self.instance if c not in self._spent(measure)]
-        keyed = rows.assign(instance=_names(rows, index), value=rows[measure].astype("float64"))
+        keyed = rows.assign(instance=row_names(rows, index), value=rows[measure].astype("float64"))
         wide = (
             keyed.groupby(["instance", "data", "contender"], sort=False)["value"].mean().unstack()
         )
@@ -115,106 +112,19 @@ class Analysis:
         return wide[[name for name in self.contenders if name in wide]]
 
     def _spent(self, measure: str) -> list[str]:
-        return self.tuned if measure in OVER_CHOSEN else []
-
-    def _aggregate(self, rows: pd.DataFrame, figures: Any) -> pd.DataFrame:
-        groups = rows.groupby(["group", "contender"], sort=False)
-        return self._labelled([(*key, figures(some)) for key, some in groups]).round(12)
-
-    def _labelled(self, rows: list[tuple[str, str, dict[str, Any]]]) -> pd.DataFrame:
-        groups = list(self.runs["group"].unique())
-        rows = sorted(rows, key=lambda row: (groups.index(row[0]), self.contenders.index(row[1])))
-        table = pd.DataFrame([{"within": g, "contender": c, **figures} for g, c, figures in rows])
-        table = table if self.within or table.empty else table.drop(columns="within")
-        return table.dropna(axis=1, how="all")
-
-    def summary(self) -> pd.DataFrame:
-        """Counts and means over all runs."""
-
-        def figures(rows: pd.DataFrame) -> dict[str, Any]:
-            averaged = ("objective", "start_objective", "bound", "lp_bound", "gap", "cuts")
-            if (self.runs["solver"] == "none").all():
-                averaged = averaged[:1]  # type: ignore[assignment]
-            return {
-                "runs": len(rows),
-                "failed": int((rows["status"] == "failed").sum()),
-                "with_diagram": int(rows["objective"].count()),
-                "solved": int(rows["status"].isin(SOLVED).sum()),
-                **{c: rows[c].astype("float64").mean() for c in averaged if c in rows},
-                "mean_seconds": rows["seconds"].mean(),
-                "sgm_seconds": shifted_geometric_mean(rows["seconds"], 1),
-                "sgm_solver_nodes": shifted_geometric_mean(rows["solver_nodes"], 100),
-            }
-
-        return self._aggregate(self.runs, figures)
-
-    def accuracy(self) -> pd.DataFrame:
-        """Means over the chosen runs."""
-        columns = [*self.tuned, "train_accuracy", "validation_accuracy", *OVER_CHOSEN[1:]]
-
-        def figures(rows: pd.DataFrame) -> dict[str, Any]:
-            means = {c: rows[c].astype("float64").mean() for c in columns if c in rows}
-            return {"runs": int(rows["objective"].count()), **means}
-
-        return self._aggregate(self.chosen, figures)
-
-    def tests(self) -> pd.DataFrame:
-        """Each contender against the baseline, on each measure."""
-        rows = []
-        for measure, runs in self.measures():
-            for group, some in runs.groupby("group", sort=False):
-                wide = self.side_by_side(some, measure)
-                if self.baseline not in wide:
-                    continue
-                for name in wide.columns.drop(self.baseline):
-                    pair = wide[[name, self.baseline]].dropna()
-                    if pair.empty:
-                        continue
-                    test = {"measure": measure, **paired_test(pair[name], pair[self.baseline])}
-                    means = pair.groupby("data").mean()
-                    if len(means) > 1:
-                        test["p_data_sets"] = paired_test(means[name], means[self.baseline])["p"]
-                    rows.append((str(group), name, test))
-        table = self._labelled(rows)
-        if not table.empty:
-            order = [*OVER_ALL, *OVER_CHOSEN].index
-            table = table.sort_values("measure", key=lambda m: m.map(order), kind="stable")
-            table = table.reset_index(drop=True)
-            families = [column for column in ("within", "measure") if column in table]
-            corrected = table.groupby(families)["p"].transform(holm)
-            table.insert(table.columns.get_loc("p") + 1, "p_holm", corrected)
-        return table
-
-    def breakdown(self, measure: str, column: str) -> pd.DataFrame:
-        """The mean of a measure for each value of a setting, with the contenders side by side."""
-        rows = self.runs if measure in OVER_ALL or column in self.tuned else self.chosen
-        names = (rows["group"] + ": " if self.within else "") + rows["contender"]
-        means = rows[measure].astype("float64").groupby([rows[column], names], sort=False).mean()
-        wide = means.unstack().reindex(index=rows[column].dropna().unique(), columns=names.unique())
-        return wide.rename_axis(index=column, columns=None).reset_index(allow_duplicates=True)
-
-    def _listing(self, rows: pd.Series, columns: list[str]) -> pd.DataFrame:
-        named = dict.fromkeys(["data", *self.within, *self.instance, "contender", *columns])
-        return self.runs.loc[rows, list(named)]
-
-    def failures(self) -> pd.DataFrame:
-        """The runs that gave no result."""
-        return self._listing(self.runs["status"] == "failed", ["stop_reason", "message"])
-
-    def disagreements(self) -> pd.DataFrame:
-        """The proofs that another run on the same problem contradicts, and those runs."""
-        problem = [column for column in PROBLEM_COLUMNS if column in self.runs]
-        return self._listing(disagreements(self.runs, problem), ["status", "objective"])
+        return self.tuned if measure not in OVER_ALL else []
 
 
-def _names(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
+def _cell(column: str, value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if column == "without":
+        return f"without {value}"
+    return value if isinstance(value, str) else f"{column}={value}"
+
+
+def row_names(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
     """Each row's values as one text. Numbers and flags come with their column's name."""
-    parts = [
-        [
-            "" if pd.isna(value) else value if isinstance(value, str) else f"{column}={value}"
-            for value in table[column]
-        ]
-        for column in columns
-    ]
+    parts = [[_cell(column, value) for value in table[column]] for column in columns]
     names = [" / ".join(filter(None, row)) for row in zip(*parts)] if parts else ""
     return pd.Series(names, index=table.index, dtype=str)

@@ -13,7 +13,8 @@ from formulations.errors import InputError
 from formulations.runtime.files import replacing
 from oddmodels.experiments import plots
 from oddmodels.experiments.formats import markdown_text, to_markdown, write_table
-from oddmodels.experiments.reporting.analysis import OVER_CHOSEN, Analysis
+from oddmodels.experiments.reporting import tables
+from oddmodels.experiments.reporting.analysis import OVER_ALL, Analysis
 from oddmodels.experiments.rows import SOLVED
 from oddmodels.experiments.store import Store, read_plan
 
@@ -82,15 +83,29 @@ def write_report(
 def _add_tables(page: _Page, analysis: Analysis) -> None:
     page.table(
         "summary",
-        analysis.summary(),
+        tables.summary(analysis),
         "All runs",
         "Means are over the runs that have the figure. A run that failed, or whose solver proved "
         "nothing, counts at least its time limit. sgm is the shifted geometric mean, with a shift "
         "of 1 s or 100 nodes.",
     )
     page.table(
+        "ablation",
+        tables.ablation(analysis),
+        "One block at a time",
+        "A ratio above 1 means that the formulation does worse without the block. Ratios are "
+        "geometric means with the same shifts, and p tests the paired times.",
+    )
+    page.table(
+        "effort",
+        tables.effort(analysis),
+        "The root, early diagrams and cuts",
+        "Means over the runs that have the figure. The primal integral and the closed share of the "
+        "root gap refer to the best objective that any run found on the same problem.",
+    )
+    page.table(
         "accuracy",
-        analysis.accuracy(),
+        tables.accuracy(analysis),
         "Accuracy and size",
         f"Among runs that differ only in {' or '.join(analysis.tuned)}, the most accurate on "
         "validation counts. A tie goes to the larger value."
@@ -99,7 +114,7 @@ def _add_tables(page: _Page, analysis: Analysis) -> None:
     )
     page.table(
         "tests",
-        analysis.tests(),
+        tables.tests(analysis),
         f"Against {markdown_text(analysis.baseline)}",
         "Two-sided Wilcoxon signed-rank tests. lower, tied and higher count the contender's pairs. "
         "p_holm corrects for testing several contenders. Runs on one data set are not independent, "
@@ -107,11 +122,11 @@ def _add_tables(page: _Page, analysis: Analysis) -> None:
     )
     page.table(
         "disagreements",
-        analysis.disagreements(),
+        tables.contradictions(analysis),
         "Proofs that disagree",
         "These runs solved the same problems and contradict each other.",
     )
-    page.table("failures", analysis.failures(), "Failed runs")
+    page.table("failures", tables.failures(analysis), "Failed runs")
 
 
 def _add_plots(page: _Page, analysis: Analysis) -> None:
@@ -125,7 +140,7 @@ def _add_plots(page: _Page, analysis: Analysis) -> None:
             named = some.groupby("contender")[measure]
             values = {n: named.get_group(n) for n in analysis.contenders if n in named.groups}
             plots.plot_distribution(values, ax)
-            tuned = analysis.tuned and measure in OVER_CHOSEN
+            tuned = analysis.tuned and measure not in OVER_ALL
             note = f" ({' or '.join(analysis.tuned)} chosen on validation)" if tuned else ""
             ax.set_xlabel(measure.replace("_", " ") + note)
 
@@ -133,7 +148,7 @@ def _add_plots(page: _Page, analysis: Analysis) -> None:
 
     height = 1.1 + 0.42 * len(analysis.contenders)
     for measure, rows in analysis.measures():
-        if measure in _DRAWN:
+        if measure in (*_DRAWN, "primal_integral", *analysis.own):
             page.plot(measure, rows, distribution(measure), height)
     for column in analysis.tuned:
         titled = runs.assign(group=(runs["group"] + f" {column} " + runs[column].astype(str)))
@@ -159,7 +174,9 @@ def _add_breakdowns(page: _Page, analysis: Analysis) -> None:
     for column in analysis.per:
         for measure, _ in analysis.measures():
             title = f"Mean {measure.replace('_', ' ')} per {column.replace('_', ' ')}"
-            page.table(f"{measure}_per_{column}", analysis.breakdown(measure, column), title)
+            page.table(
+                f"{measure}_per_{column}", tables.breakdown(analysis, measure, column), title
+            )
 
 
 class _Page:

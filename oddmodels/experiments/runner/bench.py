@@ -20,7 +20,9 @@ from oddmodels.config import Config
 from oddmodels.experiments.comparison import relaxation_bound, warm_up
 from oddmodels.experiments.grid.partition import Partition
 from oddmodels.experiments.grid.trial import Trial
+from oddmodels.experiments.measures import PARTS, with_own_measures
 from oddmodels.experiments.rows import exception_row, result_row
+from oddmodels.folds import for_fold
 from oddmodels.options import OPTIONS
 
 _load = functools.lru_cache(64)(pickle.loads)
@@ -52,10 +54,12 @@ class Bench:
         settings = trial.settings
         pieces = {kind: _load(piece.pickled) for kind, piece in trial.pieces.items()}
         self._prepare_rows(*(settings[key] for key in ("partition", "seed", "fold")))
-        config = Config(
-            **{k: v for k, v in settings.items() if k in OPTIONS}, rules=pieces["rules"]
-        )
-        problem = self._training.replace(**config.problem_settings())
+        stated = {key: value for key, value in settings.items() if key in OPTIONS}
+        config = Config(**stated, rules=pieces["rules"], objective=pieces.get("objective"))
+        labels = self._parts["train"][1], self._data[2]
+        problem = self._training.replace(**for_fold(config.problem_settings(), *labels))
+        if settings["without"]:
+            pieces["formulation"] = pieces["formulation"].remove(settings["without"])
         if hasattr(pieces["heuristic"], "prepare"):
             # Loading compiled code is no part of whichever run happens to come first.
             pieces["heuristic"].prepare(problem, lambda message: None)
@@ -64,12 +68,15 @@ class Bench:
             warm_up(pieces["solver"])
         options = config.solve_settings() | {
             "solver": pieces["solver"],
+            "log": bool(trial.whole["log"]),
             "start": pieces["heuristic"],
             "seed": (settings["seed"] + 1_000_003 * (settings["repeat"] or 0)) % (2**31 - 1),
         }
         result = oddmodels.solve(problem, pieces["formulation"], progress=False, **options)
-        row = result_row(result) | {"rows": result.rows}
-        record = {"row": row, "versions": dict(result.versions)}
+        measures = pieces.get("measures", {})
+        row = with_own_measures(result_row(result), measures, result, problem, self._parts)
+        record = {"row": row, "versions": dict(result.versions), "trace": result._trace}
+        record["measures"] = list(measures)
         if pieces["formulation"] == "auto" and result.formulation:
             row["formulation_chosen"] = result.formulation
         if settings["lp_bound"]:
@@ -86,21 +93,23 @@ class Bench:
             return
         self._rows_key = None
         X, attributes, y, weights = self._data
-        train, *others = Partition.parse(partition).rows(y, seed, fold or 0)
-        own = {name: column[train] for name, column in attributes.items()}
+        parts = dict(zip(PARTS, Partition.parse(partition).rows(y, seed, fold or 0)))
+        self._parts = {
+            name: (_take(X, rows), _take(y, rows))
+            for name, rows in parts.items()
+            if len(rows) or name == "train"
+        }
         # Encodings are learnt from the training rows alone, as they would be in real use.
-        weights = None if weights is None else _take(weights, train)
         problem = self._training = Problem(
-            _take(X, train), _take(y, train), attributes=own, sample_weight=weights
+            *self._parts["train"],
+            sample_weight=None if weights is None else weights[parts["train"]],
+            attributes={name: column[parts["train"]] for name, column in attributes.items()},
         )
         index = {label: k for k, label in enumerate(problem.classes)}
         self._held_out = {
-            name: (
-                problem.schema.transform(_take(X, rows)),
-                np.array([index.get(label, -1) for label in _take(y, rows)]),
-            )
-            for name, rows in zip(("validation", "test"), others)
-            if len(rows)
+            name: (problem.schema.transform(X), np.array([index.get(label, -1) for label in y]))
+            for name, (X, y) in self._parts.items()
+            if name != "train"
         }
         self._rows_key = (partition, seed, fold)
 

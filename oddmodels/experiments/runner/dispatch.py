@@ -168,7 +168,10 @@ def _drive(
             waiting.append(run)
         else:
             if (model := record.pop("model", None)) is not None:
-                store.save_model(run.key, model)
+                store.save("models", f"{run.key}.json", model)
+            if log := record.pop("log", None):
+                folder = run.whole["log"]
+                store.save("logs" if folder is True else folder, f"{run.key}.log", log)
             base = {"config": run.config, "versions": {"oddmodels": __version__}}
             store.add(run.key, base | record)
             meter.advance(run, record["row"])

@@ -64,7 +64,7 @@ class _Sandbox:
     def run(self, trial: Trial, data: bytes, memory_gb: float) -> dict[str, Any] | None:
         if self._child is None or not self._child.alive:
             self.close()
-            self._log = self._open.enter_context(tempfile.TemporaryFile("a+b"))  # noqa: SIM115
+            self._log = self._open.enter_context(tempfile.TemporaryFile("a+b", 0))  # noqa: SIM115
             env = {name: os.environ.get(name, "1") for name in _THREADS}
             self._child = self._open.enter_context(Child.function(_work, env=env, output=self._log))
             if (answer := self._wait(self._child, Deadline(300), float("inf"))) != "ready":
@@ -76,12 +76,13 @@ class _Sandbox:
         self._child.send((trial, None if trial.data.key == self._data_key else data))
         self._data_key, deadline = trial.data.key, Deadline(trial.kill_after)
         answer = self._wait(self._child, deadline, memory_gb)
+        kept = {"log": self._output()} if trial.whole["log"] else {}
         if isinstance(answer, dict):
-            return answer
+            return answer | kept
         self.close()
         if self._cancelled.is_set():
             return None
-        return {"row": failure_row(*answer) | {"seconds": deadline.elapsed()}}
+        return {"row": failure_row(*answer) | {"seconds": deadline.elapsed()}} | kept
 
     def _wait(self, child: Child, deadline: Deadline, memory_gb: float) -> Any:
         """The child's answer, or the reason why there is none and a message."""
@@ -100,9 +101,13 @@ class _Sandbox:
                     return "memory", f"Killed above {memory_gb:.3g} GB. {fix}"
         return "cancelled", ""
 
+    def _output(self, most: int = 2**26) -> str:
+        """The end of what the child has printed during this run."""
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - most))
+        return self._log.read().decode(errors="replace")
+
     def _last_words(self) -> str:
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 4000))
-        text = self._log.read().decode(errors="replace")
+        text = self._output(4000)
         _, fatal, trace = text.partition("Fatal Python error")
         return " ".join(((fatal + trace)[:400] if fatal else text[-400:]).split())
 

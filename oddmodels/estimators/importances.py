@@ -1,0 +1,34 @@
+"""How much each column contributes to a diagram."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from formulations.core import Diagram, Problem
+from formulations.core.routing import route
+
+
+def importances(diagram: Diagram, problem: Problem, weights: np.ndarray) -> np.ndarray:
+    """
+    Each column's share of the weighted Gini impurity that the splits remove, as for a tree.
+
+    An oblique split's part goes to its features in proportion to weight times spread.
+    """
+
+    def impurity(rows: np.ndarray) -> float:
+        totals = np.bincount(problem.y[rows], weights[rows])
+        return totals.sum() - totals @ totals / totals.sum() if totals.any() else 0.0
+
+    routing, gains = route(diagram, problem.X), np.zeros(problem.X.shape[1])
+    for u, node in diagram.nodes.items():
+        rows, features = routing.rows_at(u), list(node.split.features)
+        gain = impurity(rows) - impurity(routing.rows[u, 0]) - impurity(routing.rows[u, 1])
+        if gain > 1e-12 * weights.sum():
+            values = problem.X[np.ix_(rows, features)] * node.split.weights
+            values /= np.abs(values).max()  # so that no square overflows
+            mean = np.average(values, axis=0, weights=weights[rows])
+            spread = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights[rows]))
+            gains[features] += gain * spread / spread.sum()
+    widths = [len(column.features) for column in diagram.schema.encoding]
+    shares = np.bincount(np.repeat(np.arange(len(widths)), widths), gains, len(widths))
+    return shares / (shares.sum() or 1.0)
