@@ -1,14 +1,18 @@
 import json
+import re
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from formulations.core import Diagram
-from oddmodels import __version__
+from oddmodels import Config, __version__, fitting
 from oddmodels.data import load_dataset
 from tests.needs import need_shared, need_solver
+from warmstart.heuristics import HEURISTICS
 
 COMMAND = [sys.executable, "-m", "oddmodels"]
 SEARCH = ["--solver", "none", "--no-presolve", "--iterations", "300", "--time-limit", "600"]
@@ -193,3 +197,49 @@ def test_help_imports_nothing_heavy(words, text):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and text in done.stdout and "argparse" in imported
     assert not imported & {"numpy", "pandas", "pyomo", "numba", "sklearn"}
+
+
+@pytest.mark.parametrize("no_room_anywhere", [False, True])
+def test_a_model_outlives_its_output_folder(cli, monkeypatch, tmp_path, no_room_anywhere):
+    def removes_the_folder(problem):
+        shutil.rmtree("out", ignore_errors=True)
+        monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / ("out" * no_room_anywhere)))
+        return problem.constant(0)
+
+    monkeypatch.setattr(HEURISTICS, "registered", {"removes": removes_the_folder})
+    Path("out").mkdir()
+    Path("d.csv").write_text(LINE)
+    flags = ["--heuristic", "removes", "--json", "--output", "out/m.json"]
+    code, out, err = cli("fit", "d.csv", *SEARCH, *flags)
+    assert code == 2 and json.loads(out)["rows"] == 4
+    if no_room_anywhere:
+        model = Diagram.from_json(err[err.index("{") : err.rindex("}") + 1])
+    else:
+        model = Diagram.load(re.search(r"saved as (\S+) instead", err)[1])
+    assert (model.schema.target, model.classes) == ("y", ("a", "b"))
+
+
+def test_an_objective_reads_a_column_that_no_split_may_test(cli):
+    Path("d.csv").write_text("x,g,y\n" + "0,m,a\n" * 3 + "0,f,b\n0,f,a\n1,m,b\n")
+    flags = ["--attributes", "g", "--objective", 'worst_group(group="g")', "--depth", 1]
+    flags += ["--no-warm-start", "--no-presolve", "--time-limit", 600, "--output", "m.json"]
+    result = json.loads(cli("fit", "d.csv", *flags, "--json")[1])
+    assert (result["status"], result["objective"]) == ("optimal", 0.5)
+    assert Diagram.load("m.json").schema.columns == ("x",)
+    assert len(cli("predict", "m.json", "d.csv")[1].split()) == 7
+
+
+def test_the_weights_of_an_arff_file_count(cli):
+    head = "@relation r\n@attribute x numeric\n@attribute y {a,b}\n@data\n"
+    Path("d.arff").write_text(head + "0,a\n0,a\n0,b,{6}\n")
+    assert json.loads(cli("fit", "d.arff", *SEARCH, "--json")[1])["objective"] == 0.25
+
+
+def test_the_config_of_a_fit_repeats_it_on_a_file_without_a_header(cli):
+    Path("d.csv").write_text("".join(f"{x % 3 == 0:d},{x % 3},{x}\n" for x in range(30)))
+    config = Config(target=0, depth=2, solver="none", presolve=False, iterations=50)
+    done = fitting.fit(fitting.read("d.csv", config), config)
+    Path("c.toml").write_text(done.config.to_toml())
+    assert cli("fit", "d.csv", "--config", "c.toml", "--output", "m.json")[0] == 0
+    assert Path("m.json").read_text().strip() == done.result.diagram.to_json().strip()
+    assert cli("predict", "m.json", "d.csv")[1].split()[1:] == ["1", "0", "0"] * 10

@@ -12,17 +12,26 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_class_weight_classifiers, parametrize_with_checks
 
 from oddmodels import (
     Diagram,
     InfeasibleError,
     InputError,
+    Leaf,
+    Node,
     ODDClassifier,
+    Problem,
     SOCTClassifier,
+    Split,
     TunedAlphaClassifier,
     load_dataset,
+    objective,
+    register_objective,
 )
+from oddmodels.estimators.importances import importances
+from oddmodels.registry import OBJECTIVES
 from oddmodels.rules import min_recall, statistical_parity
 from tests.needs import need_solver
 
@@ -238,3 +247,58 @@ def test_held_out_rows_reject_an_alpha_that_overfits_and_one_that_underfits():
 def test_bad_settings_are_refused(model, X, message):
     with pytest.raises(InputError, match=message):
         model.fit(X, LINE[1])
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+def test_weights_may_name_a_class_that_a_fold_lacks():
+    X, y = np.arange(9.0)[:, None], [0] * 4 + [1] * 4 + [2]
+    model = quick(class_weight={0: 1, 1: 2, 2: 5}, cost_matrix={(0, 1): 2, (2, 0): 3})
+    fitted = cross_validate(model, X, y, cv=2, error_score="raise", return_estimator=True)
+    assert sorted(len(one.classes_) for one in fitted["estimator"]) == [2, 3]
+    tie = quick(class_weight={"a": 1, "b": 3, "c": 9}).fit([[0]] * 3, list("aab"))
+    assert tie.predict([[0]]).tolist() == ["b"]
+
+
+def test_a_misspelt_label_is_still_caught():
+    with pytest.raises(InputError, match="Did you mean 'ill'"):
+        quick(class_weight={"well": 1, "il": 5}).fit([[0], [1]], ["well", "ill"])
+
+
+def test_importances_are_those_of_the_same_tree_in_scikit_learn():
+    wine = load_dataset("wine")
+    weights = np.random.default_rng(0).uniform(1, 3, len(wine.y))
+    tree = DecisionTreeClassifier(max_depth=1, random_state=0).fit(wine.X, wine.y, weights)
+    stump = quick(max_depth=1, start=tree).fit(wine.X, wine.y, weights)
+    assert stump.feature_importances_.tolist() == tree.feature_importances_.tolist()
+    # y = a and b: the root removes 1/2 of the impurity 3/2, and its child the other 1.
+    X = pd.DataFrame({"noise": [7] * 4, "a": list("ppqq"), "b": [0, 1, 0, 1]})
+    found = quick(max_depth=2, alpha=0.01).fit(X, [0, 0, 0, 1]).feature_importances_
+    assert found[0] == 0 and sorted(found[1:]) == pytest.approx([1 / 3, 2 / 3])
+    assert quick().fit(X, [0] * 4).feature_importances_.tolist() == [0, 0, 0]
+
+
+def test_an_oblique_splits_importance_does_not_depend_on_units():
+    X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1.0]]), [0, 0, 0, 1]
+    problem = Problem(X * [1, 1000], y, "1", splits="oblique")
+    diagram = problem.diagram({0: Node(Split.oblique([1, 0.001], 1.5), Leaf(0), Leaf(1))})
+    assert importances(diagram, problem, np.ones(4)) == pytest.approx([0.5, 0.5])
+
+
+def test_large_integers_that_merge_get_a_warning():
+    X = 1_700_000_000_000_000_000 + np.array([[0], [10], [20], [30]])
+    with pytest.warns(UserWarning, match="15 digits"):
+        quick().fit(X, [0, 0, 1, 1])
+
+
+def test_objectives_work_by_name_and_judge_the_held_out_rows(monkeypatch):
+    @objective
+    def missed(t, problem, label):
+        yield sum(1 - t.predicts[i, label] for i in problem.rows_of(label))
+
+    monkeypatch.setattr(OBJECTIVES, "registered", {})
+    register_objective("missed", missed)
+    X, y = [[0]] * 9, ["common"] * 6 + ["rare"] * 3
+    model = quick(objective={"name": "missed", "label": "rare"})
+    assert clone(model).fit(X, y).predict([[0]]).tolist() == ["rare"]
+    tuned = TunedAlphaClassifier(model, alphas=[0.1]).fit(X, y)
+    assert tuned.validation_[["cost", "accuracy"]].values.tolist() == [[0, 1 / 3]]

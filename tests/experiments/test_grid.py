@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import oddmodels as om
 from oddmodels import InputError
 from oddmodels.cli import main
 from oddmodels.data import thesis_split
@@ -61,6 +62,7 @@ def test_spelling_and_labels_do_not_change_a_run():
     plain = keys({"data": "iris", "alpha": 1})
     assert plain == keys({"data": ["iris"], "alpha": [1.0, 1], "time-limit": 30, "seed": 0})
     assert plain == keys({"data": "iris", "methods": {"renamed": {"alpha": 1}}, "kill_after": 9})
+    assert plain == keys({"data": "iris", "alpha": 1, "log": True, "objective": "none"})
     assert plain < keys({"data": "iris", "alpha": 1, "repeats": 2})
 
 
@@ -76,12 +78,44 @@ def test_spelling_and_labels_do_not_change_a_run():
         {"rules": [{"name": "node_budget", "nodes": 2}]},
         {"solver_options": {"presolve": "off"}},
         {"drop": [0]},
+        {"missing": "?"},
+        {"categorical": [0]},
+        {"objective": "worst_class"},
+        {"cost_matrix": 1 - np.eye(3)},
+        {"cost_matrix": {("setosa", "virginica"): 5}},
     ],
     ids=str,
 )
 def test_a_real_change_makes_another_run(change):
     base = {"data": "iris", "formulation": "soct", "heuristic": "complete"}
     assert not keys(base) & keys(base | change)
+
+
+def test_a_matrix_is_one_value_and_a_list_of_matrices_is_an_axis():
+    matrix = [[0, 1], [5, 0]]
+    assert len(Grid({"data": "iris", "cost_matrix": matrix})) == 1
+    assert len(Grid({"data": "iris", "cost_matrix": [matrix, None, {"a": {"b": 2}}]})) == 3
+
+
+def test_an_ablation_adds_to_the_runs_of_each_formulation_that_has_the_block():
+    plain = {"data": "iris", "formulation": ["odd", "odd-threshold"]}
+    runs = Grid(plain | {"ablate": ["symmetry", "pairs"]}).runs
+    assert [run.config["without"] for run in runs] == [None, "symmetry", None, "symmetry", "pairs"]
+    assert keys(plain) < {run.key for run in runs} and len({run.key for run in runs}) == 5
+
+
+def test_the_librarys_own_objects_keep_the_keys_that_run_folders_hold():
+    methods = [
+        *({"formulation": make()} for make in (om.odd, om.odd_threshold, om.odd_benders, om.soct)),
+        *({"formulation": make()} for make in (om.oct, om.oct_h, om.flowoct, om.flowoct_benders)),
+        {"heuristic": om.LocalSearch()},
+        {"heuristic": om.Construction(purity=0.9)},
+        {"rules": om.rules.node_budget(2)},
+    ]
+    found = [key[:6] for method in methods for key in keys({"data": "iris"} | method)]
+    assert " ".join(found) == (
+        "9f1367 b32032 eab3e7 b10263 8aaaad 32c7a8 6c7c0c b0a0b5 787915 dfba9c 6abee9"
+    )
 
 
 def test_a_data_file_counts_by_its_content(tmp_path):
@@ -168,6 +202,15 @@ def test_users_code_counts_by_what_a_run_depends_on(tmp_path):
         ({"presolve": "no"}, "true or false"),
         ({"seed": []}, "empty list"),
         ({"repeats": 10**9}, "Shorten an axis"),
+        ({"gap": 5}, "gap must be"),
+        ({"search_share": 0}, "search_share must be"),
+        ({"sep": "ab"}, "one character"),
+        ({"objective": "worst_clas"}, "Did you mean 'worst_class'"),
+        ({"objective": {"name": "f_score", "labl": 1}}, "Did you mean 'label'"),
+        ({"ablate": "symetry", "formulation": "odd"}, "Did you mean 'symmetry'"),
+        ({"ablate": "symmetry"}, "Name a formulation"),
+        ({"measures": ["size"]}, "function of (result, problem)"),
+        ({"measures": {"gap": "size"}}, "Rename the measure"),
         ({"version": 2}, "version must be 1"),
         ({"python": "absent.py"}, "absent.py"),
     ],

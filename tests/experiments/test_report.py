@@ -4,6 +4,8 @@ import csv
 import io
 import itertools
 import math
+import shutil
+import subprocess
 
 import markdown
 import numpy as np
@@ -18,6 +20,7 @@ from oddmodels import InputError
 from oddmodels.cli import main
 from oddmodels.experiments import (
     Grid,
+    load_results,
     paired_test,
     plot_performance_profile,
     plot_solved_over_time,
@@ -27,6 +30,7 @@ from oddmodels.experiments import (
 from oddmodels.experiments.formats import to_csv, to_latex
 from oddmodels.experiments.statistics import holm
 from oddmodels.experiments.store import Store
+from tests.needs import need
 
 
 def make_folder(folder, config, figures):
@@ -158,3 +162,68 @@ def test_curves_count_unsolved_instances_against_everyone():
     assert b.get_xydata()[1:-1].tolist() == [[1, 0.25], [1, 0.5], [2, 0.75]]
     a, _ = plot_solved_over_time(seconds, Figure().subplots()).lines
     assert a.get_xydata()[1:-1].tolist() == [[1, 0.25], [8, 0.5]]
+
+
+def ablated(folder, name="mine"):
+    """Without symmetry a run takes 7 s for 3 s, and without pairs two of three time out."""
+
+    def figures(without, seed, **_):
+        row = {"status": "optimal", "stop_reason": "finished", "solver_nodes": 100, "seconds": 3}
+        row |= {"lp_bound": 0.1, "root_bound": 0.2 if without == "pairs" else 0.4}
+        if without == "pairs" and seed:
+            return row | {"status": "feasible", "stop_reason": "time_limit", "objective": 0.6}
+        return row | ({"seconds": 7, "solver_nodes": 500} if without == "symmetry" else {})
+
+    config = {"data": ["iris", "wine"], "seed": range(3), "time_limit": 31}
+    config["methods"] = {name: {"formulation": "odd-threshold", "ablate": ["symmetry", "pairs"]}}
+    return make_folder(folder, config, figures)
+
+
+def test_an_ablation_is_paired_and_time_outs_are_marked(tmp_path):
+    tables = write_report(ablated(tmp_path), plot_formats=())
+    ablation = tables["ablation"].set_index("without")
+    assert ablation["time_ratio"].tolist() == pytest.approx([1, 2, 4])
+    assert ablation["node_ratio"].tolist() == pytest.approx([1, 3, 1])
+    assert ablation["timed_out"].tolist() == tables["summary"]["timed_out"].tolist() == [0, 0, 4]
+    # The room above the LP bound ends at the best objective of any run, and not at the run's own.
+    assert tables["effort"]["root_gap_closed"].tolist() == pytest.approx([0.75, 0.75, 0.25])
+
+    out = tmp_path / "report"
+    assert r"iris & 3 & 7 & 21.67$^{(2)}$ \\" in (out / "seconds_per_data.tex").read_text()
+    assert "| iris | 3 | 7 | 21.67 (2) |" in (out / "seconds_per_data.md").read_text()
+    assert "reached the time limit" in (out / "summary.tex").read_text()
+    assert pd.read_csv(out / "seconds_per_data.csv").iloc[0, 3] == pytest.approx(65 / 3)
+
+
+def test_the_primal_integral_charges_a_run_that_settles_for_a_worse_diagram(tmp_path):
+    grid = Grid({"data": "iris", "heuristic": ["search", "initial"], "time_limit": 10})
+    store = Store(tmp_path)
+    store.open({"runs": [run.columns for run in grid.runs], "report": {}})
+    for run, objective in zip(grid.runs, [0.1, 0.2]):
+        row = {"status": "feasible", "objective": objective, "seconds": 2}
+        store.add(run.key, {"row": row, "versions": {}, "trace": [(2, "search", objective, None)]})
+    store.close()
+    assert load_results(tmp_path)["primal_integral"].tolist() == pytest.approx([2, 2 + 8 * 0.5])
+
+
+def test_a_long_table_of_tests_stays_off_the_terminal(tmp_path, capsys):
+    make_folder(tmp_path, {"data": "iris", "threads": range(1, 10)}, lambda **_: {})
+    assert main(["report", str(tmp_path), "--plots"]) == 0
+    printed = capsys.readouterr().out
+    assert "16 rows, in" in printed and "tests.md" in printed and "p_holm" not in printed
+    assert len(pd.read_csv(tmp_path / "report" / "tests.csv")) == 16
+
+
+@pytest.mark.slow
+def test_the_latex_compiles(tmp_path):
+    need(shutil.which("pdflatex"), "pdflatex")
+    write_report(ablated(tmp_path, "[a] *b* \\input{x} 5% & $c_d^2$ #~<|>"), plot_formats=())
+    names = sorted(path.name for path in tmp_path.glob("report/*.tex"))
+    assert {"ablation.tex", "summary.tex", "tests.tex"} <= set(names)
+    body = "\n\n".join(rf"\input{{report/{name}}}" for name in names)
+    head = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "paper.tex").write_text(head + body + r"\end{document}")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-1500:]
+    assert (tmp_path / "paper.pdf").read_bytes().startswith(b"%PDF")

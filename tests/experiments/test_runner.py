@@ -1,3 +1,4 @@
+import contextlib
 import os
 import signal
 
@@ -11,6 +12,7 @@ from oddmodels.cli import main
 from oddmodels.data import load_dataset, thesis_split
 from oddmodels.experiments import Grid, load_results, run_grid
 from oddmodels.experiments.runner.meter import Meter
+from oddmodels.experiments.store import Store
 from tests.experiments.lab import SEARCH_ONLY, is_gone, sizes, until
 
 QUIET = {"jobs": 1, "progress": False}
@@ -160,3 +162,28 @@ def test_the_estimate_counts_each_approach_at_its_own_pace(monkeypatch):
         meter.advance(run, {"status": "feasible", "seconds": seconds})
         clock[0] += seconds
     assert meter.text() == "3 of 6 runs, about 0:00:19 left"
+
+
+def test_a_run_is_seen_while_the_folders_listing_is_stale(tmp_path, monkeypatch):
+    class Stale:
+        """An entry as Windows lists it while a writer has the file open."""
+
+        def __init__(self, entry):
+            self._entry = entry
+
+        def __getattr__(self, name):
+            return getattr(self._entry, name)
+
+        def stat(self, **_):
+            return os.stat_result([0] * 10)
+
+    class Listing(list, contextlib.AbstractContextManager):
+        def __exit__(self, *_):
+            pass
+
+    writer, scandir = Store(tmp_path), os.scandir
+    writer.open({})
+    writer.add("done", {})
+    monkeypatch.setattr(os, "scandir", lambda path: Listing(map(Stale, scandir(path))))
+    assert list(Store(tmp_path).records) == ["done"]
+    writer.close()

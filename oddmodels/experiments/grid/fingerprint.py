@@ -26,6 +26,10 @@ def _is_installed(file: str) -> bool:
     return in_library or path.is_relative_to(sysconfig.get_path("stdlib"))
 
 
+def _is_ours(cls: type) -> bool:
+    return cls.__module__.partition(".")[0] in _OURS
+
+
 def _is_users(module: str | None) -> bool:
     """Whether a module is neither installed nor part of this library."""
     if module is None or module.partition(".")[0] in (*_OURS, *sys.stdlib_module_names):
@@ -64,7 +68,8 @@ class Fingerprint:
 
     def _words(self, value: Any) -> Iterator[str]:
         parts: Any = ()
-        yield type(value).__name__
+        # How one of this library's classes is built, such as on an abstract base, says nothing.
+        yield "type" if isinstance(value, type) and _is_ours(value) else type(value).__name__
         if value is None or isinstance(
             value, str | bytes | int | float | range | np.generic | Path
         ):
@@ -124,7 +129,7 @@ class Fingerprint:
 
 def _fields(value: Any) -> list[str]:
     """A dataclass's fields. The class variables of this library's own say nothing of a run."""
-    if type(value).__module__.partition(".")[0] not in _OURS:
+    if not _is_ours(type(value)):
         return list(value.__dataclass_fields__)
     return [field.name for field in dataclasses.fields(value)]
 
