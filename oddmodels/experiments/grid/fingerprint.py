@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import copyreg
 import dataclasses
 import functools
@@ -68,8 +69,8 @@ class Fingerprint:
 
     def _words(self, value: Any) -> Iterator[str]:
         parts: Any = ()
-        # How one of this library's classes is built, such as on an abstract base, says nothing.
-        yield "type" if isinstance(value, type) and _is_ours(value) else type(value).__name__
+        # That one of this library's classes has an abstract base says nothing of a run.
+        yield "type" if type(value) is abc.ABCMeta and _is_ours(value) else type(value).__name__
         if value is None or isinstance(
             value, str | bytes | int | float | range | np.generic | Path
         ):
