@@ -1,0 +1,109 @@
+"""Scores whose mean over the treatments that a policy gives estimates the policy's value."""
+
+from __future__ import annotations
+
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from formulations.errors import InputError
+from oddmodels.policies.nuisance import CrossFit, outcome_models, propensity_models
+from oddmodels.policies.observations import Observations
+
+#: A chance below this share of an even one is too small to learn from: 2% for two treatments.
+_RARE = 0.04
+
+
+class Scorer:
+    """
+    Scores for training rows, by cross-fitting, and for held-out rows, by the same models.
+
+    With ``v`` the predicted outcome and ``mu`` the propensity, the score of treatment ``k`` for a
+    row that got ``t`` and had the outcome ``y`` is (Athey and Wager, 2021)::
+
+        direct               v[k]
+        inverse-propensity   [k = t] y / mu[k]
+        doubly-robust        v[k] + [k = t] (y - v[k]) / mu[k]
+
+    The parameters after `X`, the encoded features, and `seen` are those of `ODDPolicy`.
+    """
+
+    def __init__(
+        self,
+        X: np.ndarray,
+        seen: Observations,
+        *,
+        outcome_model: Any = None,
+        propensity_model: Any = None,
+        folds: int = 5,
+        seed: int = 0,
+        threads: int = 1,
+    ) -> None:
+        if isinstance(folds, bool) or not isinstance(folds, Integral) or folds < 2:
+            raise InputError(f"folds must be a whole number of at least 2, not {folds!r}.")
+        self.treatments, self._seen, self._threads = seen.treatments, seen, threads
+        # Dealing out rows that are sorted by treatment leaves every fold some of each to learn from.
+        order = np.lexsort((np.random.default_rng(seed).random(len(X)), seen.given))
+        fold = np.argsort(order) % folds
+        for_outcome = outcome_models(outcome_model, seed)
+        for_treatment = propensity_models(propensity_model, seed)
+        self._assignment = None
+        with threadpool_limits(threads):
+            self._outcomes = [
+                CrossFit(for_outcome, X, seen.outcome, fold, got) for got in seen.received.T
+            ]
+            if seen.propensity is None:
+                everyone = np.ones(len(X), dtype=bool)
+                self._assignment = CrossFit(for_treatment, X, seen.given, fold, everyone, True)
+        self._chances = _usable(seen, self._assignment and self._assignment.unseen)
+
+    def training(self, method: str) -> np.ndarray:
+        """The score of each treatment for each training row."""
+        seen, predicted = self._seen, np.hstack([model.unseen for model in self._outcomes])
+        if np.ptp(seen.outcome) == 0:  # any difference between scores would be noise
+            return np.full(predicted.shape, seen.outcome[0])
+        if method == "direct":
+            return predicted
+        return _corrected(predicted * (method == "doubly-robust"), seen, self._chances)
+
+    def held_out(self, X: np.ndarray, treatment: Any, outcome: Any, propensity: Any) -> np.ndarray:
+        """Doubly robust scores for other rows: of the three, only these give honest intervals."""
+        seen = Observations.of(len(X), treatment, outcome, propensity, self.treatments)
+        estimated = None
+        with threadpool_limits(self._threads):
+            if seen.propensity is None:
+                if self._assignment is None:
+                    raise InputError("Training had known propensities. Give these rows' too.")
+                estimated = self._assignment.predict(X)
+            predicted = np.hstack([model.predict(X) for model in self._outcomes])
+        return _corrected(predicted, seen, _usable(seen, estimated))
+
+
+def noise_cost(scores: np.ndarray) -> float:
+    """Half the standard error of the mean difference between two treatments' scores."""
+    rows, width = scores.shape
+    spread = (scores - scores.mean(axis=1, keepdims=True)).var(axis=0).sum()
+    return float(np.sqrt(2 * spread / max(width - 1, 1) / rows) / 2)
+
+
+def _corrected(predicted: np.ndarray, seen: Observations, chances: np.ndarray) -> np.ndarray:
+    return predicted + seen.received * (seen.outcome[:, None] - predicted) / chances[:, None]
+
+
+def _usable(seen: Observations, estimated: Any) -> np.ndarray:
+    """The chance of the treatment that each row got, with a warning if overlap is poor."""
+    chances = estimated if seen.propensity is None else seen.propensity
+    floor = _RARE / len(seen.treatments)
+    own = chances[seen.received]
+    rare = (chances < floor).any(axis=1) | (own > 1 - floor)
+    if rare.mean() > 0.01 or own.min() < floor / 2:
+        warnings.warn(
+            f"Poor overlap: for {rare.sum():,} of {len(rare):,} rows some treatment has a "
+            f"propensity below {floor:.2g}, so the data say little about it there. Consider "
+            "leaving such rows out.",
+            stacklevel=4,
+        )
+    return own if seen.propensity is not None else np.maximum(own, floor / 2)
