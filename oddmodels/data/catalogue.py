@@ -71,6 +71,10 @@ def load_dataset(
     *,
     drop: Sequence[str | int] | str | None = None,
     folder: published.Folder = None,
+    task: str | None = None,
+    treatment: str | int | None = None,
+    propensity: str | int | None = None,
+    costs: Sequence[str | int] | str | None = None,
     **reader_options: Any,
 ) -> Dataset:
     """
@@ -87,17 +91,27 @@ def load_dataset(
     folder
         Read ``uci/`` and ``soct/`` sets from here and download nothing. The default is the
         environment variable ODDMODELS_DATA.
+    task
+        "classes", "decisions" or "values". For the last two, the target is read as numbers. The
+        default is "decisions" with `treatment` or `costs`, and otherwise "classes".
+    treatment, propensity
+        The column of the treatment that each row got, whose outcome is then the target; and that
+        of its known chance.
+    costs
+        In place of a target: the columns with the cost of each decision.
     **reader_options
         Those of `read_table`. Named sets need none.
     """
     from oddmodels.data.files.labelled import from_file, from_frame
     from oddmodels.data.files.options import ReaderOptions
+    from oddmodels.data.files.roles import Roles
 
+    roles = Roles(target, drop, task, treatment, propensity, costs)
     options = ReaderOptions.given(**reader_options)
     if not isinstance(source, bytes):
         check_dataset(source, folder=folder)
     if not is_named(source):
-        return from_file(source, target, drop, options)
+        return from_file(source, roles, options)
 
     name = str(source)
     notes: tuple[str, ...] = ()
@@ -114,4 +128,5 @@ def load_dataset(
             "Warning: the target of this published file is an attribute and not the class, so "
             f"it behaves as noise. The real problem is monks-{name[-1]}.",
         )
-    return replace(from_frame(table, name, target, drop, options), notes=notes)
+    dataset = from_frame(table, name, roles, options)
+    return replace(dataset, notes=notes + dataset.notes)

@@ -92,7 +92,8 @@ def _by_position(table: Grid | pd.DataFrame, diagram: Diagram) -> list[int]:
     """The table may be laid out as in training, with or without the target or unused columns."""
     schema, names = diagram.schema, names_of(table)
     used, target = set(schema.columns), schema.target or "\0"  # a name that no column has
-    full = schema.layout if {*used, target} <= {*schema.layout} else (*schema.columns, target)
+    needed = used if diagram.task == "decisions" else {*used, target}  # costs leave no target
+    full = schema.layout if needed <= {*schema.layout} else (*schema.columns, target)
     layouts: list[Sequence[str]] = [
         full,
         [name for name in full if name in used or name == target],

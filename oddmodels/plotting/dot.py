@@ -27,7 +27,7 @@ def to_dot(diagram: Any) -> str:
             name, fill, text = _name(box), colours.class_colour(box.index), [*card.title]
         else:
             assert isinstance(box, int)
-            name, fill = _name(box), colours.node_colour(card.counts)
+            name, fill = _name(box), colours.node_colour(card.mix)
             text = [f"node {box}", *wrap(card.full_text, TITLE_SIZE, 320)]
         label = "\\n".join(map(_escaped, [*text, *card.figures]))
         ink = colours.ink_on(fill)

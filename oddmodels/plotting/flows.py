@@ -37,7 +37,7 @@ def leaving(diagram: Diagram, sides: Iterable[tuple[int, int]]) -> Counts | None
     """The rows of each class that leave by these (node, side) pairs; None without counts."""
     if diagram.counts is None:
         return None
-    nothing = (0,) * len(diagram.classes)
+    nothing = (0,) * (len(diagram.classes) if diagram.task == "classes" else 1)
     return tuple(map(sum, zip(nothing, *(diagram.counts.get(arc, nothing) for arc in sides))))
 
 
@@ -48,6 +48,11 @@ def arriving(diagram: Diagram, target: Target) -> Counts | None:
     if target == diagram.root:
         return leaving(diagram, [(-1, 0)])
     return leaving(diagram, [(u, side) for u, side, v in arcs(diagram) if v == target])
+
+
+def class_mix(diagram: Diagram, target: Target) -> Counts | None:
+    """`arriving`, if the rows have classes."""
+    return arriving(diagram, target) if diagram.task == "classes" else None
 
 
 def total_rows(diagram: Diagram) -> int:

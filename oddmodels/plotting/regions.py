@@ -14,6 +14,7 @@ from oddmodels.plotting.flows import as_diagram
 from oddmodels.plotting.lettering import printable, wrap
 from oddmodels.plotting.painting import colours
 from oddmodels.plotting.painting.axes import VERBATIM, axes_or_new, font_families
+from oddmodels.plotting.words import label_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -148,6 +149,8 @@ def _short(value: Any) -> str:
 
 
 def _scatter(ax: Axes, diagram: Diagram, points: list[np.ndarray], y: Any, style: dict) -> None:
+    if diagram.task == "values":
+        y = None  # a row's own value is none of the leaves'
     if y is None:
         ax.scatter(points[0], points[1], s=10, color=colours.MUTED, linewidths=0)
     labels = [] if y is None else np.asarray(y, dtype=object).ravel().tolist()
@@ -168,5 +171,6 @@ def _scatter(ax: Axes, diagram: Diagram, points: list[np.ndarray], y: Any, style
         bbox_to_anchor=(1, 1),
         ncols=1 + len(shown) // 19,
     )
-    for text, label in zip(legend.get_texts(), shown):
-        text.set(text="\n".join(wrap(printable(label), 10, 120)), **style)
+    for k, (text, label) in enumerate(zip(legend.get_texts(), shown)):
+        words = label_text(diagram, k) if k < len(diagram.classes) else printable(label)
+        text.set(text="\n".join(wrap(words, 10, 120)), **style)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from formulations.errors import InputError
-from oddmodels.plotting.flows import arriving, as_diagram, total_rows
+from oddmodels.plotting.flows import arriving, as_diagram, class_mix, total_rows
 from oddmodels.plotting.painting import colours
 from oddmodels.plotting.painting.axes import axes_or_new
 
@@ -47,7 +47,7 @@ def plot_support(diagram: Any, ax: Axes | None = None, *, X: Any = None) -> Axes
     support = node_support(diagram, X)
     ax = axes_or_new(ax)
     places = [i + 0.6 * diagram.layer_of[u] for i, u in enumerate(support)]
-    fills = [colours.node_colour(arriving(diagram, u)) for u in support]
+    fills = [colours.node_colour(class_mix(diagram, u)) for u in support]
     ax.bar(places, list(support.values()), color=fills or None, ec=colours.MUTED, lw=0.7)
     every = 1 + len(places) // 25
     ax.set_xticks(places[::every], [str(u) for u in support][::every])

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from formulations.core import Diagram, Leaf, Schema, Target
+from formulations.core.tasks import TASKS
 from formulations.errors import InputError
 from oddmodels.plotting.flows import SIDE_NAMES, Counts, arcs, arriving, as_diagram, leaving
 from oddmodels.plotting.lettering import printable
@@ -32,15 +33,32 @@ def _readable(schema: Schema) -> Schema:
     )
 
 
+def label_text(diagram: Diagram, index: int) -> str:
+    """A leaf's label. A value has four digits, or as many as tell it from the others."""
+    if diagram.task != "values" or not all(isinstance(v, float) for v in diagram.classes):
+        return printable(diagram.classes[index])
+    for digits in range(4, 18):
+        texts = [_rounded(value, digits) for value in diagram.classes]
+        if len(set(texts)) == len(texts):
+            break
+    return texts[index]
+
+
+def _rounded(value: float, digits: int) -> str:
+    return f"{value:.0f}" if 10**digits <= abs(value) < 1e12 else f"{value:.{digits}g}"
+
+
 def name_of(diagram: Diagram, target: Target) -> str:
-    """``node 3`` or ``class setosa``."""
+    """``node 3``, ``class setosa``, ``decision treat`` or ``value 2.5``."""
     if isinstance(target, Leaf):
-        return f"class {printable(diagram.classes[target.index])}"
+        return f"{TASKS[diagram.task]} {label_text(diagram, target.index)}"
     return f"node {target}"
 
 
-def tally(counts: Counts) -> str:
-    """The total, then each class's count, as in ``150 [50, 50, 50]``."""
+def tally(diagram: Diagram, counts: Counts) -> str:
+    """The total, then each class's count, as in ``150 [50, 50, 50]``; or just ``150 rows``."""
+    if diagram.task != "classes":
+        return f"{sum(counts)} row{'s' * (sum(counts) != 1)}"
     return f"{sum(counts)} [{', '.join(map(str, counts))}]"
 
 
@@ -56,7 +74,7 @@ def to_text(diagram: Any) -> str:
     diagram = as_diagram(diagram)
 
     def rows(counts: Counts | None) -> str:
-        return "" if counts is None else f"  {tally(counts)}"
+        return "" if counts is None else f"  {tally(diagram, counts)}"
 
     lines = []
     if isinstance(diagram.root, Leaf):
@@ -69,7 +87,7 @@ def to_text(diagram: Any) -> str:
             answer = "all" if constant else SIDE_NAMES[side]
             target = name_of(diagram, node.targets[side])
             lines.append(f"  {answer:<3} -> {target}{rows(leaving(diagram, [(u, side)]))}")
-    if diagram.counts is not None:
+    if diagram.counts is not None and diagram.task == "classes":
         lines.append(f"counts: rows [{', '.join(map(printable, diagram.classes))}]")
     return "\n".join(lines)
 
@@ -87,15 +105,18 @@ class Explanation:
         The (node, side) pairs that the row takes, from the root, pass-through nodes included.
     conditions
         For each node on the path that tests something, what holds for the row.
+    task
+        What the label is one of: "classes", "decisions" or "values".
     """
 
     label: Any
     path: tuple[tuple[int, int], ...]
     conditions: Mapping[int, str]
+    task: str = "classes"
 
     def __repr__(self) -> str:
         lines = [f"node {u}: {text}" for u, text in self.conditions.items()]
-        return "\n".join([*lines, f"-> class {printable(self.label)}"])
+        return "\n".join([*lines, f"-> {TASKS[self.task]} {printable(self.label)}"])
 
 
 def explain(diagram: Any, row: Any) -> Explanation:
@@ -113,7 +134,7 @@ def explain(diagram: Any, row: Any) -> Explanation:
     routing = diagram.route(_one_row(row))
     path = tuple((u, s) for u in diagram.nodes for s in (0, 1) if len(routing.rows.get((u, s), ())))
     tests = {u: condition(diagram, u, s) for u, s in path if not diagram.nodes[u].split.is_constant}
-    return Explanation(diagram.classes[routing.predicted[0]], path, tests)
+    return Explanation(diagram.classes[routing.predicted[0]], path, tests, diagram.task)
 
 
 def _one_row(row: Any) -> Any:

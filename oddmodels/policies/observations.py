@@ -107,7 +107,9 @@ def _numbers(name: str, values: Any, rows: int) -> np.ndarray:
             raise TypeError
         numbers = cells.astype(np.float64)
     except (TypeError, ValueError, OverflowError):
-        raise InputError(f"{name} must hold numbers only, such as 1 for yes and 0 for no.") from None
+        raise InputError(
+            f"{name} must hold numbers only, such as 1 for yes and 0 for no."
+        ) from None
     for i in np.flatnonzero(~(np.abs(numbers) <= MAX_COST))[:1]:
         raise InputError(f"The {name} of row {i} is {numbers[i]}. Give a finite number.")
     return numbers

@@ -45,7 +45,7 @@ class Scorer:
         if isinstance(folds, bool) or not isinstance(folds, Integral) or folds < 2:
             raise InputError(f"folds must be a whole number of at least 2, not {folds!r}.")
         self.treatments, self._seen, self._threads = seen.treatments, seen, threads
-        # Dealing out rows that are sorted by treatment leaves every fold some of each to learn from.
+        # Dealing out rows sorted by treatment leaves every fold some of each to learn from.
         order = np.lexsort((np.random.default_rng(seed).random(len(X)), seen.given))
         fold = np.argsort(order) % folds
         for_outcome = outcome_models(outcome_model, seed)

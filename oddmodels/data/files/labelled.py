@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,8 @@ from oddmodels.data.dataset import Dataset
 from oddmodels.data.files.formats import Source, content_of
 from oddmodels.data.files.grid import Grid, some_lines
 from oddmodels.data.files.numbers import is_missing, number
-from oddmodels.data.files.options import ReaderOptions, position, positions
+from oddmodels.data.files.options import ReaderOptions
+from oddmodels.data.files.roles import Roles
 from oddmodels.data.files.table import (
     id_warnings,
     name_of,
@@ -23,54 +25,74 @@ from oddmodels.data.files.table import (
     with_types,
 )
 
+_TARGETS = {"classes": "label", "decisions": "outcome", "values": "value"}
 
-def from_file(
-    source: Source, target: str | int | None, drop: Any, options: ReaderOptions
-) -> Dataset:
+
+def from_file(source: Source, roles: Roles, options: ReaderOptions) -> Dataset:
     """Read a file of training data."""
     notes: list[str] = []
     with naming(source, options):
         table = open_table(content_of(source), options, notes)
-        X, y, layout = _separate(table, target, drop, options, notes)
-        chosen = target is not None or (not isinstance(table, Grid) and "libsvm" in table.attrs)
-        headed = not isinstance(table, Grid) or table.has_header
-        notes += _doubts(X, y, chosen, headed) + id_warnings(X)
+        dataset = _separate(table, name_of(source, options), roles, options, notes)
+        is_grid = isinstance(table, Grid)
+        chosen = roles.target is not None or (not is_grid and "libsvm" in table.attrs)
+        if roles.task == "classes":
+            notes += _doubts(dataset.X, dataset.y, chosen, not is_grid or table.has_header)
+        notes += id_warnings(dataset.X)
     weights = None
     if isinstance(table, Grid) and table.weights:
         weights = np.array([table.weights.get(line, 1.0) for line in table.lines])
         notes.append("The rows have weights. In Python, pass the set's weights as sample_weight.")
-    return Dataset(X, y, name_of(source, options), tuple(notes), layout, weights)
+    return replace(dataset, notes=tuple(notes), weights=weights)
 
 
-def from_frame(
-    frame: pd.DataFrame, name: str, target: str | int | None, drop: Any, options: ReaderOptions
-) -> Dataset:
-    """Separate a table that is known to be clean."""
-    X, y, layout = _separate(frame, target, drop, options, [])
-    return Dataset(X, y, name, (), layout)
+def from_frame(frame: pd.DataFrame, name: str, roles: Roles, options: ReaderOptions) -> Dataset:
+    """Separate a table that needs no reading."""
+    notes: list[str] = []
+    return replace(_separate(frame, name, roles, options, notes), notes=tuple(notes))
 
 
 def _separate(
+    table: Grid | pd.DataFrame, name: str, roles: Roles, options: ReaderOptions, notes: list[str]
+) -> Dataset:
+    names = names_of(table)
+    at = roles.places(names)
+    if not (len(table.rows) if isinstance(table, Grid) else len(table)):
+        raise InputError("The table has a header but no rows. Give at least one labelled row.")
+    labels = at["the target"] if roles.task == "classes" else at["the treatment"]
+    for role, word in (("the target", _TARGETS[str(roles.task)]), ("the treatment", "treatment")):
+        for j in at[role]:
+            guessed = role == "the target" and roles.target is None
+            table = _without_gaps(table, j, j in labels, word, guessed, options, notes)
+    X = with_types(table, at["dropped"], options, target=next(iter(labels), None))
+
+    def taken(role: str) -> list[pd.Series]:
+        return [X.pop(names[j]) if j in labels else _numbers(X.pop(names[j])) for j in at[role]]
+
+    dataset = partial(Dataset, name=name, layout=tuple(names), task=roles.task)
+    if at["a cost"]:
+        costs = pd.concat(taken("a cost"), axis=1)
+        cheapest = pd.Series(costs.columns[costs.to_numpy().argmin(axis=1)], name="decision")
+        return dataset(X, cheapest, costs=costs)
+    known = {part: c for part in ("treatment", "propensity") for c in taken(f"the {part}")}
+    return dataset(X, *taken("the target"), **known)
+
+
+def _without_gaps(
     table: Grid | pd.DataFrame,
-    target: str | int | None,
-    drop: Any,
+    j: int,
+    is_label: bool,
+    word: str,
+    guessed: bool,
     options: ReaderOptions,
     notes: list[str],
-) -> tuple[pd.DataFrame, pd.Series, tuple[str, ...]]:
-    names = names_of(table)
-    dropped = positions(drop, names)
-    kept = [j for j in range(len(names)) if j not in dropped]
-    if len(kept) < 2:
-        raise InputError(
-            "The table needs a target and at least one other column. "
-            + ("Drop fewer columns." if dropped else "If it has them, give --sep.")
-        )
-    j = kept[-1] if target is None else position(target, names)
-    if j in dropped:
-        raise InputError(f"Column {names[j]!r} cannot be both the target and dropped.")
-
+) -> Grid | pd.DataFrame:
+    """Leave out the rows that have no value in column `j`. A label may be a word like "none"."""
+    name = names_of(table)[j]
     if isinstance(table, Grid):
         rows, blank = len(table.rows), table.blank | set(options.missing)
+        if not is_label:
+            blank |= set(filter(is_missing, set(table.column(j))))
         lacking = [line for line, row in zip(table.lines, table.rows) if row[j] in blank]
         where = some_lines(lacking)
         if lacking:
@@ -80,16 +102,26 @@ def _separate(
         lacking = table.index[absent].tolist()
         where = some_lines(lacking).replace("line", "row")
         table = table[~absent].reset_index(drop=True)
-    if rows == 0:
-        raise InputError("The table has a header but no rows. Give at least one labelled row.")
     if len(lacking) == rows:
-        raise InputError(f"The target column {names[j]!r} is empty. Choose another with --target.")
+        role = "treatment" if word == "treatment" else "target"
+        raise InputError(f"The {role} column {name!r} is empty. Choose another with --{role}.")
     if lacking:
-        hint = " If that is not the target, give --target." * (target is None)
-        notes.append(f"Warning: left out {where}, where the label {names[j]!r} is missing.{hint}")
+        hint = " If that is not the target, give --target." * guessed
+        notes.append(f"Warning: left out {where}, where the {word} {name!r} is missing.{hint}")
+    return table
 
-    X = with_types(table, dropped, options, target=j)
-    return X, X.pop(names[j]), tuple(names)
+
+def _numbers(column: pd.Series) -> pd.Series:
+    """A column that must hold a finite number in every row."""
+    cells = column if column.dtype.kind in "biuf" else column.astype(str).map(number)
+    values = cells.astype(np.float64)
+    for i in np.flatnonzero(~np.isfinite(values))[:1]:
+        found = "no value" if pd.isna(column.iloc[i]) else repr(str(column.iloc[i])[:60])
+        raise InputError(
+            f"Column {column.name!r} must hold numbers, but data row {i + 1} has {found}. "
+            "Correct it, or choose another column."
+        )
+    return values
 
 
 def _doubts(X: pd.DataFrame, y: pd.Series, chosen: bool, headed: bool) -> list[str]:
@@ -102,7 +134,7 @@ def _doubts(X: pd.DataFrame, y: pd.Series, chosen: bool, headed: bool) -> list[s
         if not chosen:
             raise InputError(
                 f"The last {fault}, so it does not look like classes. Choose the target with "
-                "--target, by name or by position from 0."
+                "--target, by name or by position from 0. If it is a quantity, give --task values."
             )
         return [f"Warning: {fault}, and each becomes a class. For quantities, use regression."]
     if numeric and len(values) > 1 and (marks := [text for text in labels if is_missing(text)]):

@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 
 from formulations.core import Diagram, Leaf
-from oddmodels.plotting.flows import Counts, arriving
+from oddmodels.plotting.flows import Counts, arriving, class_mix
 from oddmodels.plotting.lettering import GLUE, printable, width_of, wrap
-from oddmodels.plotting.words import condition, tally
+from oddmodels.plotting.words import condition, label_text, name_of, tally
 
 # Lengths are in CSS pixels.
 TITLE_SIZE, TITLE_LINE = 12.0, 15.0
@@ -31,6 +31,8 @@ class Card:
         The test or label, unwrapped.
     in_note
         Whether the test is too long for a box, and is written out under the picture.
+    mix
+        For a node whose rows have classes, their counts.
     """
 
     title: tuple[str, ...]
@@ -39,11 +41,12 @@ class Card:
     full_text: str
     is_leaf: bool = False
     in_note: bool = False
+    mix: Counts | None = None
 
     @property
     def has_bar(self) -> bool:
         """Whether a bar shows the mix of classes."""
-        return not self.is_leaf and any(self.counts or ())
+        return any(self.mix or ())
 
     @property
     def text_height(self) -> float:
@@ -86,14 +89,15 @@ def node_card(diagram: Diagram, u: int) -> Card:
     if in_note:
         title = (f"{width} features" if width > 1 else "long test", f"(see note {u})")
     room = max(150, *(width_of(line, TITLE_SIZE) for line in title))
-    return Card(title, _figures(diagram, counts, room), counts, text, in_note=in_note)
+    figures = _figures(diagram, counts, room)
+    return Card(title, figures, counts, text, in_note=in_note, mix=class_mix(diagram, u))
 
 
 def leaf_card(diagram: Diagram, leaf: Leaf, counts: Counts | None) -> Card:
     """The card of a leaf that these rows reach."""
-    text = printable(diagram.classes[leaf.index])
+    text = label_text(diagram, leaf.index)
     if re.fullmatch(r"[-\d.]*", text):  # a bare number would read as one more count
-        text = f"class {text}"
+        text = name_of(diagram, leaf)
     title = wrap(text, TITLE_SIZE, 130, bold=True)
     room = max(96, *(width_of(line, TITLE_SIZE, bold=True) for line in title))
     return Card(title, _figures(diagram, counts, room), counts, text, is_leaf=True)
@@ -107,6 +111,6 @@ def lists_every_class(diagram: Diagram) -> bool:
 def _figures(diagram: Diagram, counts: Counts | None, room: float) -> tuple[str, ...]:
     if counts is None:
         return ()
-    if lists_every_class(diagram):
-        return wrap(tally(counts), COUNT_SIZE, room)
+    if lists_every_class(diagram) or diagram.task != "classes":
+        return wrap(tally(diagram, counts), COUNT_SIZE, room)
     return (f"{sum(counts)} ({max(counts) / sum(counts):.0%})" if any(counts) else "0",)

@@ -73,7 +73,7 @@ def compose(
             shapes += _tags(diagram, target, frame, exits)
         tip = name_of(diagram, target)
         tip += "" if card.is_leaf else f": {card.full_text.replace(GLUE, ' ')}"
-        tip += "" if card.counts is None else f"\n{tally(card.counts)}"
+        tip += "" if card.counts is None else f"\n{tally(diagram, card.counts)}"
         kind = ("leaf" if card.is_leaf else "node") + " changed" * (target in marked)
         group = Group(kind, tuple(shapes), key_of(target), tip)
         groups.append(group if focus is None or box in lit else group.faded())
@@ -84,7 +84,7 @@ def compose(
     below = max(width, 340.0)
     left = (width - below) / 2
     extras = []
-    if legend and diagram.counts is not None:
+    if legend and diagram.counts is not None and diagram.task == "classes":
         shapes, bottom = _legend(diagram, left, bottom + 16, below)
         extras.append(Group("legend", tuple(shapes)))
     if any(card.in_note for card in cards.values()):
@@ -92,7 +92,7 @@ def compose(
         extras.append(Group("notes", tuple(shapes)))
     spans = [(0.0, width), *(_span(shape) for group in extras for shape in group.shapes)]
     x0, x1 = min(span[0] for span in spans) - _MARGIN / 2, max(s[1] for s in spans) + _MARGIN / 2
-    summary = f"Decision diagram: {len(diagram.nodes)} nodes, {len(diagram.classes)} classes"
+    summary = f"Decision diagram: {len(diagram.nodes)} nodes, {len(diagram.classes)} {diagram.task}"
     return Scene((x0, -_MARGIN, x1 - x0, bottom + 2 * _MARGIN), (*groups, *extras), summary)
 
 
@@ -115,7 +115,7 @@ def _box(card: Card, frame: Frame, target: Target, marked: bool) -> list[Rect | 
         fill = colours.class_colour(target.index)
         outline, ink, radius = colours.shade(fill), colours.ink_on(fill), 11.0
     else:
-        fill, outline, ink, radius = colours.node_colour(card.counts), "#6b7686", colours.INK, 5.0
+        fill, outline, ink, radius = colours.node_colour(card.mix), "#6b7686", colours.INK, 5.0
     shapes: list[Rect | Label] = []
     if marked:
         glow = colours.tint(colours.ACCENT, 0.3)

@@ -1,0 +1,67 @@
+"""The columns of a table that are no features: what is to be learnt, and from what."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from formulations.core.tasks import known_task
+from formulations.errors import InputError
+from oddmodels.data.files.options import listed, position, positions
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The arguments of `load_dataset` that give columns a part, as the user wrote them."""
+
+    target: str | int | None = None
+    drop: Any = None
+    task: str | None = None
+    treatment: str | int | None = None
+    propensity: str | int | None = None
+    costs: Any = None
+
+    def __post_init__(self) -> None:
+        observed, priced = self.treatment is not None, bool(listed(self.costs))
+        task = self.task or ("decisions" if observed or priced else "classes")
+        object.__setattr__(self, "task", known_task(task))
+        if self.propensity is not None and not observed:
+            raise InputError("A propensity is the chance of a treatment. Give --treatment too.")
+        if priced and (observed or self.target is not None):
+            raise InputError(
+                "--costs stands in place of --treatment and --target. Give one or the other."
+            )
+        if (observed or priced) and task != "decisions":
+            raise InputError(f"--treatment and --costs are for decisions, but the task is {task}.")
+        if task == "decisions" and not (observed or priced):
+            raise InputError(
+                "Decisions are learnt from --treatment with the outcome as --target, or from "
+                "--costs with a column for each decision. Give one of them."
+            )
+
+    def places(self, names: Sequence[str]) -> dict[str, list[int]]:
+        """The positions of the columns in each role. The default target is the last one left."""
+        found = {
+            "dropped": sorted(positions(self.drop, names)),
+            "a cost": sorted(positions(self.costs, names)),
+            "the treatment": [position(c, names) for c in listed(self.treatment)],
+            "the propensity": [position(c, names) for c in listed(self.propensity)],
+            "the target": [position(c, names) for c in listed(self.target)],
+        }
+        role_of: dict[int, str] = {}
+        for role, columns in found.items():
+            for j in columns:
+                if role_of.setdefault(j, role) != role:
+                    raise InputError(f"Column {names[j]!r} cannot be both {role} and {role_of[j]}.")
+        free = [j for j in range(len(names)) if j not in role_of]
+        if self.target is None and not found["a cost"] and free:
+            found["the target"] = [free.pop()]
+        if not free:
+            raise InputError(
+                "The table needs a target and at least one other column. "
+                + ("Drop fewer columns." if found["dropped"] else "If it has them, give --sep.")
+            )
+        if len(found["a cost"]) == 1:
+            raise InputError("--costs needs a column for each decision, so at least two.")
+        return found
