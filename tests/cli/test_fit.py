@@ -203,14 +203,15 @@ def test_help_imports_nothing_heavy(words, text):
 def test_a_model_outlives_its_output_folder(cli, monkeypatch, tmp_path, no_room_anywhere):
     def removes_the_folder(problem):
         shutil.rmtree("out", ignore_errors=True)
-        monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / ("out" * no_room_anywhere)))
+        meanwhile.setattr(tempfile, "tempdir", str(tmp_path / ("out" * no_room_anywhere)))
         return problem.constant(0)
 
     monkeypatch.setattr(HEURISTICS, "registered", {"removes": removes_the_folder})
     Path("out").mkdir()
     Path("d.csv").write_text(LINE)
     flags = ["--heuristic", "removes", "--json", "--output", "out/m.json"]
-    code, out, err = cli("fit", "d.csv", *SEARCH, *flags)
+    with monkeypatch.context() as meanwhile:  # pytest itself needs the temporary folder
+        code, out, err = cli("fit", "d.csv", *SEARCH, *flags)
     assert code == 2 and json.loads(out)["rows"] == 4
     if no_room_anywhere:
         model = Diagram.from_json(err[err.index("{") : err.rindex("}") + 1])
