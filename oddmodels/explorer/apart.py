@@ -11,22 +11,15 @@ from formulations.core import Problem
 from formulations.errors import OddError, SolverError
 from formulations.runtime.child import Child, Ended, Parent
 from oddmodels.config import Config
-from oddmodels.registry import FORMULATIONS
+from oddmodels.registry import restore, snapshot
 from oddmodels.result import Progress, Result
-from oddmodels.solvers.registry import SOLVERS
-
-_CATALOGUES = (FORMULATIONS, SOLVERS)
 
 
 def solve_apart(
     problem: Problem, *, config: Config, progress: Callable[[Progress], None], stop: threading.Event
 ) -> Result:
-    """As `solve`. A formulation or solver that the user registered goes along."""
-    registered = [
-        {name: thing for name, thing in catalogue.registered.items() if name == chosen}
-        for catalogue, chosen in zip(_CATALOGUES, (config.formulation, config.solver))
-    ]
-    with Child.function(_serve, problem, config, registered) as child:
+    """As `solve`. Whatever the user registered goes along."""
+    with Child.function(_serve, problem, config, snapshot()) as child:
         while True:
             if stop.is_set():
                 child.ask_to_stop()
@@ -43,15 +36,14 @@ def solve_apart(
             progress(value)
 
 
-def _serve(parent: Parent, problem: Problem, config: Config, registered: list[dict]) -> None:
+def _serve(parent: Parent, problem: Problem, config: Config, registered: dict) -> None:
     def send(kind: str, value: Any) -> None:
         parent.send((kind, value))
 
     try:
         from oddmodels import solve
 
-        for catalogue, entries in zip(_CATALOGUES, registered):
-            catalogue.registered.update(entries)
+        restore(registered)
         stop = parent.stop
         result = solve(problem, config=config, progress=lambda p: send("progress", p), stop=stop)
         send("result", result)

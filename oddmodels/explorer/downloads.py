@@ -4,37 +4,36 @@ from __future__ import annotations
 
 import re
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from oddmodels.explorer.timeline import Run
+from oddmodels.explorer.timeline import Timeline
+from oddmodels.fitting import as_model, completed
 from oddmodels.plotting import save_picture
 
 
-def file_for(kind: str, run: Run, step: int) -> tuple[str, bytes]:
+def file_for(kind: str, run: Timeline, step: int) -> tuple[str, bytes]:
     """The name and the content of a download."""
-    moment = run.moments[step]
-    name = re.sub(r"[^\w-]+", "-", Path(run.title).stem, flags=re.ASCII).strip("-")[:60] or "data"
-    rows_file = f"{name}-seed{run.setup.seed}-training.parquet"
-    target = str(run.dataset.y.name)
+    moment, dataset = run.moments[step], run.dataset
+    name = (
+        re.sub(r"[^\w-]+", "-", Path(dataset.name).stem, flags=re.ASCII).strip("-")[:60] or "data"
+    )
+    rows_file = f"{name}-seed{moment.config.seed}-training.parquet"
     if kind == "model":
-        return f"{name}-model.json", moment.diagram.to_json().encode()
+        return f"{name}-model.json", as_model(moment.diagram, dataset).to_json().encode()
     if kind == "rows":
         # Parquet keeps every type and every bit, and no spreadsheet runs its text as a formula.
-        rows = run.parts["training"]
-        table = run.dataset.X.iloc[rows].reset_index(drop=True)
-        table[target] = np.asarray(run.dataset.y)[rows]
-        return rows_file, table.to_parquet(index=False)
+        # Columns that were left out stay, empty, so that one config suits this file and the source.
+        table = dataset.X.join(dataset.y).reindex(columns=dataset.layout)
+        return rows_file, table.iloc[run.parts["training"]].to_parquet(index=False)
     if kind == "config":
-        config = replace(moment.config, target=target)
         config_file = f"{name}-{moment.phase}.toml"
         usage = (
             f"# Repeats the explorer's {moment.phase}. Download the training rows too, then run:\n"
             f"#   oddmodels fit {rows_file} --config {config_file}\n"
         )
-        return config_file, (usage + config.to_toml()).encode()
+        if dataset.weights is not None:
+            usage += "# Those rows lack the source's row weights, so the diagram may differ.\n"
+        return config_file, (usage + completed(moment.config, dataset).to_toml()).encode()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{name}.{kind}")
         save_picture(moment.diagram, path)

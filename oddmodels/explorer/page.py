@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import secrets
 from typing import Any
 
 from dash import dcc, html
 
-from oddmodels.explorer.settings import DEFAULTS, SWITCHES
-from oddmodels.explorer.sources import MAX_UPLOAD, too_large
+from oddmodels.explorer.calls import CALLS
+from oddmodels.explorer.panels import attributes
+from oddmodels.explorer.settings import COLUMN_LISTS, DEFAULTS, PER_DATA, READING, SWITCHES
+from oddmodels.explorer.sources import MAX_UPLOAD, TOO_LARGE
+from oddmodels.options import OPTIONS
 from oddmodels.plotting.painting import colours
 
 #: What the downloads are called on their buttons, and what they hold.
@@ -20,25 +22,17 @@ DOWNLOADS = {
     "config": ("Config", "Settings with which oddmodels fit repeats this phase"),
     "rows": ("Training rows", "The half of the data that the config is to be run on"),
 }
-_STORES = ("timeline", "cursor", "frame", "pinned", "job", "tick", "query")
-
-
-def attributes(**given: Any) -> dict[str, Any]:
-    """HTML attributes such as ``data-step``, from keywords such as ``data_step``."""
-    return {name.replace("_", "-"): value for name, value in given.items()}
 
 
 def page() -> html.Div:
-    """A fresh page. Its random key ties it to its own state on the server."""
+    """The page, with empty fields. The browser fills them from its address."""
     style = {"--changed": colours.ACCENT, "--ink": colours.INK, "--muted": colours.MUTED}
+    form = {"defaults": DEFAULTS, "perData": PER_DATA, "limit": MAX_UPLOAD, "refusal": TOO_LARGE}
     return html.Div(
         [
-            dcc.Location(id="url", refresh=False),
-            dcc.Store(id="tab", data=secrets.token_hex(16)),
-            *(dcc.Store(id=name) for name in _STORES),
-            dcc.Download(id="download"),
+            dcc.Store(id="form", data=form | {"several": {k: c.several for k, c in CALLS.items()}}),
             _header(),
-            html.Aside([_setup(), _construction(), _solving()], id="left"),
+            html.Aside([_setup(), _construction(), _solving(), _buttons()], id="left"),
             _stage(),
             _information(),
         ],
@@ -49,7 +43,8 @@ def page() -> html.Div:
 
 def _header() -> html.Header:
     buttons = [
-        html.Button(name, id=f"save-{kind}", title=tip) for kind, (name, tip) in DOWNLOADS.items()
+        html.Button(name, id=f"save-{kind}", value=kind, title=tip)
+        for kind, (name, tip) in DOWNLOADS.items()
     ]
     return html.Header(
         [
@@ -68,13 +63,13 @@ def _field(label: str, control: Any, tip: str | None = None, **more: Any) -> htm
     return html.Div([caption, control], className="field", title=tip, **more)
 
 
-def _text(key: str) -> dcc.Input:
+def _text(key: str, hint: str = "") -> dcc.Input:
     # Text, not number: whatever a user or a URL puts here must reach the check that explains it.
-    return dcc.Input(id=key, type="text", value=DEFAULTS[key], debounce=0.35, autoComplete="off")
+    return dcc.Input(id=key, type="text", value="", placeholder=hint, autoComplete="off")
 
 
 def _choice(key: str, searchable: bool = False) -> dcc.Dropdown:
-    return dcc.Dropdown(id=key, clearable=False, searchable=searchable, maxHeight=360)
+    return dcc.Dropdown(id=key, clearable=key == "target", searchable=searchable, maxHeight=360)
 
 
 def _row(*children: Any) -> html.Div:
@@ -82,11 +77,7 @@ def _row(*children: Any) -> html.Div:
 
 
 def _setup() -> html.Section:
-    upload = html.Div(
-        dcc.Upload(html.Button(f"Upload (up to {MAX_UPLOAD // 10**6} MB)"), id="upload"),
-        id="upload-area",
-        **attributes(data_limit=MAX_UPLOAD, data_refusal=too_large()),
-    )
+    upload = dcc.Upload(html.Button(f"Upload (up to {MAX_UPLOAD // 10**6} MB)"), id="upload")
     shape = dcc.RadioItems({"diagram": "Diagram", "tree": "Tree"}, id="shape", className="toggle")
     splits = dcc.RadioItems({"axis": "Axis", "oblique": "Oblique"}, id="splits", className="toggle")
     return html.Section(
@@ -94,18 +85,39 @@ def _setup() -> html.Section:
             html.Div([html.H2("Problem"), upload], className="heading"),
             _field("Data set", _choice("data", searchable=True)),
             _field("Target", _choice("target", searchable=True)),
+            _reading(),
             _row(
                 _field("Shape", shape),
                 _field("Skeleton", _text("skeleton"), "The layers' widths", id="skeleton-field"),
-                _field("Depth", _text("depth"), id="depth-field", hidden=True),
+                _field("Depth", _text("depth"), id="depth-field"),
             ),
             _row(
                 _field("Splits", splits, "Search and Solve find oblique splits"),
                 _field("Alpha", _text("alpha"), "The cost of using every node"),
                 _field("Seed", _text("seed"), "Decides the 50/25/25 split and random choices"),
             ),
+            *(
+                html.Div(id=f"{key}-calls", className="calls", **attributes(data_label=calls.label))
+                for key, calls in CALLS.items()
+            ),
         ]
     )
+
+
+def _reading() -> html.Details:
+    def columns(key: str) -> html.Div:
+        return _field(READING[key], dcc.Dropdown(id=key, multi=True, placeholder="No column"))
+
+    def text(key: str, hint: str = "inferred") -> html.Div:
+        return _field(READING[key], _text(key, hint), OPTIONS[key].help)
+
+    fields = [
+        *map(columns, COLUMN_LISTS),
+        _row(text("missing", "-999, n.a."), text("header", "yes, no or line")),
+        _row(text("sep"), text("decimal")),
+        _row(text("dates", "dmy, mdy"), text("encoding"), text("sheet")),
+    ]
+    return html.Details([html.Summary("Columns and file format"), html.Div(fields)], id="reading")
 
 
 def _construction() -> html.Section:
@@ -133,13 +145,15 @@ def _solving() -> html.Section:
                 _field("Solve limit (s)", _text("time_limit")),
             ),
             dcc.Checklist({"warm_start": "Warm start", "presolve": "Presolve"}, id="aids"),
-            _row(
-                html.Button("Search", id="search", className="primary"),
-                html.Button("Solve", id="solve", className="primary"),
-                html.Button("Cancel", id="cancel", disabled=True),
-            ),
         ]
     )
+
+
+def _buttons() -> html.Div:
+    starts = [
+        html.Button(name, id=name.lower(), className="primary") for name in ("Search", "Solve")
+    ]
+    return html.Div([*starts, html.Button("Cancel", id="cancel")], id="buttons", className="row")
 
 
 def _stage() -> html.Main:
@@ -161,9 +175,11 @@ def _stage() -> html.Main:
         control("play", "Play or pause (space)"),
         control("next", "Next step (right arrow)"),
     ]
+    revert = html.Button("Undo", id="revert", title="Return the fields to the run on show")
     return html.Main(
         [
-            html.Div(id="message", role="alert"),
+            html.Div([html.Div(id="message", role="alert"), revert], id="refusal"),
+            html.Div([html.P(id="notice"), html.Div(id="warnings")], id="remarks", role="status"),
             html.Div(
                 [html.Div(pinned, id="pinned-pane", hidden=True), html.Div(current, id="pane")],
                 id="panes",
@@ -181,6 +197,7 @@ def _information() -> html.Aside:
             html.Section(id="step"),
             html.Section(id="node"),
             html.Section(progress, id="progress", hidden=True),
+            html.Section([html.H2("Runs"), html.Div(id="runs")], id="runs-panel"),
             html.Section([html.H2("Log"), html.Div(html.Pre(id="log"))], id="log-panel"),
         ],
         id="right",

@@ -9,10 +9,10 @@ from typing import Any
 from dash import dcc, html
 
 from formulations.core import Diagram, Leaf, Target
-from oddmodels.explorer.jobs import Job, verdict
-from oddmodels.explorer.page import attributes
-from oddmodels.explorer.timeline import Run
+from oddmodels.explorer.attempt import Attempt, verdict
+from oddmodels.explorer.timeline import Timeline
 from oddmodels.plotting.flows import arriving, total_rows
+from oddmodels.plotting.layout.places import lay_out_together
 from oddmodels.plotting.painting import colours
 from oddmodels.plotting.painting.scene import compose
 from oddmodels.plotting.svg import render
@@ -31,53 +31,62 @@ _FIGURES = {
 _LISTED_PATHS = 12
 
 
-def facts(run: Run) -> str:
+def attributes(**given: Any) -> dict[str, Any]:
+    """HTML attributes such as ``data-step``, from keywords such as ``data_step``."""
+    return {name.replace("_", "-"): value for name, value in given.items()}
+
+
+def facts(run: Timeline) -> str:
     """The size of the data."""
     sizes = " / ".join(f"{len(rows):,}" for rows in run.parts.values())
     return f"{sizes} rows · {run.dataset.X.shape[1]} columns · {len(run.problem.classes)} classes"
 
 
-def chips(run: Run) -> list[html.Div]:
+def chips(run: Timeline, current: int) -> list[html.Div]:
     """A numbered button for each step, grouped by phase."""
     groups = []
     for phase, steps in groupby(enumerate(run.moments), key=lambda step: step[1].phase):
-        buttons = [
-            html.Button(i + 1, className=m.kind, title=m.text, **attributes(data_step=i))
-            for i, m in steps
-        ]
+        buttons = []
+        for i, moment in steps:
+            marks = attributes(data_step=i, aria_current="step" if i == current else "false")
+            buttons.append(html.Button(i + 1, className=moment.kind, title=moment.text, **marks))
         groups.append(html.Div([html.Span(phase), html.Div(buttons)], className="phase"))
     return groups
 
 
-def picture(run: Run, step: int, selected: Target | None) -> str:
-    """The SVG of a step, with what it changed marked, or with the paths to a selected box."""
+def picture(run: Timeline, step: int, selected: Target | None, alone: bool = False) -> str:
+    """
+    The SVG of a step, with what it changed marked, or with the paths to a selected box.
+
+    Laid out `alone`, it is narrower, as it keeps no room for the nodes of other steps.
+    """
     diagram = run.moments[step].diagram
+    layout = lay_out_together([diagram], [1.0]) if alone else run.layout
     if selected is not None:
-        return render(compose(diagram, run.layout, focus=arcs_to(diagram, selected)))
-    nodes, arcs = run.changes(step)
-    return render(compose(diagram, run.layout, marked=nodes, marked_arcs=arcs))
+        return render(compose(diagram, layout, focus=arcs_to(diagram, selected)))
+    nodes, arcs = ((), ()) if alone else run.changes(step)
+    return render(compose(diagram, layout, marked=nodes, marked_arcs=arcs))
 
 
-def report(run: Run, step: int) -> tuple[list[Any], list[Any]]:
-    """The caption over the picture, and the panel of scores."""
-    diagram, setup = run.moments[step].diagram, run.setup
-    objective, nodes = f"{run.problem.objective(diagram):.5f}", len(diagram.nodes)
-    shares = {k: "n/a" if v is None else f"{v:.1%}" for k, v in run.accuracies(diagram).items()}
-    caption = [
-        html.B(run.title),
-        f" · {setup.skeleton} · alpha {setup.alpha:g} · seed {setup.seed}",
-        html.Div(f"objective {objective} · {nodes} nodes · test {shares['test']}"),
+def figures(run: Timeline, step: int) -> dict[str, str]:
+    """The objective, the nodes used and the accuracy on each part."""
+    diagram = run.moments[step].diagram
+    return {
+        "objective": f"{run.problem.objective(diagram):.5f}",
+        "used": f"{len(diagram.nodes)} of {len(run.problem.skeleton.nodes)}",
+        **{k: "n/a" if v is None else f"{v:.1%}" for k, v in run.accuracies(diagram).items()},
+    }
+
+
+def scores(run: Timeline, step: int) -> list[html.Div]:
+    """The panel of the figures."""
+    tiles = [
+        html.Div([html.Span("Nodes" if key == "used" else key.capitalize()), html.B(text, id=key)])
+        for key, text in figures(run, step).items()
     ]
-
-    def tile(key: str, label: str, value: Any) -> html.Div:
-        return html.Div([html.Span(label), html.B(value, id=key)])
-
-    used = f"{nodes} of {len(setup.skeleton.nodes)}"
-    first = [tile("objective", "Objective", objective), tile("used", "Nodes", used)]
-    second = [tile(name, name.capitalize(), share) for name, share in shares.items()]
-    return caption, [
-        html.Div(first, className="tiles large"),
-        html.Div(second, className="tiles", title="Accuracy"),
+    return [
+        html.Div(tiles[:2], className="tiles large"),
+        html.Div(tiles[2:], className="tiles", title="Accuracy"),
     ]
 
 
@@ -85,7 +94,7 @@ def _table(rows: Sequence[tuple[Any, Any]]) -> html.Dl:
     return html.Dl([cell for name, value in rows for cell in (html.Dt(name), html.Dd(value))])
 
 
-def step_panel(run: Run, step: int) -> list[Any]:
+def step_panel(run: Timeline, step: int) -> list[Any]:
     """The step in words, with its figures and what it did to the objective."""
     moment, problem = run.moments[step], run.problem
     rows = [
@@ -142,24 +151,26 @@ def node_panel(diagram: Diagram, target: Target | None) -> list[Any]:
     ]
 
 
-def status(job: Job) -> list[Any]:
-    """Where a job stands."""
-    last = job.points[-1] if job.points else None
-    if job.result:
-        state = verdict(job.result)
-    elif job.error:
-        state = "failed"
-    else:
-        state = "cancelling" if job.cancelled else f"running: {last.phase if last else 'starting'}"
-    figures = ""
-    if last:
-        figures = f"{last.seconds:.1f} s" + ("" if last.gap is None else f" · gap {last.gap:.1%}")
-    return [html.B(state), " ", html.Span(figures)]
+def state_of(attempt: Attempt) -> str:
+    """Where a search or a solve stands, in a word or two."""
+    if attempt.running:
+        return "cancelling" if attempt.cancelled else "running"
+    return verdict(attempt.result) if attempt.result else "failed"
 
 
-def chart(job: Job) -> dcc.Graph:
+def status(attempt: Attempt) -> list[Any]:
+    """The same, with the phase, the time and the gap."""
+    state, last = state_of(attempt), attempt.points[-1] if attempt.points else None
+    if last is None:
+        return [html.B(state)]
+    gap = "" if last.gap is None else f" · gap {last.gap:.1%}"
+    phase = f": {last.phase}" if state == "running" else ""
+    return [html.B(state + phase), " ", html.Span(f"{last.seconds:.1f} s{gap}")]
+
+
+def chart(attempt: Attempt) -> dcc.Graph:
     """The incumbent and the bound so far."""
-    points = job.points
+    points = attempt.points
     incumbents = worth_plotting([p.phase for p in points], [p.objective for p in points])
 
     def line(name: str, values: list[float | None], colour: str, dash: str) -> dict[str, Any]:
@@ -191,4 +202,4 @@ def chart(job: Job) -> dcc.Graph:
         },
     }
     config: Any = {"displayModeBar": False}
-    return dcc.Graph(id="graph", figure=figure, config=config, style={"height": "165px"})
+    return dcc.Graph(id="graph", figure=figure, config=config, style={"height": "100%"})

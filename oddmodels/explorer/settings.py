@@ -1,4 +1,4 @@
-"""The page's settings: their defaults, their form in the URL, and their meaning to the library."""
+"""The draft that the fields hold: its defaults, its form in an address, and its meaning."""
 
 from __future__ import annotations
 
@@ -6,12 +6,17 @@ import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qs, urlencode
 
 from formulations.core import Skeleton
 from formulations.errors import InputError, unknown
 from oddmodels.config import Config
+from oddmodels.explorer.calls import CALLS, value_of
+from oddmodels.options import OPTIONS
 from warmstart.construction import Construction
+
+#: The text of each field, or the texts chosen in it. Each key is a parameter of the address too.
+Draft = Mapping[str, Any]
 
 #: More nodes than this cannot be read on a screen.
 MAX_NODES = 127
@@ -25,138 +30,149 @@ SWITCHES = {
     "random_splits": "Random splits",
     "random_merges": "Random merges",
 }
-
-#: Each key is a control's id and a parameter of the URL. A change here reruns the construction.
-SETUP = {
+#: How to read a file, by config key, with the label on the page.
+READING = {
+    "target": "Target",
+    "drop": "Leave out",
+    "attributes": "For rules only",
+    "categorical": "Treat as categories",
+    "missing": "Missing marks",
+    "header": "Header",
+    "sep": "Separator",
+    "decimal": "Decimal mark",
+    "dates": "Dates",
+    "encoding": "Encoding",
+    "sheet": "Sheet",
+}
+COLUMN_LISTS = ("drop", "attributes", "categorical")
+#: These speak of one table's columns and labels, so each data set has its own.
+PER_DATA = dict.fromkeys([*READING, *CALLS], "") | {key: [] for key in COLUMN_LISTS}
+#: These are read when Search or Solve is pressed. A change to any other makes a new run.
+SOLVING = {
+    "iterations": "auto",
+    "formulation": "auto",
+    "solver": "highs",
+    "time_limit": "30",
+    "aids": ["warm_start", "presolve"],
+}
+DEFAULTS: Draft = {
     "data": "tic-tac-toe",
-    "target": "",
+    **PER_DATA,
     "shape": "diagram",
     "skeleton": "1-2-4-4-4",
     "depth": "3",
     "splits": "axis",
     "alpha": "0.1",
     "seed": "1",
-    "switches": "pure_flow,bottom_up,random_splits",
+    "switches": ["pure_flow", "bottom_up", "random_splits"],
     "purity": "1",
     "restarts": "20",
+    **SOLVING,
 }
-#: These are read when Search or Solve is pressed.
-SOLVING = {
-    "iterations": "auto",
-    "formulation": "auto",
-    "solver": "highs",
-    "time_limit": "30",
-    "aids": "warm_start,presolve",
-}
-DEFAULTS = SETUP | SOLVING
-_LISTS = ("switches", "aids")
+_JOINED = ("switches", "aids")  # a column's name may hold a comma, so other lists repeat their key
 
 
-def from_query(query: str | None) -> dict[str, Any]:
-    """The value of each control, from the query string of a URL."""
-    given = dict(parse_qsl((query or "").removeprefix("?"), keep_blank_values=True))
-    texts = {key: given.get(key, default) for key, default in DEFAULTS.items()}
-    return texts | {key: list(filter(None, texts[key].split(","))) for key in _LISTS}
+def from_query(query: str, defaults: Draft = DEFAULTS) -> Draft:
+    """The draft in the query string of an address."""
+    draft = dict(defaults)
+    for key, texts in parse_qs(query.removeprefix("?"), keep_blank_values=True).items():
+        if key in _JOINED:
+            texts = texts[-1].split(",")
+        if key in draft:
+            draft[key] = [*filter(None, texts)] if isinstance(draft[key], list) else texts[-1]
+    return draft
 
 
-def to_query(values: Mapping[str, Any]) -> str:
+def to_query(draft: Draft) -> str:
     """The query string. It spells out defaults too, so that a link outlives a change of them."""
-    texts = {k: ",".join(v or ()) if k in _LISTS else v or "" for k, v in values.items()}
-    return "?" + urlencode(texts, safe=",:/")
+    given = {key: value for key, value in draft.items() if value or key not in PER_DATA}
+    joined = {key: ",".join(draft[key]) for key in _JOINED}
+    return urlencode(given | joined, doseq=True, safe=",:/")
+
+
+def reading_of(draft: Draft) -> Config:
+    """The keys of a config that say how to read the data."""
+    given = {key: draft[key] for key in READING if draft[key]}
+    given |= _parsed(draft, *given.keys() - {*COLUMN_LISTS, "missing"})
+    if "missing" in given:
+        given["missing"] = [mark.strip() for mark in given["missing"].split(",")]
+    return Config.from_mapping(given)
 
 
 @dataclass(frozen=True)
 class Setup:
-    """The checked settings of a run."""
+    """
+    The checked part of a draft that decides the problem and its construction.
+
+    `reading` holds the reader's keys, and `shared` all that the configs of the phases share.
+    """
 
     data: str
-    target: str | None
-    skeleton: Skeleton
-    splits: str
-    alpha: float
-    seed: int
+    reading: Config
+    shared: Config
     construction: Construction
     restarts: int
 
     @classmethod
-    def parse(cls, values: Mapping[str, Any]) -> Setup:
-        """Check the values of the controls."""
-        if values["shape"] == "tree":
-            skeleton = Skeleton.tree(_whole("Depth", values["depth"], 1, MAX_NODES.bit_length()))
-        elif values["shape"] == "diagram":
-            skeleton = Skeleton.layered(str(values["skeleton"] or ""))
+    def parse(cls, draft: Draft) -> Setup:
+        """Check a draft. What the page does not limit further is left to the table of options."""
+        keys = _parsed(draft, "splits", "alpha", "seed")
+        if draft["shape"] == "tree":
+            keys["depth"] = _whole("Depth", draft["depth"], MAX_NODES.bit_length())
+        elif draft["shape"] == "diagram":
+            skeleton = Skeleton.layered(draft["skeleton"])
+            if len(skeleton.nodes) > MAX_NODES:
+                raise InputError(
+                    f"The skeleton has {len(skeleton.nodes)} nodes, and the explorer draws at "
+                    f"most {MAX_NODES}. Use fewer or narrower layers."
+                )
+            keys["skeleton"] = str(skeleton)
         else:
-            raise InputError(unknown("shape", values["shape"], ["diagram", "tree"]))
-        if len(skeleton.nodes) > MAX_NODES:
-            raise InputError(
-                f"The skeleton has {len(skeleton.nodes)} nodes, and the explorer draws at most "
-                f"{MAX_NODES}. Use fewer or narrower layers."
-            )
-        chosen = set(values["switches"] or ())
-        for name in chosen - SWITCHES.keys():
+            raise InputError(unknown("shape", draft["shape"], ["diagram", "tree"]))
+        keys |= {key: calls.parse(draft[key]) for key, calls in CALLS.items() if draft[key]}
+        for name in set(draft["switches"]) - SWITCHES.keys():
             raise InputError(unknown("switch", name, SWITCHES))
-        options: dict[str, Any] = {name: name in chosen for name in SWITCHES}
+        switches: dict[str, Any] = {name: name in draft["switches"] for name in SWITCHES}
         return cls(
-            str(values["data"] or ""),
-            values["target"] or None,
-            skeleton,
-            values["splits"],
-            _number("Alpha", values["alpha"]),
-            _whole("Seed", values["seed"], 0, 2**31 - 1),
-            Construction(purity=_number("Purity", values["purity"]), **options),
-            _whole("Restarts", values["restarts"], 1, MAX_RESTARTS),
+            draft["data"],
+            reading_of(draft),
+            reading_of(draft).updated(**keys),
+            Construction(purity=value_of(draft["purity"]), **switches),
+            _whole("Restarts", draft["restarts"], MAX_RESTARTS),
         )
 
-    def _config(self, **keys: Any) -> Config:
-        tree = self.skeleton.is_tree
-        shape = {"depth": self.skeleton.depth} if tree else {"skeleton": str(self.skeleton)}
-        shared = {"splits": self.splits, "alpha": self.alpha, "seed": self.seed}
-        return Config.from_mapping(shape | shared | keys)
-
-    def construction_config(self) -> Config:
-        """The config of the construction."""
-        switches = {"heuristic": "complete", "heuristic_options": asdict(self.construction)}
-        return self._config(iterations=self.restarts, **switches, **_HEURISTIC_ONLY)
-
-    def search_config(self, values: Mapping[str, Any]) -> Config:
-        """The config that the Search button runs."""
-        return self._config(iterations=self._iterations(values), **_HEURISTIC_ONLY)
-
-    def solve_config(self, values: Mapping[str, Any]) -> Config:
-        """The config that the Solve button runs."""
-        aids = values["aids"] or ()
-        return self._config(
-            formulation=str(values["formulation"]),
-            solver=str(values["solver"]),
-            time_limit=_number("The time limit", values["time_limit"]),
-            iterations=self._iterations(values),
-            warm_start="warm_start" in aids,
+    def config(self, phase: str, draft: Draft) -> Config:
+        """The config of the construction, the search or the solve."""
+        if phase == "construction":
+            keys: dict[str, Any] = {
+                "heuristic": "complete",
+                "heuristic_options": asdict(self.construction),
+            }
+            return self.shared.updated(iterations=self.restarts, **keys, **_HEURISTIC_ONLY)
+        auto = draft["iterations"].strip() in ("", "auto")
+        keys = (
+            {"iterations": AUTO_ITERATIONS[draft["splits"]]}
+            if auto
+            else _parsed(draft, "iterations")
+        )
+        if phase == "search":
+            return self.shared.updated(**keys, **_HEURISTIC_ONLY)
+        return self.shared.updated(
+            **keys | _parsed(draft, "formulation", "solver", "time_limit"),
+            **{aid: aid in draft["aids"] for aid in SOLVING["aids"]},
             search_share=0.5,
-            presolve="presolve" in aids,
         )
-
-    def _iterations(self, values: Mapping[str, Any]) -> int:
-        if str(values["iterations"] or "auto").strip() == "auto":
-            return AUTO_ITERATIONS[self.splits]
-        return _whole("Iterations", values["iterations"], 1, 10**10)
 
 
 # With no clock involved, the seed and the iterations decide the diagram.
 _HEURISTIC_ONLY: dict[str, Any] = {"solver": "none", "presolve": False, "time_limit": math.inf}
 
 
-def _number(name: str, text: Any) -> float:
-    try:
-        number = float(text)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not 0 <= number < math.inf:
-        raise InputError(f"{name} must be a number that is not negative, not {text or ''!r}.")
+def _parsed(draft: Draft, *keys: str) -> dict[str, Any]:
+    return {key: OPTIONS[key].parse(draft[key]) for key in keys}
+
+
+def _whole(name: str, text: str, most: int) -> int:
+    if not (isinstance(number := value_of(text), int) and 1 <= number <= most):
+        raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {text!r}.")
     return number
-
-
-def _whole(name: str, text: Any, least: int, most: int) -> int:
-    digits = str(text or "").strip()
-    if not (digits.isdecimal() and len(digits) < 20 and least <= int(digits) <= most):
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {digits!r}.")
-    return int(digits)

@@ -1,32 +1,41 @@
 """
 The data on offer: bundled sets, the files of one folder, and uploads.
 
-A key from the page or its URL is looked up among these. It never becomes a path itself.
+A key from the page or its address is looked up among these. It never becomes a path itself.
 """
 
 from __future__ import annotations
 
 import os
 import secrets
-from functools import lru_cache
+from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from formulations.errors import InputError
-from oddmodels.data import Dataset, dataset_names, load_dataset, read_table
+from oddmodels.config import Config
+from oddmodels.data import Dataset, dataset_names, load_dataset
+from oddmodels.data.reader import column_names
+from oddmodels.fitting import read
 
-MAX_UPLOAD = 20_000_000
-_KEPT_UPLOADS, _LISTED_FILES, _VISITED_FOLDERS = 12, 1000, 200
-_SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".arff", ".xlsx", ".parquet")
+MAX_UPLOAD, KEPT_UPLOADS = 20_000_000, 12
+TOO_LARGE = (
+    f"The file is over the upload limit of {MAX_UPLOAD // 10**6} MB. "
+    "Put it in a folder, and start the explorer with: oddmodels explore FOLDER"
+)
+_LISTED_FILES, _VISITED_FOLDERS = 1000, 200
+_SUFFIXES: tuple[str, ...] = (".csv", ".tsv", ".txt", ".data", ".arff", ".xlsx", ".parquet")
+_SUFFIXES += (".libsvm", ".svm", ".svmlight")
 _FILE, _UPLOAD = "file:", "upload:"
 
 
-def too_large() -> str:
-    """The message for an upload over the limit."""
-    return (
-        f"The file is over the upload limit of {MAX_UPLOAD // 10**6} MB. "
-        "Put it in a folder, and start the explorer with: oddmodels explore FOLDER"
-    )
+class Upload(NamedTuple):
+    """A file in memory, listed only in the session that sent it."""
+
+    name: str
+    content: bytes
+    session: str
 
 
 class Sources:
@@ -38,36 +47,45 @@ class Sources:
             raise InputError(
                 f"{folder} is not a folder. Give the folder that holds the data files."
             )
-        self._uploads: dict[str, tuple[str, bytes]] = {}
-        self._columns = lru_cache(32)(self._read_columns)
-        self._dataset = lru_cache(8)(self._read_dataset)
+        self._uploads: dict[str, Upload] = {}
 
-    def choices(self, current: str) -> dict[str, str]:
-        """The title of each key. An upload is listed only for a page that has its key."""
-        keys = [current] * (current in self._uploads) + [*self._files(), *dataset_names("bundled")]
-        return {key: self.title(key) for key in keys}
+    def choices(self, session: str) -> list[str]:
+        """The keys to list."""
+        own = [key for key, upload in self._uploads.items() if upload.session == session]
+        return [*reversed(own), *self._files(), *dataset_names("bundled")]
 
     def title(self, key: str) -> str:
         """What to call a source."""
         return self._uploads.get(key, (key.removeprefix(_FILE),))[0]
 
-    def add_upload(self, name: str, content: bytes) -> str:
-        """Keep a file in memory, and give its key."""
-        if len(content) > MAX_UPLOAD:
-            raise InputError(too_large())
+    def add(self, upload: Upload, in_use: Collection[str]) -> str:
+        """Keep an upload, and give its key. One that no run uses is the first to make way."""
+        older = dict(self._uploads)
+        if len(older) >= KEPT_UPLOADS:
+            del older[min(older, key=in_use.__contains__)]
+        name, taken = upload.name, {u.name for u in older.values() if u.session == upload.session}
+        for number in range(2, len(taken) + 2):
+            name = f"{upload.name} ({number})" if name in taken else name
         key = _UPLOAD + secrets.token_hex(12)
-        self._uploads = dict([*self._uploads.items(), (key, (name, content))][-_KEPT_UPLOADS:])
+        self._uploads = older | {key: upload._replace(name=name)}
         return key
 
-    def columns(self, key: str) -> tuple[str, ...]:
-        """The columns of a source, its usual target last."""
-        return self._columns(key, self._version(key))
-
-    def load(self, key: str, target: str | None) -> Dataset:
+    def load(self, key: str, reading: Config) -> Dataset:
         """The data of a source."""
-        last = self.columns(key)[-1]
-        # Given no target, the reader refuses a last column that does not look like classes.
-        return self._dataset(key, self._version(key), None if target == last else target)
+        return read(self._source(key), reading, name=self.title(key))
+
+    def columns(self, key: str, reading: Config) -> tuple[str, ...]:
+        """The names of the columns, which a file has even if its cells are refused."""
+        source = self._source(key)
+        if isinstance(source, str):
+            return load_dataset(source).layout
+        form = ("sep", "encoding", "header", "sheet")
+        return tuple(column_names(source, **{name: getattr(reading, name) for name in form}))
+
+    def version(self, key: str) -> tuple[int, int] | None:
+        """Changes when a file of the folder does."""
+        path = self._files().get(key) if key.startswith(_FILE) else None
+        return (path.stat().st_mtime_ns, path.stat().st_size) if path else None
 
     def _files(self) -> dict[str, Path]:
         if self._folder is None:
@@ -90,23 +108,9 @@ class Sources:
         if key in dataset_names("bundled"):
             return key
         if upload := self._uploads.get(key):
-            return upload[1]
+            return upload.content
         if path := self._files().get(key):
             return path
         if key.startswith(_UPLOAD):
             raise InputError("The server no longer holds this upload. Upload the file again.")
         raise InputError(f"The data set {self.title(key)!r} is not on offer. Choose a listed one.")
-
-    def _version(self, key: str) -> object:
-        """Changes when a file does, so that the caches let go of it."""
-        source = self._source(key)
-        return (source.stat().st_mtime_ns, source.stat().st_size) if isinstance(source, Path) else 0
-
-    def _read_columns(self, key: str, version: object) -> tuple[str, ...]:
-        source = self._source(key)
-        if isinstance(source, str):
-            return load_dataset(source).layout
-        return tuple(read_table(source, name=self.title(key)).columns)
-
-    def _read_dataset(self, key: str, version: object, target: str | None) -> Dataset:
-        return load_dataset(self._source(key), target, name=self.title(key))

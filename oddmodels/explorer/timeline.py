@@ -1,9 +1,10 @@
-"""A run: the parts of the data, and the steps that the library reported on them."""
+"""A run: its settings, its data, and the steps that the library reported on them."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+import secrets
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,8 +14,9 @@ import numpy as np
 from formulations.core import Diagram, Problem
 from oddmodels.config import Config
 from oddmodels.data import Dataset, thesis_split
-from oddmodels.explorer.settings import Setup
-from oddmodels.plotting.layout.places import Layout, lay_out_together
+from oddmodels.explorer.settings import Draft, Setup
+from oddmodels.fitting import build_problem
+from oddmodels.plotting.layout import Layout, lay_out_together
 from warmstart.budget import Budget
 
 PARTS = ("training", "validation", "test")
@@ -45,58 +47,85 @@ class Moment:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
-    """Immutable, so that requests may read one while a solve makes the next."""
+class Timeline:
+    """
+    What the page calls a run. It is immutable, and holds all that showing or continuing it needs.
 
+    Attributes
+    ----------
+    session
+        Runs of one session are listed together. A run inherits it from the run it was made beside.
+    version
+        That of the data's source when it was read.
+    key
+        Names it in an address.
+    """
+
+    session: str
+    draft: Draft
     setup: Setup
-    title: str
     dataset: Dataset
+    version: object
     parts: Mapping[str, np.ndarray]
     problem: Problem
     moments: tuple[Moment, ...]
+    key: str = field(default_factory=lambda: secrets.token_hex(8))
 
     @classmethod
     def construct(
         cls,
-        setup: Setup,
-        title: str,
+        session: str,
+        draft: Draft,
         dataset: Dataset,
-        announce: Callable[[str], None],
+        version: object,
         cancelled: Callable[[], bool],
-    ) -> Run:
+    ) -> Timeline:
         """Split the data as the thesis does, and record the construction on the training part."""
-        parts = dict(zip(PARTS, thesis_split(len(dataset.y), setup.seed)))
-        config, rows = setup.construction_config(), parts["training"]
-        X, y = dataset.X.iloc[rows], np.asarray(dataset.y)[rows]
-        problem = Problem(X, y, **config.problem_settings())
-        setup.construction.prepare(problem, announce)
-        budget = Budget(iterations=setup.restarts, cancelled=cancelled)
-        steps = setup.construction.record(problem, budget, setup.seed).steps
+        setup = Setup.parse(draft)
+        config = setup.config("construction", draft)
+        seed = config.seed
+        parts = dict(zip(PARTS, thesis_split(len(dataset.y), seed)))
+        problem = build_problem(dataset, config, parts["training"])
+
+        def record(problem: Problem) -> tuple[Any, ...]:
+            budget = Budget(iterations=setup.restarts, cancelled=cancelled)
+            return setup.construction.record(problem, budget, seed).steps
+
+        # If no construction meets the rules, one that breaks them still gives a run to search from.
+        steps = record(problem) or record(problem.replace(rules=()))
+        counted = problem.with_counts
         moments = tuple(
-            Moment(
-                s.kind,
-                s.text,
-                problem.with_counts(s.diagram),
-                "construction",
-                config,
-                s.nodes,
-                s.figures,
-            )
+            Moment(s.kind, s.text, counted(s.diagram), "construction", config, s.nodes, s.figures)
             for s in steps
         )
-        return cls(setup, title, dataset, parts, problem, moments)
+        return cls(session, draft, setup, dataset, version, parts, problem, moments)
 
-    def extended(self, moments: Sequence[Moment]) -> Run:
-        """This run with more steps."""
-        return replace(self, moments=(*self.moments, *moments))
+    def fork(self, draft: Draft) -> Timeline:
+        """A new run with the same steps, for a search or a solve to continue."""
+        return replace(self, draft=draft, key=secrets.token_hex(8))
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """The steps that end a phase."""
+        configs = [moment.config for moment in self.moments]
+        return [i for i, after in enumerate([*configs[1:], None]) if after is not configs[i]]
+
+    @cached_property
+    def best(self) -> int:
+        """The step to open at: the latest of the best that end a phase."""
+        return min(reversed(self.ends), key=lambda i: self.worth(self.moments[i].diagram))
+
+    def worth(self, diagram: Diagram) -> float:
+        """The objective, rounded so that ties are ties, or infinity if a rule is broken."""
+        meets = self.problem.meets_rules(diagram)
+        return round(self.problem.objective(diagram), 12) if meets else np.inf
 
     @cached_property
     def layout(self) -> Layout:
         """One layout for all steps. It favours the diagrams that end a phase."""
-        configs = [moment.config for moment in self.moments]
-        last = [now is not then for now, then in zip(configs, [*configs[1:], None])]
-        weights = [1.0 if is_last else 0.5 / len(last) for is_last in last]
-        weights[-1] = 2.0
+        count = len(self.moments)
+        weights = [1.0 if step in self.ends else 0.5 / count for step in range(count)]
+        weights[self.best] = 2.0
         return lay_out_together([moment.diagram for moment in self.moments], weights)
 
     def accuracies(self, diagram: Diagram) -> dict[str, float | None]:
@@ -119,6 +148,6 @@ class Run:
             if u not in before or now[u].targets[side] != before[u].targets[side]
         }
         # A merge or a pure flow may leave its arcs at the leaf they had, so only the text has them.
-        named = re.findall(r"(negative|positive) arc of node (\d+)", moment.text)
-        arcs |= {(int(u), int(side == "positive")) for side, u in named}
+        named = re.findall(r'"(no|yes)" arc of node (\d+)', moment.text)
+        arcs |= {(int(u), int(side == "yes")) for side, u in named}
         return nodes | set(moment.nodes) | (before.keys() - now.keys()), arcs

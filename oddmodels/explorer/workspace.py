@@ -1,113 +1,142 @@
-"""What the server remembers. Each browser tab has its own runs, job and log."""
+"""
+The one model of state: the runs that the server keeps.
+
+A page owns nothing but a draft and the key of the run on show. Every request brings both, and no
+request changes a run: it finds one, or makes another.
+"""
 
 from __future__ import annotations
 
 import os
-import secrets
 import threading
-import time
-from collections import OrderedDict, deque
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from formulations.errors import InputError
-from oddmodels.config import Config
-from oddmodels.explorer.jobs import Job
-from oddmodels.explorer.settings import Setup
-from oddmodels.explorer.sources import Sources
-from oddmodels.explorer.timeline import Run
+from formulations.runtime.deadline import Deadline
+from oddmodels.explorer.attempt import Attempt
+from oddmodels.explorer.settings import Draft, Setup
+from oddmodels.explorer.sources import Sources, Upload
+from oddmodels.explorer.timeline import Timeline
 
-_KEPT_TABS, _KEPT_RUNS = 24, 4
-_FORGOTTEN = "The server no longer holds this run. Reload the page to build it again."
+#: So many plain constructions are kept, and as many runs that were searched, solved or pinned.
+KEPT_RUNS = 30
+#: The encoded training cells of all kept runs.
+KEPT_CELLS = 50_000_000
+MAX_RUNNING = 4
+#: Seconds without a page after which a search or a solve gives way, if its place is needed.
+UNWATCHED = 300
 
 
-class Tab:
-    """The state of one open page."""
+@dataclass(eq=False)
+class Entry:
+    """A kept run, with its number in the session and the search or solve that made it."""
 
-    def __init__(self) -> None:
-        self.lines: deque[str] = deque(maxlen=300)
-        self.job: Job | None = None
-        #: Counts changes of the settings, so that work on older ones can give way.
-        self.edition = 0
-        self._runs: dict[str, Run] = {}
+    run: Timeline
+    number: int
+    attempt: Attempt | None = None
+    pinned: bool = False
 
-    def log(self, text: str) -> None:
-        """Add a line to the log panel."""
-        self.lines.append(f"{time.strftime('%H:%M:%S')}  {text}")
+    @property
+    def running(self) -> bool:
+        """Whether more steps may come."""
+        return self.attempt is not None and self.attempt.running
 
-    def keep(self, run: Run) -> str:
-        """Remember a run, and give its key. A few older ones stay, for requests under way."""
-        key = secrets.token_hex(8)
-        self._runs = dict([*self._runs.items(), (key, run)][-_KEPT_RUNS:])
-        return key
-
-    def run(self, key: str) -> Run:
-        """The run of this key."""
-        if (run := self._runs.get(key)) is None:
-            raise InputError(_FORGOTTEN)
-        return run
-
-    def abandon(self) -> None:
-        """Cancel whatever is running."""
-        self.edition += 1
-        job, self.job = self.job, None
-        if job:
-            job.cancel()
+    @property
+    def valued(self) -> bool:
+        """Whether losing it would cost more than a construction."""
+        return self.pinned or self.attempt is not None
 
 
 class Workspace:
-    """The data sources and the open tabs."""
+    """The data sources and the runs, those unused for longest first."""
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
         self.sources = Sources(folder)
-        self._tabs: OrderedDict[str, Tab] = OrderedDict()
-        self._jobs: list[Job] = []
-        self._lock = threading.Lock()
+        self._entries: dict[str, Entry] = {}
+        self._lock = threading.RLock()
         self._closed = False
 
-    def tab(self, key: str) -> Tab:
-        """The tab of this key. The one unused for longest makes way for a new one."""
+    def find(self, key: str | None) -> Entry | None:
+        """The run of this key, if it is still kept."""
         with self._lock:
-            tab = self._tabs.setdefault(key, Tab())
-            self._tabs.move_to_end(key)
-            if len(self._tabs) > _KEPT_TABS:
-                self._tabs.popitem(last=False)[1].abandon()
-            return tab
+            if entry := self._entries.pop(key or "", None):
+                self._entries[entry.run.key] = entry
+            return entry
 
-    def construct(self, tab: Tab, setup: Setup) -> Run | None:
-        """Run the construction; None if newer settings overtook these."""
-        edition = tab.edition
-        title, dataset = self.sources.title(setup.data), self.sources.load(setup.data, setup.target)
-        began = time.perf_counter()
-
-        def overtaken() -> bool:
-            # Two quick requests can arrive in the wrong order, so a short run is always finished.
-            return self._closed or (tab.edition != edition and time.perf_counter() > began + 2)
-
-        run = Run.construct(setup, title, dataset, tab.log, overtaken)
-        if overtaken():
-            return None
-        for note in dataset.notes:
-            tab.log(f"{title}: {note}")
-        tab.log(
-            f"Constructed on {title}, {setup.skeleton}, alpha {setup.alpha:g}, seed {setup.seed}: "
-            f"{len(run.moments)} steps in {time.perf_counter() - began:.2f} s"
-        )
-        return run
-
-    def start(self, tab: Tab, run: Run, phase: str, config: Config) -> None:
-        """Start a search or a solve, unless the tab has one running."""
+    def listed(self, session: str) -> list[Entry]:
+        """The runs of a session, the newest first."""
         with self._lock:
-            if self._closed or (tab.job and tab.job.running):
-                return
-            tab.log(f"Starting the {phase}")
-            tab.job = Job(run, phase, config, tab.log)
-            self._jobs = [*(job for job in self._jobs if job.running), tab.job]
+            own = [entry for entry in self._entries.values() if entry.run.session == session]
+        return sorted(own, key=lambda entry: -entry.number)
+
+    def upload(self, upload: Upload) -> str:
+        """Keep a file, and give its key."""
+        with self._lock:
+            return self.sources.add(upload, {e.run.setup.data for e in self._entries.values()})
+
+    def run_for(
+        self, session: str, draft: Draft, shown: Entry | None, overtaken: Callable[[], bool]
+    ) -> Entry | None:
+        """
+        The run that a draft describes: the one on show, the newest like it, or else a new one.
+
+        None if the construction was overtaken by a later edit.
+        """
+        setup = Setup.parse(draft)
+        version = self.sources.version(setup.data)
+        dataset = None
+        for entry in [*filter(None, [shown]), *self.listed(session)]:
+            run = entry.run
+            # A run outlives its source, but a file that has changed is read again.
+            if run.setup.data == setup.data and version in (None, run.version):
+                if run.setup == setup:
+                    return entry
+                if run.setup.reading == setup.reading:
+                    dataset = run.dataset
+        dataset = dataset or self.sources.load(setup.data, setup.reading)
+        deadline = Deadline(cancelled=lambda: self._closed or overtaken())
+        run = Timeline.construct(session, draft, dataset, version, deadline.cancelled)
+        return None if deadline.expired() else self._keep(run)
+
+    def start(self, base: Entry, phase: str, draft: Draft) -> Entry:
+        """A new run that continues `base` with a search or a solve."""
+        with self._lock:
+            if base.running or self._closed:
+                return base
+            busy = [e.attempt for e in self._entries.values() if e.attempt and e.running]
+            if len(busy := [attempt for attempt in busy if not attempt.cancelled]) >= MAX_RUNNING:
+                idle = max(busy, key=lambda attempt: attempt.watched.elapsed())
+                if idle.watched.elapsed() < UNWATCHED:
+                    raise InputError(
+                        f"At most {MAX_RUNNING} searches and solves run at once. Cancel one, or "
+                        "wait for it to end."
+                    )
+                idle.cancel()
+            base.run.setup.config(phase, draft)  # a refusal must leave no empty run
+            entry = self._keep(base.run.fork(draft), valued=True)
+            entry.attempt = Attempt(entry.run, phase, lambda run: setattr(entry, "run", run))
+            return entry
+
+    def _keep(self, run: Timeline, valued: bool = False) -> Entry:
+        with self._lock:
+            alike = [e for e in self._entries.values() if e.valued == valued and not e.running]
+            for old in alike[: max(len(alike) + 1 - KEPT_RUNS, 0)]:
+                del self._entries[old.run.key]
+            cells = run.problem.X.size + sum(e.run.problem.X.size for e in self._entries.values())
+            for old in sorted(self._entries.values(), key=lambda entry: entry.valued):
+                if cells > KEPT_CELLS and not old.running:
+                    cells -= self._entries.pop(old.run.key).run.problem.X.size
+            number = max((entry.number for entry in self.listed(run.session)), default=0) + 1
+            entry = self._entries[run.key] = Entry(run, number)
+            return entry
 
     def close(self) -> None:
-        """Cancel every job, and wait until no solver is left."""
+        """Cancel every search and solve, and wait until no solver is left."""
         with self._lock:
             self._closed = True
-            for tab in self._tabs.values():
-                tab.abandon()
-        for job in self._jobs:
-            job.cancel()
-            job.join()
+            attempts = [entry.attempt for entry in self._entries.values() if entry.attempt]
+        for attempt in attempts:
+            attempt.cancel()
+        for attempt in attempts:
+            attempt.join()

@@ -43,7 +43,7 @@ class Visitor:
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("request", lambda request: self.requests.append(request.url))
         page.goto(f"{url}?{urlencode(settings)}" if settings else url)
-        page.wait_for_selector("#picture svg, #message:not(:empty)")
+        page.wait_for_selector("#step-number, #message:not(:empty)")
 
     def text(self, selector):
         return self.page.text_content(selector)
@@ -60,17 +60,40 @@ class Visitor:
     def step(self):
         return int(self.page.get_attribute("#picture", "data-step"))
 
+    @property
+    def run(self):
+        return self.page.get_attribute("#picture", "data-run")
+
     @contextmanager
-    def redrawing(self):
-        """Wait, on leaving, until another timeline is on show."""
-        before = self.page.get_attribute("#picture", "data-run")
+    def redrawing(self, running=False):
+        """Wait, on leaving, until another run is on show, and has ended unless it is `running`."""
+        before = self.run
         yield
-        self.page.wait_for_selector(f"#picture:not([data-run='{before}']) svg")
-        self.page.wait_for_selector("#steps [aria-current]")
+        self.wait_for_run(f":not([data-run='{before}'])", running)
+
+    def wait_for_run(self, which="", running=False):
+        self.page.wait_for_selector(f"#picture{which}[data-running={str(running).lower()}] svg")
+        self.wait_for_step(self.step)
+        self.page.wait_for_selector(f"#runs [data-run='{self.run}'][aria-current=true]")
+
+    def reload(self):
+        self.page.reload()
+        self.page.wait_for_selector("#step-number")
+
+    def upload(self, name, text):
+        file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+        self.page.set_input_files("#upload input", file)
+
+    def add(self, field, name, **parameters):
+        """Choose a rule, an objective or class weights, and fill in the parameters."""
+        self.page.select_option(f"#{field}-calls select", name)
+        for key, text in parameters.items():
+            self.page.locator(f"#{field}-calls input[name='{key}']").last.fill(text)
 
     def choose(self, dropdown, label):
         self.page.click(f"#{dropdown}")
         self.page.get_by_role("option", name=label, exact=True).click()
+        self.page.keyboard.press("Escape")  # a menu of several choices stays open
 
     def download(self, kind, folder):
         with self.page.expect_download() as started:

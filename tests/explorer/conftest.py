@@ -8,7 +8,7 @@ from tests.explorer.browser import Visitor, chromium, chromium_on_path
 from tests.needs import need, need_module
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def folder(tmp_path_factory):
     """A folder to serve, with a file beside it that must stay out of reach."""
     outer = tmp_path_factory.mktemp("explorer")
@@ -23,7 +23,7 @@ def folder(tmp_path_factory):
     return served
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def explorer(folder):
     need_module("dash")
     from oddmodels import explore
@@ -32,7 +32,7 @@ def explorer(folder):
         yield running
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     api = need_module("playwright.sync_api")
     if not chromium_on_path():
@@ -42,10 +42,15 @@ def browser():
         yield launched
 
 
+@pytest.fixture(scope="package")
+def context(browser):
+    """Shared, so that Dash's scripts are fetched and compiled once."""
+    return browser.new_context(viewport={"width": 1280, "height": 800})
+
+
 @pytest.fixture
-def visit(browser, explorer):
+def visit(context, explorer):
     """Opens tabs. None may log an error, or ask any other server for anything."""
-    context = browser.new_context(viewport={"width": 1366, "height": 768})
     visitors = []
 
     def open_tab(**settings):
@@ -53,7 +58,8 @@ def visit(browser, explorer):
         return visitors[-1]
 
     yield open_tab
-    context.close()
+    for visitor in visitors:
+        visitor.page.close()
     for visitor in visitors:
         assert visitor.errors == []
         assert [r for r in visitor.requests if not r.startswith((explorer.url, "blob:"))] == []

@@ -1,11 +1,11 @@
 """The server and its state, without a browser."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.client import HTTPConnection
@@ -18,14 +18,31 @@ from formulations.core import Diagram
 from formulations.errors import InputError, OddError
 from oddmodels import explore, odd
 from oddmodels.cli import main
+from oddmodels.config import Config
+from oddmodels.explorer import workspace as limits
+from oddmodels.explorer.actions import act
 from oddmodels.explorer.downloads import file_for
-from oddmodels.explorer.settings import Setup, from_query, to_query
-from oddmodels.explorer.sources import MAX_UPLOAD, Sources
+from oddmodels.explorer.settings import DEFAULTS, from_query, to_query
+from oddmodels.explorer.sources import KEPT_UPLOADS, MAX_UPLOAD, Sources, Upload
+from oddmodels.explorer.wording import for_the_page
 from oddmodels.explorer.workspace import Workspace
 from oddmodels.registry import FORMULATIONS
 from tests.explorer.browser import PATIENCE, Visitor
 from tests.explorer.test_browser import HARD
 from tests.needs import need_module
+
+ENDLESS = "data=file:noise.csv&restarts=1&iterations=9999999999"
+
+
+def ask(workspace, query, action="edit", shown=None, session="mine"):
+    """The reply to a draft, and the run that it leads to."""
+    request = {"action": action, "session": session, "run": shown and shown.run.key}
+    reply = act(workspace, request | {"draft": from_query(query), "query": query}, bool)
+    return reply, workspace.find(reply["run"])
+
+
+def uploaded(workspace, table):
+    return "data=" + workspace.upload(Upload("table.csv", table.encode(), "mine"))
 
 
 def get(explorer, path, **headers):
@@ -69,21 +86,79 @@ def test_only_the_folders_own_files_are_on_offer(folder, explorer):
         "file:broken.csv",
         "file:noise.csv",
     ]
-    assert len(sources.load("file:noise.csv", None).y) == 240
+    assert len(sources.load("file:noise.csv", Config()).y) == 240
     outside = ["../private.csv", "link.csv", "up/private.csv", str(private), "uci/iris", "\0"]
     for key in [*outside, *(f"file:{name}" for name in outside)]:
         with pytest.raises(InputError, match="not on offer"):
-            sources.load(key, None)
+            sources.load(key, Config())
     assert "confidential" not in get(explorer, f"/assets/{'../' * 12}{private}")[1]
-    with pytest.raises(InputError, match="upload limit"):
-        sources.add_upload("large.csv", bytes(MAX_UPLOAD + 1))
 
 
-def test_an_edited_file_is_read_again(tmp_path):
-    sources = Sources(tmp_path)
+def test_the_server_refuses_an_upload_over_the_limit(explorer):
+    connection = HTTPConnection(urlsplit(explorer.url).netloc, timeout=120)
+    connection.request(
+        "PUT", "/upload?name=a&session=b", headers={"Content-Length": MAX_UPLOAD + 1}
+    )
+    response = connection.getresponse()
+    assert (response.status, b"upload limit of 20 MB" in response.read()) == (413, True)
+    connection.close()
+
+
+def test_an_edited_file_makes_a_new_run_and_leaves_the_old(tmp_path):
+    workspace, entries = Workspace(tmp_path), [None]
     for rows in (2, 3):
         (tmp_path / "a.csv").write_text("x,y\n" + "1,a\n2,b\n" * rows)
-        assert len(sources.load("file:a.csv", None).y) == 2 * rows
+        entries.append(ask(workspace, "data=file:a.csv", shown=entries[-1])[1])
+    assert [len(entry.run.dataset.y) for entry in entries[1:]] == [4, 6]
+    assert ask(workspace, "", "open", shown=entries[1])[1] is entries[1]
+
+
+def test_uploads_are_private_and_unused_ones_are_evicted_first():
+    workspace = Workspace(None)
+    good = uploaded(workspace, "x,y\n" + "1,a\n2,b\n" * 3)
+    ask(workspace, good)
+    broken = [uploaded(workspace, "") for _ in range(KEPT_UPLOADS)]
+    own = [key for key in workspace.sources.choices("mine") if ":" in key]
+    assert {f"data={key}" for key in own} == {good, *broken[1:]}
+    assert len({workspace.sources.title(key) for key in own}) == KEPT_UPLOADS
+    assert not set(own) & set(workspace.sources.choices("another"))
+    assert "Upload the file again" in ask(workspace, broken[0])[0]["message"]
+
+
+def test_edits_evict_only_constructions_and_an_address_outlives_its_run(monkeypatch):
+    monkeypatch.setattr(limits, "KEPT_RUNS", 2)
+    workspace = Workspace(None)
+    _, searched = ask(workspace, "data=iris&iterations=5", "search")
+    searched.attempt.join()
+    plain = [ask(workspace, f"data=iris&seed={seed}")[1] for seed in (2, 3, 4)]
+    assert workspace.listed("mine") == [plain[2], plain[1], searched]
+    reply, again = ask(workspace, to_query(plain[0].run.draft), "open", shown=plain[0])
+    assert "no longer holds that run" in reply["notice"]
+    assert again.run.moments[-1].diagram == plain[0].run.moments[-1].diagram
+    assert ask(workspace, "data=iris", shown=again)[1] is searched
+
+    monkeypatch.setattr(limits, "KEPT_CELLS", 2 * searched.run.problem.X.size)
+    _, newest = ask(workspace, "data=iris&seed=5")
+    assert workspace.listed("mine") == [newest, searched]
+
+
+def test_searches_are_limited_in_number_and_end_with_the_server(folder, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_RUNNING", 1)
+    release = threading.Event()
+    see = limits.Attempt._see
+    monkeypatch.setattr(limits.Attempt, "_see", lambda *given: release.wait() and see(*given))
+    workspace = Workspace(folder)
+    try:
+        _, first = ask(workspace, ENDLESS, "search")
+        assert "At most 1" in ask(workspace, ENDLESS, "search", session="other")[0]["message"]
+        monkeypatch.setattr(limits, "UNWATCHED", 0)
+        _, second = ask(workspace, ENDLESS, "search", session="other")
+        assert (first.attempt.cancelled, second.attempt.cancelled) == (True, False)
+    finally:
+        release.set()
+        workspace.close()
+    assert second.attempt.result.stop_reason == "interrupt"
+    assert not (first.running or second.running)
 
 
 def test_a_bad_start_names_its_cause(explorer, tmp_path, monkeypatch, capsys):
@@ -99,8 +174,25 @@ def test_a_bad_start_names_its_cause(explorer, tmp_path, monkeypatch, capsys):
 
 
 def test_settings_survive_the_url():
-    values = from_query("") | {"target": "a&b=c,d #é", "switches": [], "data": "file:x y/z+.csv"}
-    assert from_query(to_query(values)) == values
+    draft = DEFAULTS | {"target": "a&b=c,d #é", "switches": [], "data": "file:x y/z+.csv"}
+    draft |= {"drop": ["a,b", "c"], "rules": '[["node_budget", {"nodes": "2"}]]'}
+    assert from_query(to_query(draft)) == draft
+
+
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ("An id. Leave it out with --drop.", "An id. Leave it out with “Leave out”."),
+        (
+            "Unclear. Give --header yes or --header no.",
+            "Unclear. Give 'yes' as “Header” or 'no' as “Header”.",
+        ),
+        ("Too large. Pass threads=2. Use binarise(X). Try --gap. Or wait.", "Too large. Or wait."),
+        ("Column '--drop' is empty.", "Column '--drop' is empty."),
+    ],
+)
+def test_messages_name_fields_and_no_code(said, shown):
+    assert for_the_page(said) == shown
 
 
 @pytest.mark.parametrize(
@@ -113,12 +205,22 @@ def test_settings_survive_the_url():
         ("alpha=", "Alpha must be a number"),
         ("seed=1.5", "Seed must be a whole number"),
         ("purity=2", "at most 1"),
+        ("time_limit=0", "Time limit must be"),
+        ("iterations=many", "Iterations must be"),
+        ("header=maybe", "yes, no"),
+        ("drop=nowhere", "nowhere"),
+        ("rules=[1]", "address is damaged"),
+        ('rules=[["node_budgit",{}]]', "node_budget"),
+        ('class_weight=[["by class",{"setosa":"x"}]]', "[Cc]lass.weight"),
+        ("data=file:../private.csv", "not on offer"),
         ("switches=bottomup", "Did you mean 'bottom_up'"),
     ],
 )
 def test_a_bad_setting_is_named(query, message):
-    with pytest.raises(InputError, match=message):
-        Setup.parse(from_query(query))
+    workspace = Workspace(None)
+    reply, _ = ask(workspace, f"data=iris&restarts=1&{query}", "solve")
+    assert re.search(message, reply["message"])
+    assert not any(entry.attempt for entry in workspace.listed("mine"))
 
 
 @pytest.mark.parametrize(
@@ -129,18 +231,20 @@ def test_a_bad_setting_is_named(query, message):
         "data=iris&shape=tree&splits=oblique",
         "data=monks-2&switches=pure_flow,random_merges&purity=0.8&seed=7",
         "data=file:noise.csv&alpha=50",
+        'data=iris&class_weight=[["balanced",{}]]&objective=[["path_length",{"cost":"0.1"}]]',
+        "data=file:noise.csv&drop=b&drop=c&attributes=a&sep=comma&header=yes&missing=0&decimal=."
+        '&rules=[["statistical_parity",{"group":"a","limit":"0.5","label":"1","threshold":"0"}]]',
     ],
 )
 def test_the_config_repeats_the_construction(query, folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    workspace = Workspace(folder)
-    run = workspace.construct(workspace.tab("tab"), Setup.parse(from_query(query)))
-    files = [file_for(kind, run, -1) for kind in ("rows", "config")]
+    run = ask(Workspace(folder), query)[1].run
+    files = [file_for(kind, run, -1) for kind in ("rows", "config", "model")]
     for name, content in files:
         (tmp_path / name).write_bytes(content)
-    (rows, _), (config, _) = files
+    (rows, _), (config, _), (model, _) = files
     assert main(["fit", rows, "--config", config, "--output", "model.json"]) == 0
-    assert Diagram.load("model.json") == run.moments[-1].diagram
+    assert Diagram.load("model.json") == Diagram.load(model)
 
 
 @pytest.mark.parametrize(
@@ -155,18 +259,18 @@ def test_the_config_repeats_the_construction(query, folder, tmp_path, monkeypatc
 )
 def test_every_step_of_an_odd_table_can_be_shown(table):
     need_module("dash")
-    from oddmodels.explorer import panels
+    from oddmodels.explorer.view import look
 
     workspace = Workspace(None)
-    values = from_query("") | {"data": workspace.sources.add_upload("odd.csv", table.encode())}
-    run = workspace.construct(workspace.tab("tab"), Setup.parse(values))
+    run = ask(workspace, uploaded(workspace, table))[1].run
     assert run.moments
     for step, moment in enumerate(run.moments):
-        diagram = moment.diagram
-        assert "data-key" in panels.picture(run, step, None)
-        assert f"{run.problem.objective(diagram):.5f}" in str(panels.report(run, step))
-        assert moment.text in str(panels.step_panel(run, step))
-        assert "100.0%" in str(panels.node_panel(diagram, diagram.root))
+        root = "node-0" if moment.diagram.nodes else f"leaf-{moment.diagram.root.index}"
+        request = {"run": run.key, "step": step, "selected": root, "draft": DEFAULTS}
+        seen = look(workspace, request | {"pin": f"{run.key}.0"})
+        assert all("data-key" in picture for picture in seen["pictures"].values())
+        assert f"{run.problem.objective(moment.diagram):.5f}" in str(seen["props"]["scores"])
+        assert "100.0%" in str(seen["props"]["node"])
 
 
 @pytest.mark.slow
@@ -189,58 +293,42 @@ def test_it_opens_inside_a_notebook(browser):
         page.close()
 
 
-def test_closing_ends_a_search_that_would_go_on(folder):
-    workspace, values = Workspace(folder), from_query("data=file:noise.csv&iterations=9999999999")
-    tab = workspace.tab("tab")
-    run = workspace.construct(tab, Setup.parse(values))
-    workspace.start(tab, run, "search", run.setup.search_config(values))
-    job = tab.job
-    while job.running and not any(point.diagram for point in job.points):
-        time.sleep(0.02)
-    workspace.close()
-    assert job.result.stop_reason == "interrupt"
-    assert "explorer search" not in {thread.name for thread in threading.enumerate()}
-
-
 @pytest.mark.slow
-def test_a_solve_takes_registered_formulations_along_and_survives_their_faults(folder, monkeypatch):
+def test_a_solve_takes_registered_formulations_along_and_survives_their_faults(monkeypatch):
+    server = os.getpid()
+
     def faulty():
-        raise ZeroDivisionError("my own fault")
+        if os.getpid() != server:
+            os._exit(1)
+        return odd()
 
-    mine = {
-        "lean": lambda: odd().remove("symmetry"),
-        "faulty": faulty,
-        "fatal": lambda: os._exit(1),
-    }
+    mine = {"lean": lambda: odd().remove("symmetry"), "fatal": faulty}
     monkeypatch.setattr(FORMULATIONS, "registered", mine)
-    workspace, jobs = Workspace(folder), {}
+    workspace, attempts = Workspace(None), {}
     for name in mine:
-        values = from_query(f"data=iris&skeleton=1&aids=warm_start&formulation={name}")
-        tab = workspace.tab(name)
-        run = workspace.construct(tab, Setup.parse(values))
-        workspace.start(tab, run, "solve", run.setup.solve_config(values))
-        jobs[name] = tab.job
-    for job in jobs.values():
-        job.join()
-    assert (jobs["lean"].result.status, jobs["lean"].result.start) == ("optimal", "accepted")
-    assert "ZeroDivisionError: my own fault" in jobs["faulty"].error
-    assert "process died" in jobs["fatal"].error
+        query = f"data=iris&skeleton=1&aids=&time_limit=200&formulation={name}"
+        attempts[name] = ask(workspace, query, "solve")[1].attempt
+        attempts[name].join()
+    assert (attempts["lean"].result.status, attempts["lean"].result.formulation) == (
+        "optimal",
+        "lean",
+    )
+    assert "process died" in attempts["fatal"].error
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
-def test_ending_the_command_leaves_no_solver(ending, folder, browser):
+def test_ending_the_command_leaves_no_solver(folder, context):
     need_module("dash")
     command = [sys.executable, "-m", "oddmodels", "explore", folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             (url,) = (word for word in server.stdout.readline().split() if "://" in word)
-            visitor = Visitor(browser, url, **HARD)
+            visitor = Visitor(context, url, **HARD)
             visitor.page.click("#solve")
-            visitor.wait_for("#status", "running: solve")
+            visitor.wait_for("#status", "running: ")
             solvers = psutil.Process(server.pid).children(recursive=True)
             assert solvers
-            server.send_signal(ending)
+            server.send_signal(signal.SIGTERM)  # which the command treats as Ctrl-C
             assert server.wait(120) == 0
             assert [solver for solver in solvers if solver.is_running()] == []
             visitor.page.close()

@@ -5,36 +5,41 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 from formulations.core import Diagram
 from formulations.errors import OddError
+from formulations.runtime.deadline import Deadline
 from oddmodels.config import Config
 from oddmodels.explorer.apart import solve_apart
-from oddmodels.explorer.timeline import Moment, Run
+from oddmodels.explorer.timeline import Moment, Timeline
+from oddmodels.options import options_for
 from oddmodels.result import Progress, Result
 
 
-class Job:
+class Attempt:
     """
-    One call of `solve`.
+    One call of `solve`, which continues a run and hands it to `keep` with the new steps.
 
     Attributes
     ----------
     points
         The incumbent and the bound so far, at each change and at the latest report.
-    outcome
-        The run with this job's steps added, once it has ended without an error.
+    watched
+        Renewed whenever a page asks for news.
     """
 
-    def __init__(self, run: Run, phase: str, config: Config, log: Callable[[str], None]) -> None:
-        self.run, self.phase = run, phase
+    def __init__(self, run: Timeline, phase: str, keep: Callable[[Timeline], None]) -> None:
+        self.phase = phase
         self.points: list[Progress] = []
+        self.lines: list[str] = []
         self.result: Result | None = None
-        self.outcome: Run | None = None
         self.error: str | None = None
-        self._config, self._log = config, log
+        self.watched = Deadline()
+        self._run, self._keep = run, keep
+        self._config = run.setup.config(phase, run.draft)
         self._moments: list[Moment] = []
-        self._best = run.problem.objective(run.moments[-1].diagram)
+        self._best = run.worth(run.moments[run.best].diagram)
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._work, name=f"explorer {phase}", daemon=True)
         self._thread.start()
@@ -63,48 +68,45 @@ class Job:
 
             # The search is compiled code that leaves the server free, and it starts sooner here.
             call = solve if self.phase == "search" else solve_apart
-            result = call(
-                self.run.problem, config=self._config, progress=self._see, stop=self._stop
-            )
+            # The problem is built already, so only the settings of the solve are passed on.
+            keys = options_for("config", "solve")
+            config = Config(**{key: getattr(self._config, key) for key in keys})
+            result = call(self._run.problem, config=config, progress=self._see, stop=self._stop)
             self._conclude(result)
         except OddError as error:
             self.error = str(error)
         except Exception as error:  # the page must hear of it, whatever it is
             logging.getLogger(__name__).exception("The %s failed", self.phase)
             self.error = f"The {self.phase} failed with {type(error).__name__}: {error}"
-        if self.error:
-            self._log(self.error)
+        self._keep(replace(self._run, moments=(*self._run.moments, *self._moments)))
 
     def _see(self, progress: Progress) -> None:
-        if not self.points or self.points[-1].phase != progress.phase:
-            self._log(f"{progress.seconds:.2f} s: {progress.phase}")
         recent = {(point.objective, point.bound) for point in self.points[-2:]}
         flat = len(self.points) > 1 and recent == {(progress.objective, progress.bound)}
         self.points = [*self.points[: -1 if flat else None], progress]
         if progress.diagram is None or progress.objective is None:
             return
-        if progress.objective < self._best - 1e-12:
+        if progress.objective < self._best - 1e-11:
             text = f"A better diagram, found in the {progress.phase} phase."
             self._add("better", text, progress.diagram, {"seconds": progress.seconds})
             self._best = progress.objective
-            self._log(f"{progress.seconds:.2f} s: objective {progress.objective:.6g}")
+            self.lines.append(f"{progress.seconds:.2f} s: objective {progress.objective:.6g}")
 
     def _conclude(self, result: Result) -> None:
-        for line in result.summary().splitlines():
-            self._log(": ".join(line.split(maxsplit=1)))
+        self.lines += [": ".join(line.split(maxsplit=1)) for line in result.summary().splitlines()]
         self.points = [*self.points, Progress(result.seconds, "", result.objective, result.bound)]
         self.result = result
-        worse = result.objective is None or result.objective > self._best + 1e-12
-        if result.diagram is not None and not (worse and self.cancelled):
+        worse = result.objective is None or result.objective > self._best + 1e-11
+        if not (worse and self.cancelled):
+            diagram = result.require_diagram()
             text = f"The {self.phase}'s result: {verdict(result)}."
             if worse:
-                text += " It is worse than the step before."
+                text += " It is worse than an earlier step."
             figures = {"bound": result.bound, "gap": result.gap, "seconds": result.seconds}
-            self._add("result", text, result.diagram, figures)
-        self.outcome = self.run.extended(self._moments)
+            self._add("result", text, diagram, figures)
 
     def _add(self, kind: str, text: str, diagram: Diagram, figures: dict) -> None:
-        problem = self.run.problem
+        problem = self._run.problem
         diagram = problem.with_counts(problem.place(diagram))
         self._moments.append(Moment(kind, text, diagram, self.phase, self._config, (), figures))
 

@@ -1,0 +1,121 @@
+"""
+The fields for rules, objectives and class weights: a name from a menu, with its parameters.
+
+In a draft, such a field is JSON: a list of pairs, each a name and the text of each parameter.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from formulations.errors import InputError
+from oddmodels.registry import registry_of
+
+
+def value_of(text: str) -> Any:
+    """The number that a field holds, or else its text, for the library to accept or explain."""
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return kind(text)
+    return text
+
+
+def pairs_in(field: str) -> list[tuple[str, dict[str, str]]]:
+    """Each name in a field, with the parameters that are filled in."""
+    try:
+        return [
+            (str(name), {key: text.strip() for key, text in given.items() if text.strip()})
+            for name, given in json.loads(field or "[]")
+        ]
+    except (AttributeError, TypeError, ValueError):
+        raise InputError("The address is damaged. Enter its rules and weights again.") from None
+
+
+@dataclass(frozen=True)
+class Registered:
+    """A field that offers the entries of a registry, with the parameters of their signatures."""
+
+    label: str
+    kind: str
+    several: bool = False
+
+    def menu(self, classes: Sequence[str]) -> dict[str, dict[str, Any]]:
+        """For each name, what it means, and the hint to show in each parameter's empty field."""
+        registry = registry_of(self.kind)
+        entries = {name: registry[name] for name in registry.names()}
+        return {
+            name: {"tip": (inspect.getdoc(entry) or "").split("\n\n")[0], "hints": [*_hints(entry)]}
+            for name, entry in entries.items()
+        }
+
+    def parse(self, field: str) -> Any:
+        """The value of the config's key."""
+        tables = []
+        for name, given in pairs_in(field):
+            for key, parameter in _parameters(registry_of(self.kind)[name]).items():
+                if key in given:
+                    given[key] = _argument(parameter, given[key])
+                elif parameter.default is parameter.empty:
+                    raise InputError(f"Fill in {key} for the {self.kind} {name}.")
+            tables.append({"name": name} | given)
+        return tables if self.several else next(iter(tables), None)
+
+
+class Weights:
+    """The field of the class weights."""
+
+    label, several = "Class weights", False
+
+    def menu(self, classes: Sequence[str]) -> dict[str, dict[str, Any]]:
+        """As for `Registered`."""
+        return {
+            "balanced": {"tip": "Every class has the same total weight.", "hints": []},
+            "by class": {"tip": "A factor on each class.", "hints": [(c, "1") for c in classes]},
+        }
+
+    def parse(self, field: str) -> Any:
+        """The value of the config's key."""
+        for name, given in pairs_in(field):
+            return {k: value_of(text) for k, text in given.items()} if name == "by class" else name
+        return None
+
+
+#: By config key.
+CALLS: Mapping[str, Registered | Weights] = {
+    "class_weight": Weights(),
+    "objective": Registered("Objective", "objective"),
+    "rules": Registered("Rules", "rule", several=True),
+}
+
+
+def _parameters(entry: Any) -> dict[str, inspect.Parameter]:
+    declared = inspect.signature(entry).parameters if callable(entry) else {}
+    return {k: p for k, p in declared.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+
+def _hints(entry: Any) -> Iterator[tuple[str, str]]:
+    for key, parameter in _parameters(entry).items():
+        if parameter.default is not parameter.empty:
+            yield key, "optional" if parameter.default is None else str(parameter.default)
+        elif "Mapping" in str(parameter.annotation):
+            yield key, "column=0.1, …"
+        else:
+            yield key, "column, …" * ("Sequence" in str(parameter.annotation))
+
+
+def _argument(parameter: inspect.Parameter, text: str) -> Any:
+    items = [item.strip() for item in text.split(",") if item.strip()]
+    if "Mapping" in str(parameter.annotation):
+        if "=" not in text:
+            return value_of(text)
+        pairs = (item.rpartition("=") for item in items)
+        return {key.strip(): value_of(value) for key, _, value in pairs}
+    if "Sequence" in str(parameter.annotation):
+        return items
+    # A label or a column may look like a number.
+    return text if parameter.name in ("label", "group", "given") else value_of(text)

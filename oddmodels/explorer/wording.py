@@ -1,0 +1,64 @@
+"""The library's messages and a draft's settings, in the words of the page."""
+
+from __future__ import annotations
+
+import re
+
+from oddmodels.explorer.calls import CALLS, pairs_in
+from oddmodels.explorer.settings import READING, SWITCHES
+from oddmodels.explorer.timeline import Timeline
+
+_FLAG = re.compile(r"(?<![\w'\"-])--([a-z][a-z-]*)")
+_CODE = re.compile(rf"{_FLAG.pattern}|`|\b[A-Za-z_.]{{3,}}\(|\b[a-z_]+=\S")
+
+
+def for_the_page(message: str) -> str:
+    """Name a field in place of its flag, and leave out advice that only code could follow."""
+    message = re.sub(r"--target \d+", "that column as --target", message)
+    message = re.sub(r"(--\w+) (yes|no|dmy|mdy|\d+|[.,])(?!\w)", r"'\2' as \1", message)
+    message = _FLAG.sub(lambda m: f"“{READING[m[1]]}”" if m[1] in READING else m[0], message)
+    message = re.sub(r"^([a-z_]+) must", lambda m: f"{_label(m[1])} must", message)
+    cause, *advice = re.split(r"(?<=\.) (?=[A-Z])", message)
+    return " ".join([cause, *(sentence for sentence in advice if not _CODE.search(sentence))])
+
+
+def _label(name: str) -> str:
+    return READING.get(name, name.replace("_", " ").capitalize())
+
+
+def described(run: Timeline, step: int) -> dict[str, str]:
+    """Every setting that led to a step, each as a short phrase."""
+    draft, setup, config = run.draft, run.setup, run.moments[step].config
+    words = {
+        "data": run.dataset.name,
+        "skeleton": str(run.problem.skeleton),
+        "alpha": f"alpha {config.alpha:g}",
+        "seed": f"seed {config.seed}",
+        "splits": f"{config.splits} splits",
+        "purity": f"purity {setup.construction.purity:g}",
+        "restarts": f"{setup.restarts} restarts",
+        "phase": run.moments[step].phase,
+    }
+    for key, label in READING.items():
+        value = run.dataset.y.name if key == "target" else draft[key] or "not given"
+        words[key] = f"{label.lower()}: {', '.join(value) if isinstance(value, list) else value}"
+    for key, label in SWITCHES.items():
+        words[key] = f"{label.lower()} {'on' if key in draft['switches'] else 'off'}"
+    for key, calls in CALLS.items():
+        chosen = [
+            " ".join([name, *map("=".join, given.items())]) for name, given in pairs_in(draft[key])
+        ]
+        words[key] = f"{calls.label.lower()}: {', '.join(chosen) or 'default'}"
+    if words["phase"] != "construction":
+        words["iterations"] = f"{config.iterations:,} iterations"
+    if words["phase"] == "solve":
+        words["solver"] = f"{config.formulation} on {config.solver}"
+        words["time_limit"] = f"limit {config.time_limit:g} s"
+        words["warm_start"] = "warm start" if config.warm_start else "cold start"
+        words["presolve"] = "presolve" if config.presolve else "no presolve"
+    return words
+
+
+def differences(words: dict[str, str], other: dict[str, str]) -> list[str]:
+    """The keys of the phrases that set one description apart from another."""
+    return [key for key, phrase in words.items() if phrase != other.get(key)]
