@@ -25,6 +25,7 @@ SETTINGS = {
     "aids": "warm_start",
     "time_limit": 3600,
 }
+SWITCH = "#switches >> text=Bottom-up pruning"
 
 
 def timed(action: Callable[[], None]) -> float:
@@ -60,16 +61,17 @@ def step(visitor: Visitor) -> float:
     return timed(move)
 
 
-def constructions(visitor: Visitor) -> int:
-    """How many constructions the server has logged for this tab."""
-    return visitor.text("#log").count("Constructed on")
+def cancel(visitor: Visitor) -> None:
+    """Cancel the solve, and wait for its last picture."""
+    visitor.page.click("#cancel")
+    visitor.page.wait_for_function("document.getElementById('picture').dataset.running == 'false'")
 
 
 def measure(browser: Any, url: str, repeats: int) -> Iterator[tuple[str, float]]:
     """The time of each action, by kind."""
     first, second = (Visitor(browser, url, **SETTINGS) for _ in range(2))
     for i in range(repeats):
-        yield "click a switch", change(first, lambda: first.page.click("text=Bottom-up pruning"))
+        yield "click a switch", change(first, lambda: first.page.click(SWITCH))
         yield "type a seed", change(first, lambda: first.page.fill("#seed", str(i + 2)))
     for _ in range(2 * repeats):
         yield "step", step(first)
@@ -77,15 +79,16 @@ def measure(browser: Any, url: str, repeats: int) -> Iterator[tuple[str, float]]
     first.page.click("#solve")
     first.wait_for("#status", "running")
     first.page.wait_for_selector("#graph .main-svg")
-    for _ in range(repeats):
+    for i in range(repeats):
         yield "step during a solve", step(first)
-        took = change(second, lambda: second.page.click("text=Bottom-up pruning"))
+        change(second, lambda: second.page.fill("#seed", str(i + 2)))  # or a kept run would serve
+        took = change(second, lambda: second.page.click(SWITCH))
         yield "click a switch in another tab during a solve", took
     if "running" not in first.text("#status"):
         raise SystemExit(f"The solve did not last through the measurements: {first.text('#log')}")
-    if constructions(first) != 1 + 2 * repeats:
+    if first.page.locator("#runs button").count() != 2 + 2 * repeats:
         raise SystemExit(f"Steps or the other tab reran the heuristic: {first.text('#log')}")
-    yield "cancel", change(first, lambda: first.page.click("#cancel"))
+    yield "cancel", timed(lambda: cancel(first))
     if errors := first.errors + second.errors:
         raise SystemExit(f"Errors on the console: {errors}")
 

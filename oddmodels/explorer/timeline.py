@@ -16,7 +16,7 @@ from oddmodels.config import Config
 from oddmodels.data import Dataset, thesis_split
 from oddmodels.explorer.settings import Draft, Setup
 from oddmodels.fitting import build_problem
-from oddmodels.plotting.layout import Layout, lay_out_together
+from oddmodels.plotting.layout.places import Layout, lay_out_together
 from warmstart.budget import Budget
 
 PARTS = ("training", "validation", "test")
