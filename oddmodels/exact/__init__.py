@@ -1,12 +1,13 @@
 """
-Exact search for the least error with k nodes, on axis-parallel problems.
+The exact search for axis-parallel splits: a branch and bound that needs no solver.
 
-`sizes` drives it; `single` and `layered` hold the recursion, `thresholds` the pruning of one
-node's splits, and `kernels` the last two layers. docs/exact-search.md gives the arguments.
+`engine` chooses the questions, `search` answers one, and `compiled` holds the recursion.
+docs/exact-search.md gives the arguments.
 """
 
-from oddmodels.exact.engine import ExactSearch, prove
-from oddmodels.exact.shallow import prepare
-from oddmodels.exact.sizes import SizeBounds, search_by_size
+from oddmodels.exact.engine import prove
+from oddmodels.exact.linking import kernel_calls, prepare
+from oddmodels.exact.search import ExactSearch
+from oddmodels.exact.sizes import search_by_size
 
-__all__ = ["ExactSearch", "SizeBounds", "prepare", "prove", "search_by_size"]
+__all__ = ["ExactSearch", "kernel_calls", "prepare", "prove", "search_by_size"]

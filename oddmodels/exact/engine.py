@@ -1,110 +1,132 @@
-"""The exact search as an engine, and as a tool for other searches."""
+"""The exact search as an engine: which question to ask next, and what the answers prove."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from formulations.core import Diagram, Problem
-from oddmodels.exact.layered import LayeredSearch
-from oddmodels.exact.meter import QUANTUM, Meter
-from oddmodels.exact.plan import build
-from oddmodels.exact.shallow import Shallow
-from oddmodels.exact.single import TreeSearch
-from oddmodels.exact.table import merge_rows, tabulate
+from formulations.runtime.effort import Spend
+from oddmodels.exact.memory import MOST_LAYERED_NODES
+from oddmodels.exact.search import ExactSearch
+from oddmodels.ledger import Ledger
+
+SOURCE = "exact search"
+#: The effort of the first round, and the factor by which rounds grow.
+FIRST_ROUND, _GROWTH = 100_000_000, 1.5
 
 
-class _Spending(Meter):
-    def __init__(self, spend: Callable[[int], None]) -> None:
-        super().__init__(math.inf, None)
-        self._spend, self._told = spend, 0
+@dataclass(frozen=True)
+class _Stage:
+    """A search within `nodes` nodes and `depth` layers. It holds all diagrams of `sizes` nodes."""
 
-    def check(self) -> None:
-        self._next_check, self._told, effort = (
-            self.work + QUANTUM,
-            self.work,
-            self.work - self._told,
+    nodes: int
+    depth: int | None
+    sizes: range
+
+
+def prove(problem: Problem, ledger: Ledger, spend: Spend) -> None:
+    """
+    Find and prove the best diagram of a problem without its rules, smallest sizes first.
+
+    Each round goes on with the proof, and then proves targets under the incumbent. Those are far
+    easier, so the bound keeps rising where the proof is out of reach.
+    """
+    proof = _Proof(problem, ledger, spend)
+    effort, step = FIRST_ROUND, 0.0
+    while not proof.reach(math.inf, effort * proof.share):
+        end = proof.search.effort + effort * (1 - proof.share)
+        while (left := end - proof.search.effort) > 0 and (gap := proof.best - proof.bound) > 0:
+            step = max(step or gap / 16, gap / 1000)
+            before = proof.search.effort
+            if not proof.reach(proof.bound + step, left):
+                step /= 2 if left > effort * (1 - proof.share) / 2 else 1
+                break
+            if not proof.open_stages(math.inf):
+                return
+            step *= 1.5 if proof.search.effort - before < effort / 16 else 1
+        effort *= _GROWTH
+
+
+class _Proof:
+    """For each number of nodes a bound on the objective, which is valid at every moment."""
+
+    def __init__(self, problem: Problem, ledger: Ledger, spend: Spend) -> None:
+        skeleton, self._ledger = problem.skeleton, ledger
+        self._prices = np.append(0.0, np.cumsum(problem.node_cost))
+        most = min(ledger.most_nodes, len(skeleton.nodes))
+        # A tree's parts are independent if each pays for its own nodes. Merged parts are not.
+        self._price = float(problem.node_cost[-1]) if skeleton.is_tree else 0.0
+        if skeleton.is_tree:
+            last = min(skeleton.depth, most)
+            self._stages = [
+                _Stage(most, depth, range(depth, 1 + (most if depth == last else depth)))
+                for depth in range(1, last + 1)
+            ]
+        else:
+            sizes = range(1, min(most, MOST_LAYERED_NODES) + 1)
+            self._stages = [_Stage(size, None, range(size, size + 1)) for size in sizes]
+        self.search = search = ExactSearch(
+            problem, spend, price=self._price, threads=ledger.threads
         )
-        self._spend(effort)
+        self._floor = search.forced + self._prices
+        self._floor[0] = self._own = search.leaf[0]
+        if self._own < ledger.objective:
+            ledger.offer(problem.constant(search.leaf[1]))
+        ledger.claim_sizes(self._floor - self._prices, SOURCE)
 
+    @property
+    def best(self) -> float:
+        """The objective to beat."""
+        return min(self._own, self._ledger.objective)
 
-class ExactSearch:
-    """
-    The least mismatch cost for each number of nodes, whatever the rules say.
+    @property
+    def bound(self) -> float:
+        """The least bound of the sizes that can be searched."""
+        return float(self._floor[1 : self._stages[-1].sizes.stop].min())
 
-    Parameters
-    ----------
-    problem
-        Gives the rows and the skeleton.
-    spend
-        Called with the effort about every millisecond. It may raise.
-    cost
-        By row and class, in place of the problem's. It may be negative.
-    features
-        A mask of the features that splits may test.
-    """
+    @property
+    def share(self) -> float:
+        """The part of a round that goes to the proof: more if its end is near."""
+        return 0.8 if len(self.open_stages(math.inf)) <= 2 else 0.3
 
-    def __init__(
-        self,
-        problem: Problem,
-        spend: Callable[[int], None],
-        cost: np.ndarray | None = None,
-        features: np.ndarray | None = None,
-    ) -> None:
-        import copy
+    def open_stages(self, target: float) -> list[_Stage]:
+        """The stages in which a diagram might beat both the target and the incumbent."""
+        goal = min(target, self.best) - 4 * self.search.tie
+        return [s for s in self._stages if self._floor[s.sizes.start] < goal]
 
-        self.problem, meter = problem, _Spending(spend)
-        priced = copy.copy(problem)
-        priced.cost = problem.cost if cost is None else cost
-        if features is not None:
-            priced.X = problem.X * np.asarray(features, bool)
-        self._table = table = tabulate(priced, *merge_rows(priced, meter), meter)
-        self._leaves = priced.cost.sum(axis=0)
-        self._searcher = None
-        if len(table.rows) and table.columns:
-            kind = TreeSearch if problem.skeleton.is_tree else LayeredSearch
-            self._searcher = kind(Shallow(table, meter))
-        #: What every diagram pays.
-        self.forced = table.forced
-        self.tie = min(1e-10 * (self._leaves.min() - table.forced), 1e-8)
+    def reach(self, target: float, effort: float) -> bool:
+        """Prove that nothing beats the target, or find what does, unless the effort runs out."""
+        end = self.search.effort + effort
+        for stage in self._stages:
+            if stage in self.open_stages(target) and not self._settle(stage, target, end):
+                return False
+        return True
 
-    def improvements(self, nodes: int, cutoff: float) -> Iterator[tuple[float, Diagram]]:
-        """Ever cheaper diagrams of at most `nodes` nodes under `cutoff`, ending with the best."""
-        table, searcher = self._table, self._searcher
-        if self._leaves.min() < cutoff - self.tie:
-            cutoff = float(self._leaves.min())
-            yield cutoff, self.problem.constant(int(self._leaves.argmin()))
-        if searcher is None or nodes == 0 or cutoff <= table.forced:
-            return
-        whole = math.ceil((cutoff - self.tie - table.forced) / table.unit)
-        room, shallow = searcher.rooms[self.problem.skeleton.widths, nodes], searcher.shallow
-        for cost, plan in searcher.improvements(shallow.everything, room, whole):
-            diagram = build(plan, self.problem, table, shallow.best_stump)
-            yield table.forced + table.unit * cost, diagram
+    def _settle(self, stage: _Stage, target: float, end: float) -> bool:
+        search, prices, first = self.search, self._prices, stage.sizes.start
+        # By size, what the objective adds to the search's cost.
+        extra = prices - self._price * np.arange(len(prices))
 
-    def least(self, nodes: int, cutoff: float = math.inf) -> tuple[float, Diagram | None]:
-        """The least mismatch cost and its diagram if under `cutoff`, else a bound and None."""
-        found: tuple[float, Diagram | None] = max(cutoff, self.forced), None
-        for found in self.improvements(nodes, cutoff):  # noqa: B007
-            pass
-        return found
+        def take(cost: float, diagram: Diagram) -> None:
+            self._own = min(self._own, cost + extra[len(diagram.nodes) or 1])
+            self._ledger.offer(diagram)
 
-
-def prove(problem: Problem, ledger: Any, spend: Callable[[int], None]) -> None:
-    """Settle the sizes from the smallest up."""
-    search = ExactSearch(problem, spend)
-    price = np.append(0.0, np.cumsum(problem.node_cost))
-    lower, best = np.full(len(price), search.forced), math.inf
-    for size in range(min(ledger.most_nodes, len(price) - 1) + 1):
-        cutoff = min(ledger.objective, best) - price[size]
-        if cutoff <= search.forced:
-            break
-        for cutoff, diagram in search.improvements(size, cutoff):  # noqa: B020
-            best = min(best, cutoff + price[len(diagram.nodes)])
-            ledger.offer(diagram)
-        lower[: size + 1] = np.maximum(lower[: size + 1], cutoff)
-        ledger.claim_sizes(lower, "exact search")
-    ledger.claim_sizes(lower, "exact search")
+        bound = search.search(
+            stage.nodes,
+            lambda: min(target, self.best) - extra[first],
+            take,
+            depth=stage.depth,
+            enough=self._floor[1 : stage.sizes.stop].min() - extra[first]
+            if stage.depth
+            else self._floor[first] - extra[first],
+            effort=end - search.effort,
+        )
+        if bound is None:
+            return False
+        sizes = slice(1, stage.sizes.stop)
+        self._floor[sizes] = np.maximum(self._floor[sizes], bound + extra[sizes])
+        self._ledger.claim_sizes(self._floor - prices, SOURCE)
+        return True

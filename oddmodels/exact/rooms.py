@@ -2,48 +2,34 @@
 
 from __future__ import annotations
 
-from collections import deque
-from dataclasses import dataclass, field
+from functools import lru_cache
 
-from oddmodels.exact.plan import Plan
+import numpy as np
 
-Widths = tuple[int, ...]
-
-
-@dataclass(eq=False, slots=True)
-class Room:
-    """
-    The diagrams with one root, at most `nodes` nodes and at most these widths.
-
-    Attributes
-    ----------
-    solved, bounds
-        By set of rows: the least cost with its plan, or else a lower bound.
-    recent
-        The last sets searched, each with a lower bound, newest first.
-    """
-
-    nodes: int
-    widths: Widths
-    solved: dict[int, tuple[int, Plan | None]] = field(default_factory=dict)
-    bounds: dict[int, int] = field(default_factory=dict)
-    recent: deque[tuple[int, int]] = field(default_factory=lambda: deque(maxlen=32))
+from oddmodels.exact.compiled.fronts import SIZES
 
 
-class Rooms(dict[tuple[Widths, int], Room]):
-    """``rooms[widths, nodes]``. Requests that allow the same diagrams share one cache."""
+@lru_cache(maxsize=32)
+def rooms(widths: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """`Machine.reach` and `Machine.rooms` for these layers."""
+    reach = [sum(_usable(widths[layer:], sum(widths))) for layer in range(len(widths))]
+    numbers: dict[tuple[int, ...], int] = {}
+    table = np.zeros((len(widths), SIZES), np.int64)
+    for layer, most in enumerate(reach):
+        for nodes in range(1, min(most + 1, SIZES)):
+            table[layer, nodes] = numbers.setdefault(_usable(widths[layer:], nodes), len(numbers))
+    return np.array(reach), table
 
-    def __missing__(self, key: tuple[Widths, int]) -> Room:
-        widths, nodes = key
-        usable: list[int] = []
-        for depth, width in enumerate(widths[:nodes]):
-            width = min(width, 2 * usable[-1] if usable else 1, nodes)
-            while _nodes_to_reach(width, depth) > nodes:
-                width -= 1
-            usable.append(width)
-        tight = tuple(usable), min(nodes, sum(usable))
-        self[key] = room = Room(tight[1], tight[0]) if tight == key else self[tight]
-        return room
+
+def _usable(widths: tuple[int, ...], nodes: int) -> tuple[int, ...]:
+    """The widths that a diagram with one root and at most `nodes` nodes can fill."""
+    usable: list[int] = []
+    for depth, width in enumerate(widths[:nodes]):
+        width = min(width, 2 * usable[-1] if usable else 1, nodes)
+        while _nodes_to_reach(width, depth) > nodes:
+            width -= 1
+        usable.append(width)
+    return tuple(usable)
 
 
 def _nodes_to_reach(width: int, depth: int) -> int:

@@ -1,123 +1,174 @@
-"""A problem's data as the search wants it: distinct rows, ranks and whole costs."""
+"""A problem's data as the search wants it: atoms, ranks and whole costs."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from formulations.core import Problem
-from oddmodels.exact.meter import Meter
+from formulations.core.ranks import Ranks, identical_rows, summed
+from formulations.runtime.effort import Spend
+
+#: How the last two layers are solved: by `pairs`, or by `sweep` in lanes of 16 or 64 bits.
+Method = Literal["pairs", "narrow", "wide"]
 
 #: Costs with no common unit are rounded down to this many parts of their sum.
-_PARTS = 2**52
-#: The work of sorting, per value.
-_SORT = 40
+PARTS = 2**56
+_NARROW = 2**15 - 1
+#: Counting pairs pays up to this many splits for each feature, and in all.
+_FEW_SPLITS, _MOST_SPLITS = 12, 4096
+#: The values that are handled between two calls of `spend`, and the effort of each.
+_BLOCK, _EFFORT = 50_000, 20
 
 
 @dataclass(frozen=True)
 class Table:
     """
-    A diagram's mismatch cost is at least ``forced + unit * (its cost here)``, and equal to it but
-    for rounding. Identical rows are merged, and rows that cost the same in every class are gone.
+    Identical rows are merged. Each row then has an *atom* for each class that saves it something
+    against its dearest. A set of rows costs its weight less what its leaf's class gains.
+
+    A diagram's mismatch cost is ``forced + unit * (its cost here)``, or above that by rounding.
 
     Attributes
     ----------
+    rows, label, gain, weight
+        By atom: a row of the problem, a class, what that saves, and the atom's part of the most
+        that its row can cost. The atoms are sorted by class.
     rank
-        By feature and row, the dense rank of the value. A split sends ranks up to a level low.
+        By feature and atom, the dense rank of the value, padded to a multiple of 64 atoms. A
+        split sends the ranks up to a level low.
     columns, descending
         For each feature, its column in the problem and whether ranks run against the values.
         Columns that are constant, or order the rows like an earlier one, are left out.
-    rows
-        For each row, one of the problem's rows that it stands for.
-    cost
-        By row and class, in whole units; each row's least is 0.
-    order, start
-        ``order[start[f]:start[f + 1]]`` are the rows by rising rank of feature f, without those
-        of the top rank. They are never on a low side, and in sparse data they are most rows.
+    order, starts
+        Feature f's sorted list, as `compiled.rows` describes it, is from ``starts[f]`` on.
+    numbering
+        Level r of feature f is split ``numbering[f] + r``. The first is 1.
     """
 
+    method: Method
+    unit: float
+    forced: float
+    rows: np.ndarray
+    label: np.ndarray
+    gain: np.ndarray
+    weight: np.ndarray
     rank: np.ndarray
     columns: list[int]
     descending: list[bool]
-    rows: np.ndarray
-    cost: np.ndarray
-    unit: float
-    forced: float
     order: np.ndarray
-    start: np.ndarray
+    starts: np.ndarray
+    numbering: np.ndarray
 
 
-def merge_rows(problem: Problem, meter: Meter) -> tuple[np.ndarray, np.ndarray]:
-    """One row from each group of identical rows, and the groups' summed costs."""
-    size = len(problem.X)
-    rows, group = np.zeros(1, np.int64), np.zeros(size, np.int64)
-    for column in problem.X.T:
-        if len(rows) == size:
-            break
-        codes = np.unique(column, return_inverse=True)[1]
-        meter.spend(_SORT * size)
-        _, rows, group = np.unique(group * size + codes, return_index=True, return_inverse=True)
-        meter.spend(_SORT * size)
-    return rows, np.column_stack([np.bincount(group, costs) for costs in problem.cost.T])
+def _excess(cost: np.ndarray) -> tuple[np.ndarray, float]:
+    """What each class costs each row more than its cheapest, and the sum of the cheapest."""
+    least = np.minimum.reduce(list(cost.T))  # NumPy reduces a short last axis slowly
+    return cost - least[:, None], float(least.sum())
 
 
-def tabulate(problem: Problem, rows: np.ndarray, cost: np.ndarray, meter: Meter) -> Table:
-    """The table of the rows and costs that `merge_rows` gave."""
-    least = cost.min(axis=1)
-    whole, unit = _in_units(cost - least[:, None], problem.cost)
-    matters = whole.any(axis=1)
-    rows, whole = rows[matters], np.ascontiguousarray(whole[matters])
+def _common_unit(cost: np.ndarray) -> tuple[float, float] | None:
+    """A unit that measures all differences of cost, and the most that all rows cost in it."""
+    excess, _ = _excess(cost)
+    total = float(np.maximum.reduce(list(excess.T)).sum())
+    if total == 0:
+        return 1.0, 0.0
+    smallest = float(excess.min(where=excess > 0, initial=np.inf))
+    for unit in (smallest / parts for parts in (1, 2, 3, 4, 5)):
+        if total < unit * 2**40 and all(
+            np.abs(np.rint(some / unit) * unit - some).sum() <= 1e-13 * total
+            for some in (excess[:100], excess)
+        ):
+            return unit, total / unit
+    return None
 
-    # Filled in place: joining the columns at the end would be one long step with no check.
-    rank = np.empty((len(problem.features), len(rows)), np.int32)
-    order = np.empty(rank.size, np.uint32)
-    start, descending = [0], []
-    columns: list[int] = []
-    seen: dict[int, int] = {}
-    for j in problem.features:
-        meter.spend(_SORT * len(rows))
-        values = problem.X[rows, j]
-        by_value = np.argsort(values)
-        ranks = np.zeros(len(rows), np.int32)
-        ranks[by_value[1:]] = np.cumsum(values[by_value[1:]] != values[by_value[:-1]])
-        counts = np.bincount(ranks)
-        if len(counts) < 2:
-            continue
-        top = len(counts) - 1
-        flip = bool((counts[0], top - ranks[0]) > (counts[-1], ranks[0]))
-        if flip:
-            ranks, by_value, counts = top - ranks, by_value[::-1], counts[::-1]
-        f = len(columns)
-        rank[f] = ranks
-        twin = seen.setdefault(hash(ranks.tobytes()), f)
-        if twin != f and np.array_equal(rank[twin], ranks):
-            continue
-        start.append(start[-1] + len(rows) - int(counts[-1]))
-        order[start[-2] : start[-1]] = by_value[: -counts[-1]]
-        columns.append(j)
-        descending.append(flip)
+
+def method_for(X: np.ndarray, cost: np.ndarray, spend: Spend) -> Method:
+    """The method that `tabulate` will choose, at a part of its effort."""
+    unit = _common_unit(cost) if len(X) <= _NARROW else None
+    if unit is None or unit[1] > _NARROW:
+        return "wide"
+    splits = sum(Ranks(X, spend).top)
+    are_few = splits <= min(_FEW_SPLITS * X.shape[1], _MOST_SPLITS)
+    return "pairs" if are_few and unit[1] <= 4 * len(X) else "narrow"
+
+
+def tabulate(X: np.ndarray, cost: np.ndarray, usable: np.ndarray | None, spend: Spend) -> Table:
+    """The table of these rows and costs, for the features in the mask `usable`."""
+    method = method_for(X, cost, spend)
+    columns = np.arange(X.shape[1]) if usable is None else np.flatnonzero(usable)
+    if len(columns):
+        rows, group = identical_rows(X if usable is None else X[:, columns], spend)
+    else:
+        rows, group = np.zeros(1, np.int64), np.zeros(len(X), np.int64)
+    spend(_EFFORT * cost.size)
+    excess, forced = _excess(cost if len(rows) == len(X) else summed(cost, group))
+    if common := _common_unit(cost):
+        # A coarse unit lets every cutoff round to a whole error.
+        unit = common[0]
+        whole = np.rint(excess / unit).astype(np.int64)
+    else:
+        total = float(np.maximum.reduce(list(excess.T)).sum()) or 1.0
+        unit, whole = total / PARTS, np.floor(excess / total * PARTS).astype(np.int64)
+
+    spend(_EFFORT * cost.size)
+    worst = np.maximum.reduce(list(whole.T))
+    label, merged = np.nonzero(worst > whole.T)
+    gain = worst[merged] - whole[merged, label]
+    weight = np.where(whole.argmin(axis=1)[merged] == label, gain, 0)
+    if method == "pairs":
+        label, merged, weight = (np.repeat(each, gain) for each in (label, merged, weight > 0))
+        gain = np.ones(len(label), np.int64)
+    rows = rows[merged]
+    atoms = rows, label.astype(np.int32), gain, weight.astype(np.int64)
     return Table(
-        rank=rank[: len(columns)],
-        columns=columns,
-        descending=descending,
-        rows=rows,
-        cost=whole,
-        unit=unit,
-        forced=float(least.sum()),
-        order=order[: start[-1]],
-        start=np.array(start, np.uint64),
+        method, unit, forced, *atoms, *_ranked(X, rows, columns if len(rows) else [], spend)
     )
 
 
-def _in_units(cost: np.ndarray, original: np.ndarray) -> tuple[np.ndarray, float]:
-    """Whole costs and their unit. A coarse unit lets every cutoff round to a whole error."""
-    total = float(cost.max(axis=1).sum())
-    if total == 0:
-        return np.zeros(cost.shape, np.int64), 1.0
-    unit = float(np.abs(original[original != 0]).min())
-    if total < unit * _PARTS:
-        whole = np.rint(cost / unit)
-        if np.abs(whole * unit - cost).sum() <= 1e-12 * total:
-            return whole.astype(np.int64), unit
-    return np.floor(cost / total * _PARTS).astype(np.int64), total / _PARTS
+def _ranked(
+    X: np.ndarray, rows: np.ndarray, columns: np.ndarray | list[int], spend: Spend
+) -> tuple[np.ndarray, list[int], list[bool], np.ndarray, np.ndarray, np.ndarray]:
+    """The fields of `Table` from `rank` on."""
+    ranks, size = Ranks(X, spend), len(rows)
+    # Filled in place: joining the pieces at the end would be one long step.
+    rank = np.zeros((len(columns), size + -size % 64), np.int32)
+    order = np.empty(len(columns) * size, np.int32)
+    kept: list[int] = []
+    descending, starts, numbering = [], [0], [1]
+    seen: dict[int, int] = {}
+    step = max(1, _BLOCK // len(X))
+    for begin in range(0, len(columns), step):
+        some = columns[begin : begin + step]
+        spend(_EFFORT * len(some) * (len(X) + size))
+        lines = np.arange(len(some))[:, None]
+        places = np.empty((len(some), len(X)), np.int32)
+        places.ravel()[ranks.order[some] + lines * len(X)] = ranks.first[some]
+        keys = places.take(rows, axis=1).astype(np.int64)
+        # The larger of the two end groups goes on top, where it needs no entries.
+        is_least, is_most = (keys == end(keys, axis=1)[:, None] for end in (np.min, np.max))
+        surplus = np.count_nonzero(is_least, axis=1) - np.count_nonzero(is_most, axis=1)
+        flips = (surplus > 0) | ((surplus == 0) & is_most[:, 0])
+        keys *= np.where(flips, -(2**32), 2**32)[:, None]
+        keys += np.arange(size)
+        keys.sort(axis=1)
+        atoms, rises = keys.astype(np.int32), np.ones(keys.shape, bool)
+        keys >>= 32
+        rises[:, 1:] = keys[:, 1:] != keys[:, :-1]
+        by_value = np.cumsum(rises, axis=1, dtype=np.int32) - 1
+        by_atom = np.empty_like(by_value)
+        by_atom.ravel()[atoms + lines * size] = by_value
+        atoms |= rises * np.int32(-(2**31))
+        lengths = np.count_nonzero(by_value < by_value[:, -1:], axis=1).tolist()
+        for line, length in enumerate(lengths):
+            twin = seen.setdefault(hash(by_atom[line].tobytes()), len(kept))
+            if not length or (twin < len(kept) and (rank[twin, :size] == by_atom[line]).all()):
+                continue
+            rank[len(kept), :size] = by_atom[line]
+            order[starts[-1] : starts[-1] + length] = atoms[line, :length]
+            starts.append(starts[-1] + length)
+            numbering.append(numbering[-1] + int(by_value[line, -1]))
+            kept.append(int(some[line]))
+            descending.append(bool(flips[line]))
+    return rank[: len(kept)], kept, descending, order, np.array(starts), np.array(numbering)

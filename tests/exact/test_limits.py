@@ -1,154 +1,150 @@
-"""Stopping early, odd input, and loading the kernels."""
+"""Stopping, odd data and bad input."""
 
 import itertools
 import math
-import subprocess
-import sys
+import signal
+import threading
 
 import numpy as np
 import pytest
 
 from formulations.core import Problem, Skeleton
 from formulations.errors import InputError
-from oddmodels.exact import meter, prepare, search_by_size
+from formulations.runtime.effort import Stopped, unmetered
+from oddmodels.exact import ExactSearch, engine, kernel_calls, prove, runner
+from oddmodels.exact.linking import addresses
+from oddmodels.ledger import Ledger, run_alone
 from tests.exact.enumeration import least_by_size, random_problem
 
 
 def noisy(rows, features, **settings):
     rng = np.random.default_rng(0)
-    X = rng.random((rows, features))
-    return Problem(X, X[:, 0] + X[:, 1] + rng.random(rows) > 1.5, **settings)
+    X = rng.normal(size=(rows, features))
+    return Problem(X, X[:, 0] * X[:, 1] + rng.normal(size=rows) > 0, **settings)
+
+
+def stopped_after(problem, effort, threads=1):
+    """The ledger, and each effort that was reported."""
+    ledger, efforts = Ledger(problem, threads=threads), []
+
+    def spend(more):
+        efforts.append(more)
+        if sum(efforts) > effort:
+            raise Stopped
+
+    with pytest.raises(Stopped):
+        prove(problem, ledger, spend)
+    return ledger, efforts
 
 
 def test_bounds_hold_wherever_it_stops(monkeypatch):
-    monkeypatch.setattr(meter, "QUANTUM", 1)
-    stops = set()
-    for seed in range(12):
-        problem = random_problem(seed, ["1-2-2", 3], (20, 24), (3, 3), (3, 4), alpha=0.05)
-        truth = np.array(least_by_size(problem, len(problem.skeleton.nodes)))
-        objectives = truth + np.append(0, np.cumsum(problem.node_cost))
-        needed = search_by_size(problem, math.inf, seconds=math.inf).work
-        for work in np.geomspace(1, needed, 15):
-            found = search_by_size(problem, math.inf, seconds=math.inf, work=int(work))
-            stops.add(found.stop)
-            assert np.all(found.lower <= truth + 1e-9)
-            best = problem.objective(found.diagrams[-1])
-            assert objectives[: found.settled + 1].min() >= best - 1e-9
-    assert stops >= {"time_limit", "hopeless"}
+    monkeypatch.setattr(runner, "QUANTUM", 500)
+    monkeypatch.setattr(engine, "FIRST_ROUND", 2000)
+    unproven = 0
+    for seed, effort in itertools.product(range(6), (1e4, 3e4, 1e5)):
+        problem = random_problem(seed, ["1-2-2", 3], (20, 24), (3, 3), (3, 4), alpha=0.01)
+        ledger = run_alone(prove, problem, effort=effort)
+        assert np.all(ledger.sizes[:6] <= np.array(least_by_size(problem, 5)) + 1e-9)
+        unproven += not ledger.proven
+    assert unproven >= 6
 
 
-def test_work_limit_is_deterministic():
-    problem = noisy(200, 5)
-    first, second = (search_by_size(problem, 1, seconds=math.inf, work=10**7) for _ in range(2))
-    assert first == second
-    assert first.stop != "finished"
+def test_the_same_effort_gives_the_same_answer():
+    (one, some), (other, others) = (stopped_after(noisy(200, 5), 3e7) for _ in range(2))
+    assert (one.diagram, one.bound, some) == (other.diagram, other.bound, others)
 
 
-def test_hopeless_size_hands_most_of_the_budget_back():
-    found = search_by_size(noisy(300, 30), math.inf, seconds=math.inf, work=4 * 10**8)
-    assert found.stop == "hopeless"
-    assert found.work < 3 * 10**8
+def test_the_bound_keeps_rising_where_no_proof_is_in_reach(monkeypatch):
+    monkeypatch.setattr(engine, "FIRST_ROUND", 1e6)
+    problem = noisy(300, 4)
+    early, late = (stopped_after(problem, effort)[0] for effort in (1e7, 2e8))
+    assert 0 < early.bound < late.bound < late.objective
+    assert late.sizes[late.open_sizes()[0] + 1] > 0
 
 
-def test_sizes_out_of_reach_still_get_a_bound():
-    found = search_by_size(noisy(200, 4), math.inf, seconds=math.inf, work=10**9)
-    assert found.stop == "hopeless"
-    assert found.lower[found.settled + 1] > 0
+def test_large_data_reports_its_effort_throughout():
+    ledger, efforts = stopped_after(noisy(40_000, 10), 2e8)
+    assert max(efforts) < 5e6
+    assert ledger.diagram.nodes
 
 
-def test_no_time_leaves_what_identical_rows_force():
-    problem = Problem([[0], [0], [1], [1], [2]], [0, 1, 0, 0, 1])
-    found = search_by_size(problem, math.inf, seconds=0)
-    assert (found.stop, found.settled) == ("time_limit", 0)
-    assert found.lower == pytest.approx([0.4] + [0.2] * 15)
+def test_a_stop_ends_all_threads():
+    before = threading.active_count()
+    stopped_after(noisy(300, 10), 5e7, threads=3)
+    assert threading.active_count() == before
 
 
-def test_large_data_is_polled_throughout():
-    problem, polls = noisy(30_000, 20), itertools.count()
-    found = search_by_size(problem, math.inf, seconds=math.inf, cancelled=lambda: next(polls) > 150)
-    assert found.stop == "interrupt"
-    assert found.settled >= 1
-    assert found.work < 150 * 4 * meter.QUANTUM
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
+def test_ctrl_c_in_compiled_code_is_not_lost():
+    search = ExactSearch(noisy(300, 10), unmetered)
+    expected = search.least(3)
+    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+        with pytest.raises(KeyboardInterrupt):
+            search.search(15, lambda: 0.25, lambda *found: None, effort=1e10)
+    finally:
+        signal.signal(signal.SIGVTALRM, previous)
+    assert search.least(3) == expected
 
 
-def test_ctrl_c_keeps_what_was_found():
-    polls = itertools.count()
-
-    def ctrl_c():
-        if next(polls) > 20:
-            raise KeyboardInterrupt
-
-    found = search_by_size(noisy(200, 5), math.inf, seconds=math.inf, cancelled=ctrl_c)
-    assert found.stop == "interrupt"
-    assert found.settled >= 2
-
-
-def test_progress_follows_each_size():
-    seen = []
-    found = search_by_size(noisy(60, 3), 1, seconds=math.inf, max_nodes=3, on_progress=seen.append)
-    assert [step.settled for step in seen] == [1, 2, 3]
-    assert seen[-1] == found
+def test_a_refused_diagram_still_ends_the_search():
+    problem = noisy(40, 2, skeleton="1-2-1")
+    ledger = Ledger(problem)
+    ledger.gate = lambda routing, objective: False
+    prove(problem, ledger, unmetered)
+    assert ledger.diagram is None
+    assert ledger.bound == pytest.approx(run_alone(prove, problem).objective)
 
 
 @pytest.mark.parametrize(
     ("X", "y", "cost"),
     [
-        ([[0], [1]], [0, 0], 0),
-        ([[0]], [0], 0),
-        ([[1, 2]] * 3, [0, 1, 1], 1 / 3),
-        ([[0], [0], [1], [1]], [0, 1, 0, 1], 0.5),
+        ([[1], [1], [1]], [0, 1, 1], 1 / 3),
+        ([[1], [2]], [0, 0], 0),
+        ([[1], [1], [2], [2]], [0, 1, 0, 1], 0.5),
     ],
 )
 def test_nothing_to_split(X, y, cost):
-    found = search_by_size(Problem(X, y), math.inf, seconds=math.inf)
-    assert (found.stop, found.settled) == ("finished", 15)
-    assert found.lower == pytest.approx([cost] * 16)
-    assert [len(diagram.nodes) for diagram in found.diagrams] == [0]
+    ledger = run_alone(prove, Problem(X, y))
+    assert (ledger.status, ledger.objective) == ("optimal", pytest.approx(cost))
 
 
 def test_neighbouring_and_extreme_floats_are_separated():
     X = np.array([[-1e308], [1.0], [np.nextafter(1, 2)], [1e308]])
     problem = Problem(X, [0, 1, 0, 1], alpha=0.01)
-    assert problem.errors(search_by_size(problem, 1, seconds=math.inf).diagrams[-1]) == 0
+    assert problem.errors(run_alone(prove, problem).diagram) == 0
 
 
-def test_costs_of_very_different_sizes():
-    problem = noisy(20, 2, skeleton="1-2-1", alpha=0, cost_matrix=[[0, 1e6], [0.37, 0]])
-    found = search_by_size(problem, math.inf, seconds=math.inf)
-    assert found.lower == pytest.approx(least_by_size(problem, 4), abs=1e-8)
-    assert found.settled == 4
+@pytest.mark.parametrize("costs", [(1e6, 0.37), (3, 2), (2000, 1), (30_000, 1)])
+def test_costs_of_very_different_sizes(costs):
+    problem = noisy(20, 2, skeleton="1-2-1", cost_matrix=[[0, costs[0]], [costs[1], 0]])
+    search = ExactSearch(problem, unmetered)
+    found = [search.least(size)[0] for size in range(5)]
+    assert found == pytest.approx(least_by_size(problem, 4), abs=1e-8)
 
 
-@pytest.mark.parametrize("skeleton", [Skeleton.tree(12), "1-2-1000", "-".join("1" * 300)])
+@pytest.mark.parametrize("skeleton", [Skeleton.tree(12), [1] * 100, [1, 2000, 2000]])
 def test_huge_skeletons(skeleton):
-    problem = noisy(20, 2, skeleton=skeleton, alpha=0)
-    found = search_by_size(problem, math.inf, seconds=math.inf, work=10**8)
-    assert found.settled >= 3
-    assert found.lower[-1] <= problem.objective(found.diagrams[-1]) + 1e-9
+    problem = noisy(12, 2, skeleton=skeleton, alpha=0)
+    ledger = run_alone(prove, problem)
+    assert (ledger.status, ledger.objective) == ("optimal", 0)
 
 
-@pytest.mark.parametrize(
-    ("settings", "arguments", "message"),
-    [
-        ({"splits": "oblique"}, {}, "axis-parallel"),
-        ({}, {"incumbent": math.nan}, "numbers"),
-        ({}, {"max_nodes": -1}, "max_nodes"),
-    ],
-)
-def test_bad_input(settings, arguments, message):
-    with pytest.raises(InputError, match=message):
-        search_by_size(noisy(10, 2, **settings), **{"incumbent": 1, "seconds": 1} | arguments)
+def test_only_the_kernels_that_a_problem_needs_are_listed():
+    def modules(problem):
+        return {kernel.__module__.rpartition(".")[2] for kernel, _ in kernel_calls(problem)}
+
+    assert "pairs" not in modules(noisy(100, 2))
+    assert "sweep" not in modules(Problem(np.eye(3), [0, 1, 1]))
+    listed = {kernel.__name__ for kernel, _ in kernel_calls(noisy(100, 2))}
+    assert listed == {"enter", *addresses("narrow")}
 
 
-def test_a_fresh_process_runs_from_the_cache():
-    prepare(None, print)
-    script = """
-from formulations.core import Problem
-from oddmodels.exact import kernels, prepare, search_by_size
-prepare(None, print)
-problem = Problem([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
-print(search_by_size(problem, 1, seconds=1e9).settled)
-print(len(kernels.scan.signatures), len(kernels.two_layers.signatures))
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout == "15\n1 1\n", done.stderr
+def test_bad_input():
+    with pytest.raises(InputError, match="axis-parallel"):
+        ExactSearch(noisy(10, 2, splits="oblique"), unmetered)
+    with pytest.raises(InputError, match="tree"):
+        ExactSearch(noisy(10, 2), unmetered, price=0.1)
+    with pytest.raises(InputError, match="at most 64"):
+        ExactSearch(noisy(10, 2, skeleton=[1, *[4] * 30]), unmetered).least(65, math.inf)

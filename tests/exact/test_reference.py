@@ -1,14 +1,13 @@
 """The search against proven trees and the best known diagrams of public data."""
 
-import math
 import random
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from formulations.core import Problem, Skeleton
-from oddmodels.exact import search_by_size
+from oddmodels.exact import prove
+from oddmodels.ledger import run_alone
 from tests.needs import need_shared
 
 
@@ -28,20 +27,31 @@ def test_proves_the_optimal_trees(depth):
     for row, X, y in runs("optimal-trees.csv"):
         if row.depth == depth:
             problem = Problem(X, y, Skeleton.tree(depth), alpha=0)
-            found = search_by_size(problem, math.inf, seconds=math.inf)
-            assert problem.errors(found.diagrams[-1]) == row.errors, row
-            assert found.lower[-1] * row.rows == pytest.approx(row.errors), row
+            ledger = run_alone(prove, problem)
+            assert ledger.status == "optimal", row
+            assert problem.errors(ledger.diagram) == row.errors, row
+
+
+@pytest.mark.slow
+def test_proves_the_published_trees_on_binary_data():
+    table = pd.read_csv(need_shared("reference", "binary-trees.csv"))
+    for dataset, rows in table[table.proven == 1].sample(60, random_state=0).groupby("dataset"):
+        data = pd.read_csv(need_shared("data", "binary", f"{dataset}.csv.gz")).to_numpy()
+        for row in rows.itertuples():
+            skeleton = Skeleton.tree(row.depth)
+            problem = Problem(data[:, :-1], data[:, -1], skeleton, split_cost=row.split_cost)
+            ledger = run_alone(prove, problem)
+            assert ledger.status == "optimal", row
+            assert ledger.objective == pytest.approx(row.best_objective, abs=1e-5), row
 
 
 @pytest.mark.slow
 def test_no_bound_exceeds_a_known_diagram():
-    settled = 0
+    proven = 0
     for row, X, y in runs("diagrams.csv"):
-        problem = Problem(X, y, alpha=row.alpha)
         # With no incumbent the cutoffs do not hold the bounds down to the reference.
-        found = search_by_size(problem, math.inf, seconds=math.inf, work=2 * 10**8)
-        assert found.lower[row.best_nodes] * row.rows <= row.best_errors + 1e-6, row
-        bound = min(found.lower + np.append(0, np.cumsum(problem.node_cost)))
-        assert bound <= row.best_objective + 1e-6, row
-        settled += found.settled == 15
-    assert settled >= 65
+        ledger = run_alone(prove, Problem(X, y, alpha=row.alpha), effort=2e7)
+        assert ledger.sizes[row.best_nodes] * row.rows <= row.best_errors + 1e-6, row
+        assert ledger.bound <= row.best_objective + 1e-6, row
+        proven += ledger.proven
+    assert proven >= 70

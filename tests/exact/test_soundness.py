@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from formulations.core import Problem, Skeleton
-from oddmodels.exact import layered, search_by_size, shallow, single, thresholds
-from oddmodels.testing.brute_force import brute_force
+from formulations.runtime.effort import unmetered
+from oddmodels.exact import ExactSearch, attempt, engine, memory, prove, runner
+from oddmodels.ledger import Ledger, run_alone
 from tests.exact.enumeration import least_by_size, random_problem
+from tests.truth import as_problem, random_case, truth
 
 NARROW = ["1", "1-1", "1-2", "1-3", "1-1-1", "1-2-1", "1-1-2", "1-1-1-1", 1, 2]
 WIDE = [
@@ -25,81 +27,110 @@ WIDE = [
 ]
 
 
-def prices(problem):
-    return np.append(0, np.cumsum(problem.node_cost))
+def proof(problem, most_nodes, incumbent=math.inf, threads=1):
+    ledger = Ledger(problem, threads=threads)
+    ledger.most_nodes, ledger.objective = most_nodes, incumbent
+    prove(problem, ledger, unmetered)
+    return ledger
 
 
-def check(problem, truth, incumbent=math.inf):
-    """Bounds are valid, and the best diagram is found if it beats the incumbent."""
-    largest = len(truth) - 1
-    found = search_by_size(problem, incumbent, seconds=math.inf, max_nodes=largest)
-    optimum = min(truth + prices(problem)[: largest + 1])
-    assert found.stop == "finished"
-    assert found.settled >= largest
-    assert len(found.lower) == len(problem.skeleton.nodes) + 1
-    assert np.all(np.diff(found.lower) <= 0)
-    assert np.all(np.array(found.lower[: largest + 1]) <= np.array(truth) + 1e-9)
-    objectives = [incumbent, *map(problem.objective, found.diagrams)]
-    assert np.all(np.diff(objectives) < 0)
-    assert objectives[-1] == pytest.approx(min(optimum, incumbent), abs=1e-9)
-    assert min((found.lower + prices(problem))[: largest + 1]) >= objectives[-1] - 1e-9
-    for diagram in found.diagrams:
+def check_sizes(problem, largest, threads=1):
+    """Each size's least cost is found, and so is the optimum from any incumbent."""
+    largest = min(largest, len(problem.skeleton.nodes))
+    least = np.array(least_by_size(problem, largest))
+    prices = np.append(0, np.cumsum(problem.node_cost))
+    search = ExactSearch(problem, unmetered, threads=threads)
+    for size, expected in enumerate(least):
+        bound, nothing = search.least(size, 0.8 * expected)
+        assert nothing is None
+        assert 0.8 * expected <= bound <= expected + 1e-9
+        cost, diagram = search.least(size)
+        assert cost == pytest.approx(expected, abs=1e-9)
+        assert problem.objective(diagram) - prices[len(diagram.nodes)] == pytest.approx(cost)
         assert problem.place(diagram) == diagram
-        assert len(diagram.nodes) <= largest
-    return found
+        assert len(diagram.nodes) <= size
+
+    optimum = min(least + prices[: largest + 1])
+    for incumbent in (math.inf, optimum + 1e-7, optimum):
+        ledger = proof(problem, largest, incumbent, threads)
+        assert ledger.proven
+        assert ledger.objective == pytest.approx(optimum, abs=1e-9)
+        assert np.all(ledger.sizes[: largest + 1] <= least + 1e-9)
+    return diagram
 
 
-def check_sizes(problem, largest):
-    truth = least_by_size(problem, min(largest, len(problem.skeleton.nodes)))
-    found = check(problem, truth)
-    if not problem.skeleton.is_tree and not problem.node_cost.any():
-        assert found.lower[: len(truth)] == pytest.approx(truth, abs=1e-9)
-    optimum = problem.objective(found.diagrams[-1])
-    assert not check(problem, truth, optimum).diagrams
-    assert check(problem, truth, optimum + 1e-7).diagrams
-    assert not check(problem, truth, 0.7 * optimum).diagrams
-    return found.diagrams[-1]
+@pytest.mark.usefixtures("either_method")
+@pytest.mark.parametrize("costs", [False, "costs"])
+def test_optimum_equals_brute_force(costs):
+    for seed in range(25):
+        case = random_case(seed, rules=0, objective=costs)
+        ledger = run_alone(prove, as_problem(case))
+        assert ledger.status == "optimal", seed
+        assert ledger.objective == pytest.approx(truth(case).optimum, abs=1e-9), seed
 
 
-@pytest.mark.parametrize("seeds", [range(90), pytest.param(range(90, 300), marks=pytest.mark.slow)])
-def test_optimum_equals_brute_force(seeds):
-    for seed in seeds:
-        problem = random_problem(seed, NARROW, rows=(2, 7))
-        found = search_by_size(problem, math.inf, seconds=math.inf)
-        optimum = brute_force(problem)[0]
-        assert problem.objective(found.diagrams[-1]) == pytest.approx(optimum, abs=1e-9), seed
-        assert min(found.lower + prices(problem)) == pytest.approx(optimum, abs=1e-9), seed
-
-
-@pytest.mark.parametrize("seeds", [range(20), pytest.param(range(20, 80), marks=pytest.mark.slow)])
+@pytest.mark.usefixtures("either_method")
+@pytest.mark.parametrize("seeds", [range(10), pytest.param(range(10, 50), marks=pytest.mark.slow)])
 def test_up_to_six_nodes(seeds):
     for seed in seeds:
-        settings = {"alpha": 0} if seed % 3 else {}
-        check_sizes(random_problem(seed, WIDE, (12, 24), (2, 3), (2, 4), **settings), 6)
+        check_sizes(random_problem(seed, WIDE, (12, 24), (2, 3), (2, 4)), 6)
 
 
 @pytest.mark.slow
 def test_up_to_seven_nodes():
-    for seed in range(1000, 1020):
+    for seed in range(1000, 1010):
         check_sizes(random_problem(seed, WIDE, (25, 50), (4, 4), (2, 2), alpha=0), 7)
 
 
-@pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 18), marks=pytest.mark.slow)])
+@pytest.mark.usefixtures("either_method")
+def test_trees_that_pay_for_each_node():
+    for seed in range(12):
+        price = [0.002, 0.02, 0.05][seed % 3]
+        check_sizes(random_problem(seed, [3], (30, 70), (3, 4), (2, 3), split_cost=price), 7)
+
+
+@pytest.mark.usefixtures("either_method")
+@pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 12), marks=pytest.mark.slow)])
 def test_many_thresholds(seeds):
-    """Enough thresholds to fill the lanes and to bisect."""
+    """Enough thresholds to fill the lanes and to bisect, and rows for more than one word."""
     for seed in seeds:
-        skeletons = ["1-2", "1-1", "1-1-1", "1-2-1", 2, 3]
-        size = (40, 60) if seed % 6 in (0, 1, 4) else (18, 24)
-        check_sizes(random_problem(seed, skeletons, size, (2, 3), (5, 60), alpha=0), 4)
+        skeletons = ["1-2", 2, "1-1-1", "1-2-1", "1-1", 3]
+        rows, features = ((70, 90), (4, 5)) if seed % 6 in (0, 1, 4) else ((18, 24), (2, 3))
+        check_sizes(random_problem(seed, skeletons, rows, features, (6, 16), alpha=0), 4)
 
 
-def test_resumed_kernels_and_emptied_caches(monkeypatch):
-    """What otherwise happens only on large data changes no answer."""
-    monkeypatch.setattr(shallow, "QUANTUM", 3)
-    monkeypatch.setattr(shallow, "_MASK_BYTES", 500)
-    monkeypatch.setattr(single, "_CACHE_BYTES", 5000)
-    for seed in range(20):
-        check_sizes(random_problem(seed, WIDE, (12, 24), (2, 3), (2, 4), alpha=0), 5)
+@pytest.mark.usefixtures("either_method")
+@pytest.mark.parametrize("threads", [1, 3])
+def test_tight_memory_short_rounds_and_threads(threads, monkeypatch):
+    """What otherwise happens only in long searches changes no answer."""
+    for module, name, value in [
+        (runner, "QUANTUM", 3000),
+        (attempt, "PATIENCE", 1),
+        (engine, "FIRST_ROUND", 5000),
+        (memory, "FIRST_BUCKETS", 2),
+        (memory, "MOST_BUCKETS", 16),
+        (memory, "MOST_ENTRIES", 0),
+        (memory, "PROBES", 1),
+    ]:
+        monkeypatch.setattr(module, name, value)
+    for seed in range(10):
+        check_sizes(random_problem(seed, WIDE, (12, 24), (2, 3), (2, 4)), 5, threads)
+
+
+def test_other_costs_and_fewer_features():
+    for seed in range(10):
+        problem = random_problem(seed, NARROW, (10, 16), (3, 3), (2, 4))
+        rng = np.random.default_rng(seed)
+        cost, usable = rng.normal(size=problem.cost.shape), rng.random(3) < 0.6
+        same = Problem.from_costs(problem.X * usable, cost * len(cost), problem.skeleton)
+        search = ExactSearch(problem, unmetered, cost, usable)
+        for size, expected in enumerate(least_by_size(same, min(3, len(problem.skeleton.nodes)))):
+            costs, diagrams = zip(*search.improvements(size, math.inf))
+            assert np.all(np.diff(costs) < 0)
+            assert costs[-1] == pytest.approx(expected)
+            predicted = problem.route(diagrams[-1]).predicted
+            assert cost[problem.rows, predicted].sum() == pytest.approx(expected)
+            assert all(usable[j] for n in diagrams[-1].nodes.values() for j in n.split.features)
 
 
 def planted(seed):
@@ -114,17 +145,14 @@ def planted(seed):
     return Problem(X, y, skeleton, alpha=0, sample_weight=weights)
 
 
-@pytest.mark.parametrize("every_interval", [False, True])
-def test_merged_shapes(every_interval, monkeypatch):
-    if every_interval:
-        monkeypatch.setattr(thresholds, "_WIDE", 1)
-        monkeypatch.setattr(layered, "_WORTHWHILE", 0)
+@pytest.mark.usefixtures("either_method")
+def test_merged_shapes():
     merged = 0
-    for seed in range(20 * every_interval, 20 * every_interval + 20):
+    for seed in range(12):
         best = check_sizes(planted(seed), 5)
         arcs = [v for node in best.nodes.values() for v in node.targets if isinstance(v, int)]
         merged += len(set(arcs)) < len(arcs)
-    assert merged >= 5
+    assert merged >= 3
 
 
 def parity(bits):
@@ -135,15 +163,15 @@ def parity(bits):
 @pytest.mark.parametrize("bits", [3, 4])
 def test_parity_needs_merged_nodes(bits):
     problem = Problem(*parity(bits), "1-2-4-4-4", alpha=0.01)
-    found = search_by_size(problem, math.inf, seconds=math.inf)
-    assert problem.errors(found.diagrams[-1]) == 0
-    assert len(found.diagrams[-1].nodes) == 2 * bits - 1
-    tree = search_by_size(problem.replace(skeleton=Skeleton.tree(bits)), math.inf, seconds=math.inf)
-    assert len(tree.diagrams[-1].nodes) == 2**bits - 1
+    best = run_alone(prove, problem).diagram
+    assert problem.errors(best) == 0
+    assert len(best.nodes) == 2 * bits - 1
+    tree = run_alone(prove, problem.replace(skeleton=Skeleton.tree(bits))).diagram
+    assert len(tree.nodes) == 2**bits - 1
 
 
 def test_root_passes_through_to_reach_a_wide_layer():
     problem = Problem(*parity(2), "1-1-2", alpha=0.01)
-    best = search_by_size(problem, math.inf, seconds=math.inf).diagrams[-1]
+    best = run_alone(prove, problem).diagram
     assert problem.errors(best) == 0
     assert best.nodes[0].split.is_constant

@@ -1,0 +1,135 @@
+"""The arrays behind a `Machine`: those that all threads share, and each thread's own."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from formulations.core import Skeleton
+from oddmodels.exact.compiled.branching import INTERVALS, WIRING
+from oddmodels.exact.compiled.cache import RINGS
+from oddmodels.exact.compiled.fronts import SIZES
+from oddmodels.exact.compiled.machine import HEADER, Machine
+from oddmodels.exact.compiled.sweep import PROBE, SPAN
+from oddmodels.exact.compiled.vectors import LANES
+from oddmodels.exact.linking import addresses
+from oddmodels.exact.rooms import rooms
+from oddmodels.exact.table import Table
+
+#: Layered diagrams of more nodes are never searched: no such search would end.
+MOST_LAYERED_NODES = SIZES - 1
+#: The cache starts with this many buckets of 64 bytes, and grows to that many.
+FIRST_BUCKETS, MOST_BUCKETS = 2**10, 2**22
+#: Sorted lists are kept for ever smaller sets while they are sure to fit in this many entries.
+MOST_ENTRIES = 2**25
+#: The probes that `sweep` has room for, besides those of one feature.
+PROBES = 2**14
+TUNE = [20, 4, 0, 0, 32]
+
+
+def _aligned(size: int, dtype: Any) -> np.ndarray:
+    """Memory that starts on a cache line. It is not cleared, so it costs nothing until used."""
+    raw = np.empty(size * np.dtype(dtype).itemsize + 64, np.uint8)
+    skip = -raw.ctypes.data % 64
+    return raw[skip : skip - 64].view(dtype)
+
+
+class Cache:
+    """The buckets of `compiled.cache`. They grow with use, so a small search starts at once."""
+
+    def __init__(self) -> None:
+        self._entries = self._cleared(FIRST_BUCKETS)
+        self._stored, self._lock = 0, threading.Lock()
+
+    @staticmethod
+    def _cleared(buckets: int) -> np.ndarray:
+        raw = np.zeros(8 * buckets + 8, np.int64)
+        skip = -raw.ctypes.data % 64 // 8
+        return raw[skip : skip - 8].reshape(buckets, 2, 4)
+
+    def attach(self, machine: Machine) -> None:
+        """Point a machine at the present buckets, after making more if it has filled many."""
+        with self._lock:
+            self._stored, machine.stored = self._stored + machine.stored, 0
+            old = self._entries
+            if self._stored > len(old) // 2 and len(old) < MOST_BUCKETS:
+                new = self._cleared(min(8 * len(old), MOST_BUCKETS))
+                for way in (0, 1):
+                    entries = old[:, way][old[:, way, 0] != 0]
+                    new[(entries[:, 0] ^ entries[:, 2]) & len(new) - 1, way] = entries
+                self._entries = new
+            if machine.buckets != len(self._entries):
+                machine.cache, machine.buckets = self._entries, len(self._entries)
+
+
+def shared_fields(table: Table, skeleton: Skeleton, classes: int) -> dict[str, Any]:
+    """The fields of a `Machine` that no kernel changes, but for its scale and price."""
+    widths = skeleton.widths[:MOST_LAYERED_NODES]
+    features, padded = table.rank.shape
+    fields = {name: getattr(table, name) for name in ("label", "gain", "weight", "rank", "order")}
+    fields |= addresses(table.method)
+    fields |= dict(zip(("reach", "rooms"), rooms(widths)))
+    fields |= {"is_tree": skeleton.is_tree, "depth": len(widths), "widths": [*widths, 0]}
+    fields |= {"words": padded // 64, "features": features, "classes": classes}
+    fields["numbering"], splits = table.numbering, int(table.numbering[-1]) - 1
+    if table.method == "pairs":
+        counts = np.diff(table.numbering)
+        levels = np.arange(splits) - np.repeat(table.numbering[:-1] - 1, counts)
+        is_low = np.zeros((padded, splits + -splits % LANES), bool)
+        is_low[:, :splits] = (np.repeat(table.rank, counts, axis=0) <= levels[:, None]).T
+        low_bits = np.packbits(is_low, axis=1, bitorder="little").view(np.int32)
+        return fields | {"splits": splits, "low_bits": low_bits}
+    lanes = np.zeros((2, padded), np.int64 if table.method == "wide" else np.int16)
+    signs = 1 - 2 * table.label if classes == 2 else 1
+    lanes[:, : len(table.gain)] = signs * table.gain, table.weight
+    effort = (1 if classes == 2 else 2 + classes // 4) * (4 if table.method == "wide" else 1)
+    return fields | {"lane_gain": lanes.view(np.int64), "sweep_effort": effort}
+
+
+def new_machine(table: Table, fields: dict[str, Any]) -> Machine:
+    """A machine with the shared `fields` and working memory of its own. Call `reserve` next."""
+    s = Machine()
+    for name, value in fields.items():
+        setattr(s, name, value)
+    words, classes, features = s.words, s.classes, s.features
+    s.scratch, s.tallies = np.empty(64 * words + 1, np.int32), np.empty(classes, np.int64)
+    s.tune0, s.tune1, s.tune2, s.tune3, s.recent_size = TUNE
+    s.recent = np.empty(RINGS * s.recent_size * (words + 2), np.int64)
+    s.recent_count = np.zeros(RINGS, np.int64)
+
+    cells = int(table.starts[-1])
+    s.levels = 0 if table.method == "pairs" else max(3, min(MOST_ENTRIES // cells, 16))
+    s.entries = np.empty(s.levels * cells + 1, np.int32)
+    s.covered = np.empty((s.levels + 1, words), np.int64)
+    s.starts = np.empty((s.levels + 1, features + 1), np.int64)
+    s.covered[0], s.starts[0] = as_words(np.ones(len(table.rows), bool)), table.starts
+    if table.method == "pairs":
+        width = s.splits + -s.splits % LANES
+        s.packed = _aligned(2 * width * (4 * words + classes), np.int16)
+        s.counts = _aligned(width * (2 * classes + 2), np.int16)
+    else:
+        s.most_probes = PROBES + int(np.diff(table.numbering).max())
+        s.probes = np.empty(PROBE * (s.most_probes + 1), np.int64)
+        s.spans = np.empty(SPAN * (2 * s.most_probes + features + 2), np.int64)
+        s.sides = _aligned(LANES * (6 + 4 * classes), np.int64)
+        s.lane_bits = _aligned(64 * words, np.int32)
+    s.stack = np.empty(0, np.int64)
+    return s
+
+
+def reserve(s: Machine, nodes: int) -> None:
+    """Make the stack deep enough for a front with this many open and spare nodes."""
+    frames, sets = (min(nodes, s.depth), 2) if s.is_tree else (nodes, nodes)
+    fronts = 4 * (HEADER + (sets + 4) * s.words + sets + 2 * s.classes)
+    walks = 4 * int(np.diff(s.numbering).max()) + INTERVALS + WIRING * (sets + 3) ** 2
+    if len(s.stack) < (size := (frames + 2) * (fronts + walks)):
+        s.stack = np.empty(size, np.int64)
+
+
+def as_words(inside: np.ndarray) -> np.ndarray:
+    """The set of the atoms in a mask."""
+    packed = np.zeros(8 * -(-len(inside) // 64), np.uint8)
+    packed[: -(-len(inside) // 8)] = np.packbits(inside, bitorder="little")
+    return packed.view(np.int64)

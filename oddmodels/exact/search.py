@@ -1,0 +1,201 @@
+"""The exact search as a tool: the best diagram within a number of nodes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from formulations.core import Diagram, Problem
+from formulations.errors import InputError
+from formulations.runtime.effort import Spend
+from oddmodels.exact.attempt import Attempt
+from oddmodels.exact.memory import MOST_LAYERED_NODES, Cache, new_machine, shared_fields
+from oddmodels.exact.runner import Runner
+from oddmodels.exact.table import PARTS, tabulate
+from oddmodels.exact.tracing import Tracer
+
+#: Costs this close are a tie: the lesser of a share of what the best leaf can save, and an amount.
+_RELATIVE_TIE, _ABSOLUTE_TIE = 1e-10, 1e-8
+
+
+class ExactSearch:
+    """
+    Finds the cheapest diagrams of a skeleton, whatever the rules say.
+
+    A diagram's *cost* is its mismatch cost plus `price` for each node. What one question has
+    settled, later ones find in a cache.
+
+    Parameters
+    ----------
+    problem
+        Gives the rows and the skeleton. Its splits must be axis-parallel.
+    spend
+        Told the effort about every millisecond. It may block or raise.
+    cost
+        By row and class, in place of the problem's. It may be negative.
+    features
+        A mask of the features that splits may test.
+    price
+        For a tree skeleton only, the cost of each node.
+    threads
+        How many threads search.
+
+    Attributes
+    ----------
+    forced
+        What every diagram pays.
+    leaf
+        The cost of the best leaf, and its class.
+    tie
+        A cost must be under a cutoff by more than this.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        spend: Spend,
+        cost: np.ndarray | None = None,
+        features: np.ndarray | None = None,
+        *,
+        price: float = 0.0,
+        threads: int = 1,
+    ) -> None:
+        if problem.splits != "axis":
+            raise InputError("The exact search needs axis-parallel splits. Pass splits='axis'.")
+        if price and not problem.skeleton.is_tree:
+            raise InputError("Only the nodes of a tree can be priced. Ask for each size instead.")
+        cost = problem.cost if cost is None else cost
+        self.problem, self._spend, self._threads = problem, spend, threads
+        self._table = table = tabulate(problem.X, cost, features, spend)
+        leaves = np.array([column.sum() for column in cost.T])
+        self.forced, self.leaf = table.forced, (float(leaves.min()), int(leaves.argmin()))
+        self.tie = min(_RELATIVE_TIE * max(self.leaf[0] - self.forced, 0), _ABSOLUTE_TIE)
+        # A price is no whole number of errors, so it needs a finer unit.
+        total = int(table.weight.sum())
+        self._scale = max(1, PARTS // (total + 1)) if price else 1
+        self._unit, self._total = table.unit / self._scale, total * self._scale
+        self._price = math.floor(min(price / self._unit, self._total + 1))
+        self._cache = Cache()
+
+    @property
+    def effort(self) -> int:
+        """What the first thread has spent on searching."""
+        return self._first.machine.effort if self._table.columns else 0
+
+    def search(
+        self,
+        nodes: int,
+        cutoff: Callable[[], float],
+        take: Callable[[float, Diagram], object],
+        *,
+        depth: int | None = None,
+        enough: float = -math.inf,
+        effort: float = math.inf,
+    ) -> float | None:
+        """
+        Search the diagrams with 1 to `nodes` nodes that cost less than a cutoff.
+
+        Parameters
+        ----------
+        nodes
+            At least 1, and for a layered skeleton at most 64.
+        cutoff
+            Asked now and then, from any thread. It may fall.
+        take
+            Called with the cost and the diagram of ever better solutions.
+        depth
+            For a tree skeleton only, the most layers.
+        enough
+            The search ends at a solution that costs no more. If that is no lower bound, then
+            neither is the result.
+        effort
+            The search is dropped after this much, and gives None.
+
+        Returns
+        -------
+        The least cost if it is under the cutoff. Otherwise a bound of at least the cutoff.
+        """
+        table, skeleton = self._table, self.problem.skeleton
+        if not table.columns:
+            return self.leaf[0] + self._price * self._unit
+        layer = 0 if depth is None else skeleton.depth - depth
+        nodes = min(nodes, int(self._fields["reach"][layer]))
+        if nodes > MOST_LAYERED_NODES and not skeleton.is_tree:
+            raise InputError(f"The exact search takes at most {MOST_LAYERED_NODES} layered nodes.")
+
+        def whole(cost: float) -> float:
+            return max(-1, min((cost - self.forced) / self._unit, self._total + self._price + 1))
+
+        def traced(move: int, cost: int) -> None:
+            take(self.forced + self._unit * cost, self._tracer.diagram(layer, nodes, move, cost))
+
+        attempt = Attempt(
+            np.ones(len(table.rows), bool),
+            layer,
+            nodes,
+            lambda: math.ceil(whole(cutoff() - self.tie)),
+            traced,
+            math.floor(whole(enough + self.tie / 2)),
+            effort,
+        )
+        # The last two layers are one step, which threads cannot share.
+        is_deep = nodes > 2 and skeleton.depth - layer > 2
+        bound = attempt.run(self._first, lambda: self._others if is_deep else [])
+        return None if bound is None else self.forced + self._unit * bound
+
+    def least(self, nodes: int, cutoff: float = math.inf) -> tuple[float, Diagram | None]:
+        """The least cost with at most `nodes` nodes and its diagram, or else a bound and None."""
+        found: list[tuple[float, Diagram | None]] = []
+        if self.leaf[0] < cutoff - self.tie:
+            cutoff = self.leaf[0]
+            found.append((cutoff, self.problem.constant(self.leaf[1])))
+        bound = self.search(nodes, lambda: cutoff, lambda *f: found.append(f)) if nodes else None
+        least = self.leaf[0] if bound is None else min(bound, self.leaf[0])
+        return found[-1] if found else (max(least, cutoff), None)
+
+    def improvements(self, nodes: int, cutoff: float) -> Iterator[tuple[float, Diagram]]:
+        """Ever cheaper diagrams of at most `nodes` nodes under `cutoff`, ending with the best."""
+        found: list[tuple[float, Diagram]] = []
+        if self.leaf[0] < cutoff - self.tie:
+            found.append((self.leaf[0], self.problem.constant(self.leaf[1])))
+        while True:
+            if found:
+                cutoff = found[-1][0]
+                yield found[-1]
+                found.clear()
+            if nodes:
+                self.search(nodes, lambda: cutoff, lambda *f: found.append(f), enough=cutoff)
+            if not found:
+                return
+
+    @cached_property
+    def _fields(self) -> dict:
+        table = self._table
+        typical = int(
+            np.quantile(table.weight[:: 1 + len(table.weight) // 500], 0.25, method="lower")
+        )
+        own = {"scale": self._scale, "price": self._price, "typical": typical * self._scale}
+        return shared_fields(table, self.problem.skeleton, len(self.problem.classes)) | own
+
+    def _runner(self, number: int = 0) -> Runner:
+        """Threads go in pairs, which start side by side and walk the features in opposite ways."""
+        s = new_machine(self._table, self._fields)
+        start = number // 2 * 2 * s.features // (self._threads + self._threads % 2)
+        s.first_feature = (start - number % 2) % s.features
+        s.feature_step = s.features - 1 if number % 2 else 1
+        return Runner(s, self._cache, self._spend)
+
+    @cached_property
+    def _first(self) -> Runner:
+        return self._runner()
+
+    @cached_property
+    def _others(self) -> list[Runner]:
+        return [self._runner(number) for number in range(1, self._threads)]
+
+    @cached_property
+    def _tracer(self) -> Tracer:
+        return Tracer(self.problem, self._table, self._runner())
