@@ -17,7 +17,7 @@ from scipy.optimize import linprog
 from formulations.core import Diagram, Problem
 from formulations.core.ranks import identical_rows, summed
 from formulations.runtime.effort import Spend
-from oddmodels.exact.engine import ExactSearch
+from oddmodels.exact.search import ExactSearch
 from oddmodels.exact.ruled.demands import Demands
 
 #: The most that a rule's whole range may weigh, in units of the objective's range.
