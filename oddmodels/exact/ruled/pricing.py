@@ -17,8 +17,8 @@ from scipy.optimize import linprog
 from formulations.core import Diagram, Problem
 from formulations.core.ranks import identical_rows, summed
 from formulations.runtime.effort import Spend
-from oddmodels.exact.search import ExactSearch
 from oddmodels.exact.ruled.demands import Demands
+from oddmodels.exact.search import ExactSearch
 
 #: The most that a rule's whole range may weigh, in units of the objective's range.
 _HEAVIEST = 1e3
