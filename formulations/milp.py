@@ -32,6 +32,11 @@ class Rows:
     def __getitem__(self, chosen: np.ndarray) -> Rows:
         return Rows(self.matrix[chosen], self.lower[chosen], self.upper[chosen])
 
+    def row(self, r: int) -> tuple[list[int], list[float]]:
+        """The columns in one row, and their coefficients."""
+        span = slice(self.matrix.indptr[r], self.matrix.indptr[r + 1])
+        return self.matrix.indices[span].tolist(), self.matrix.data[span].tolist()
+
     def violation(self, x: np.ndarray) -> np.ndarray:
         """By how much `x` misses each row; at most 0 where it holds."""
         activity = self.matrix @ x
@@ -52,6 +57,10 @@ class Milp:
     def objective(self, x: np.ndarray) -> float:
         """The objective at `x`."""
         return float(self.cost @ x + self.offset)
+
+    def rounded(self, x: np.ndarray) -> np.ndarray:
+        """`x` with its integer columns made whole."""
+        return np.where(self.integer, np.round(x), x) + 0.0  # adding 0 removes negative zeros
 
     def column_violation(self, x: np.ndarray) -> np.ndarray:
         """By how much each entry of `x` misses its bounds or its integrality."""

@@ -129,6 +129,48 @@ class Separates(Protocol):
         """Inequalities that the variables' current values violate."""
 
 
+class Tightens(Protocol):
+    """Has cuts for fractional points, which the model is right without. None means no cuts."""
+
+    def strengthen(self, b: Block, model: ConcreteModel, problem: Problem) -> Iterable[Any] | None:
+        """Inequalities that the current values violate, and no feasible integer point does."""
+
+    def dominate(self, b: Block, model: ConcreteModel, problem: Problem) -> Iterable[Any] | None:
+        """Inequalities that the current values violate, and that all hold at some one optimum."""
+
+
+class Steers(Protocol):
+    """Guides the solver's search."""
+
+    def priorities(
+        self, b: Block, model: ConcreteModel, problem: Problem
+    ) -> Iterable[tuple[Any, float]] | None:
+        """Pairs of a variable, indexed or not, and a number. The highest is branched on first."""
+
+    def propose(self, b: Block, model: ConcreteModel, problem: Problem) -> Diagram | None:
+        """A diagram made from the current values, which are a fractional point or an incumbent."""
+
+
+class HasLimits(Protocol):
+    """
+    Limits the calls of its `strengthen`, `dominate` and `propose`.
+
+    Attributes
+    ----------
+    root_rounds
+        Calls on the LP relaxation, before the solver starts: 20 by default.
+    node_depth, node_rounds
+        The deepest node of the solver's tree, by default any, and the calls at each: 2.
+    max_cuts
+        How many cuts it may give in all. By default there is no limit.
+    """
+
+    root_rounds: int
+    node_depth: float
+    node_rounds: int
+    max_cuts: float
+
+
 class Promises(Protocol):
     """
     Vouches for itself. A promise counts only on the block's own class, never by inheritance.

@@ -22,7 +22,7 @@ C = TypeVar("C", bound=type)
 
 _STOCK: set[type] = set()
 #: Overriding one of these leaves the meaning of what the stock `build` makes as it is.
-_HARMLESS = {"build", *roles.members(roles.Suits, roles.Separates)}
+_HARMLESS = {"build", *roles.members(roles.Suits, roles.Separates, roles.Tightens, roles.Steers)}
 
 
 def stock(cls: C) -> C:

@@ -1,7 +1,16 @@
 """One plugin per solver, behind one small interface."""
 
 from formulations.milp import Milp, Rows
-from oddmodels.solvers.base import Availability, Capabilities, Job, Monitor, Outcome, Solver
+from oddmodels.solvers.base import (
+    Advice,
+    Availability,
+    Capabilities,
+    Job,
+    Monitor,
+    Outcome,
+    Solver,
+    TreeNode,
+)
 from oddmodels.solvers.registry import (
     get_solver,
     register_solver,
@@ -11,6 +20,7 @@ from oddmodels.solvers.registry import (
 )
 
 __all__ = [
+    "Advice",
     "Availability",
     "Capabilities",
     "Job",
@@ -19,6 +29,7 @@ __all__ = [
     "Outcome",
     "Rows",
     "Solver",
+    "TreeNode",
     "get_solver",
     "register_solver",
     "require_solver",

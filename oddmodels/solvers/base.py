@@ -29,6 +29,12 @@ class Capabilities:
         It polls `Monitor.stopped`. Otherwise it always runs in a process that can be killed.
     external
         It runs a program of its own, and kills that when told to stop or when time is up.
+    node_cuts
+        It follows `Monitor.advise` at the nodes of its tree, down to `Job.node_depth`.
+    node_depths
+        It knows the depth of those nodes, and does not estimate it.
+    priorities
+        It honours `Job.priorities`.
     """
 
     start: bool = False
@@ -37,6 +43,9 @@ class Capabilities:
     seed: bool = False
     interruptible: bool = False
     external: bool = False
+    node_cuts: bool = False
+    node_depths: bool = False
+    priorities: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,11 +77,15 @@ class Job:
     log
         Whether to pass the solver's output to `Monitor.log`.
     lazy
-        Whether `Monitor.separate` holds further constraints.
+        Whether `Monitor.separate` or `Advice.lazy` holds further constraints.
     options
         Native options, to be applied last.
     kept
         Where a plugin may keep things, such as a basis, for the next job of the same session.
+    node_depth
+        The deepest node at which to call `Monitor.advise`. The root has depth 0, so -1 is never.
+    priorities
+        A whole number from 0 for each column, the highest to be branched on first, or None.
     """
 
     milp: Milp
@@ -86,6 +99,8 @@ class Job:
     lazy: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
     kept: dict[str, Any] = field(default_factory=dict)
+    node_depth: float = -1
+    priorities: np.ndarray | None = None
 
     def seconds_left(self) -> float:
         """The wall time that remains, from 0.001 to 1e6. Ask just before the solver starts."""
@@ -118,6 +133,39 @@ class Outcome:
     nodes: int | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class TreeNode:
+    """The LP's point at a node of a solver's tree. `number` changes when the node does."""
+
+    x: np.ndarray
+    number: int
+    depth: int
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    """
+    What the library has for a solver at a node. Rows hold in the whole tree.
+
+    Attributes
+    ----------
+    cuts
+        Rows that remove no feasible point, or None.
+    lazy
+        Rows that may remove some, or None. They come only when `Job.lazy` is set.
+    solution
+        A feasible point that beats the solver's own, or None.
+    """
+
+    cuts: Rows | None = None
+    lazy: Rows | None = None
+    solution: np.ndarray | None = None
+
+
+def _no_advice(_: TreeNode) -> Advice:
+    return Advice()
+
+
 def _ignore(_: Any) -> None:
     return None
 
@@ -129,7 +177,8 @@ class Monitor:
 
     `incumbent` takes each better point, `bound` each better bound and `log` each line of output.
     `stopped` says whether to stop now. `separate` returns the rows that a point violates, or None.
-    `started` takes the process of a solver that has one, so that it can be paused.
+    `started` takes the process of a solver that has one, so that it can be paused. `advise` is
+    asked at fractional nodes.
     """
 
     incumbent: Callable[[np.ndarray], None] = _ignore
@@ -138,6 +187,7 @@ class Monitor:
     stopped: Callable[[], bool] = bool
     separate: Callable[[np.ndarray], Rows | None] = _ignore
     started: Callable[[Child], None] = _ignore
+    advise: Callable[[TreeNode], Advice] = _no_advice
 
 
 @runtime_checkable

@@ -45,7 +45,9 @@ class Cbc:
     """CBC 2.10. `executable` is a path, or a name on PATH."""
 
     name = "cbc"
-    capabilities = Capabilities(True, threads=True, seed=True, interruptible=True, external=True)
+    capabilities = Capabilities(
+        True, threads=True, seed=True, interruptible=True, external=True, priorities=True
+    )
 
     def __init__(self, executable: str = "cbc") -> None:
         self.executable = executable
@@ -98,6 +100,11 @@ class Cbc:
                 values = enumerate([*job.start.tolist(), 1.0])
                 (folder / "start").write_text("".join(f"{j} c{j} {v!r}\n" for j, v in values))
                 command += ["-mipstart", "start"]
+            if job.priorities is not None:
+                ranks = job.priorities.max() + 1 - job.priorities  # CBC takes the lowest first
+                lines = (f"c{j},{ranks[j]}\n" for j in np.flatnonzero(job.milp.integer))
+                (folder / "priorities").write_text("name,priority\n" + "".join(lines))
+                command += ["-priorityIn", "priorities"]
             settings = self.settings(job)  # less time is left now
             for option, value in settings.items():
                 word = {True: "on", False: "off"}[value] if isinstance(value, bool) else str(value)

@@ -152,7 +152,6 @@ def _as_pyomo(milp: Milp) -> Any:
     def finite(value: float) -> float | None:
         return float(value) if math.isfinite(value) else None
 
-    matrix = milp.rows.matrix
     with collector_paused():
         model = pyo.ConcreteModel()
         model.x = pyo.Var(
@@ -164,8 +163,8 @@ def _as_pyomo(milp: Milp) -> Any:
 
         @model.Constraint(range(len(milp.rows)))
         def row(_, r):
-            span = slice(matrix.indptr[r], matrix.indptr[r + 1])
-            body = dot(matrix.data[span].tolist(), (x[j] for j in matrix.indices[span]))
+            columns, weights = milp.rows.row(r)
+            body = dot(weights, (x[j] for j in columns))
             low, high = finite(milp.rows.lower[r]), finite(milp.rows.upper[r])
             return body == low if low == high else (low, body, high)
 

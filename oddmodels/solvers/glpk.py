@@ -106,7 +106,7 @@ class Glpk:
 
 
 def _write_start(path: Path, milp: Milp, x: np.ndarray) -> None:
-    x = np.where(milp.integer, np.round(x), x)
+    x = milp.rounded(x)
     lines = [f"s mip {len(milp.rows)} {len(x)} f {milp.objective(x)!r}"]
     lines += [f"i {i} {value!r}" for i, value in enumerate((milp.rows.matrix @ x).tolist(), 1)]
     lines += [f"j {j} {value!r}" for j, value in enumerate(x.tolist(), 1)]

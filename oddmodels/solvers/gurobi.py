@@ -9,7 +9,15 @@ import numpy as np
 
 from formulations.errors import SolverError, unknown
 from formulations.milp import Rows
-from oddmodels.solvers.base import Availability, Capabilities, Guard, Job, Monitor, Outcome
+from oddmodels.solvers.base import (
+    Availability,
+    Capabilities,
+    Guard,
+    Job,
+    Monitor,
+    Outcome,
+    TreeNode,
+)
 
 _STOPS = {2: "finished", 3: "infeasible", 9: "time_limit", 11: "interrupt"}
 _STOPS |= dict.fromkeys((6, 7, 8, 10, 15, 16, 17), "solver_limit")
@@ -36,10 +44,18 @@ def _availability() -> Availability:
 
 
 class Gurobi:
-    """Gurobi, with lazy constraints."""
+    """Gurobi, with lazy constraints, user cuts and priorities."""
 
     name = "gurobi"
-    capabilities = Capabilities(True, lazy_cuts=True, threads=True, seed=True, interruptible=True)
+    capabilities = Capabilities(
+        True,
+        lazy_cuts=True,
+        threads=True,
+        seed=True,
+        interruptible=True,
+        node_cuts=True,
+        priorities=True,
+    )
 
     def availability(self) -> Availability:
         return _availability()
@@ -72,6 +88,8 @@ class Gurobi:
             model.addMConstr(matrix, x, sense, side)
         if job.start is not None:
             x.Start = job.start
+        if job.priorities is not None:
+            x.BranchPriority = job.priorities
         common = {
             "LogToConsole": 0,
             "OutputFlag": 1,  # the log is the only place where Gurobi confirms a start
@@ -80,6 +98,7 @@ class Gurobi:
             "Threads": job.threads,
             "Seed": job.seed,
             "LazyConstraints": int(job.lazy),
+            "PreCrush": int(job.node_depth >= 0),  # or cuts may not fit the presolved model
             "TimeLimit": job.seconds_left(),
         }
         known = {name.lower(): name for name in dir(gp.GRB.Param) if name[0] != "_"}
@@ -93,6 +112,24 @@ class Gurobi:
 
         variables, confirmed = x.tolist(), []
 
+        def add(rows: Rows | None, how: Any) -> None:
+            for matrix, sense, sides in _one_sided(rows) if rows else ():
+                one_sided = Rows(matrix, sides, sides)
+                for r, side in enumerate(sides):
+                    columns, weights = one_sided.row(r)
+                    how(gp.LinExpr(weights, [variables[j] for j in columns]), sense, side)
+
+        def at_node() -> None:
+            number = int(model.cbGet(where.MIPNODE_NODCNT))
+            depth = (number + 1).bit_length() - 1  # not told; this is its depth in a full tree
+            if depth <= job.node_depth and model.cbGet(where.MIPNODE_STATUS) == gp.GRB.OPTIMAL:
+                point = np.array(model.cbGetNodeRel(variables))
+                advice = monitor.advise(TreeNode(point, number, depth))
+                add(advice.cuts, model.cbCut)
+                add(advice.lazy, model.cbLazy)
+                if advice.solution is not None:
+                    model.cbSetSolution(variables, advice.solution.tolist())
+
         def callback(model: Any, at: int) -> None:
             if at == where.MESSAGE:
                 line = model.cbGet(where.MSG_STRING).rstrip("\n")
@@ -105,15 +142,9 @@ class Gurobi:
                 cuts = monitor.separate(point) if job.lazy else None
                 if cuts is None:
                     monitor.incumbent(point)
-                    return
-                for matrix, sense, sides in _one_sided(cuts):
-                    for r, side in enumerate(sides):
-                        span = slice(matrix.indptr[r], matrix.indptr[r + 1])
-                        terms = (
-                            matrix.data[span].tolist(),
-                            [variables[j] for j in matrix.indices[span]],
-                        )
-                        model.cbLazy(gp.LinExpr(*terms), sense, side)
+                add(cuts, model.cbLazy)
+            elif at == where.MIPNODE and job.node_depth >= 0:
+                at_node()
             else:
                 if at == where.MIP:
                     # While it fills a pool, Gurobi's bound speaks of the solutions still missing.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ _STOPS = {
     "kObjectiveTarget": "solver_limit",
     "kMemoryLimit": "solver_limit",
 }
+_thread = threading.local()
 
 
 def load(milp: Milp) -> Any:
@@ -41,6 +43,21 @@ def load(milp: Milp) -> Any:
     if status == highspy.HighsStatus.kError:
         raise SolverError("HiGHS refused the model. Look for huge or NaN coefficients in it.")
     return highs
+
+
+def _run(highs: Any) -> None:
+    """A thread's pool keeps its size unless reset, which a solve inside a callback must not do."""
+    if getattr(_thread, "solving", False):
+        highs.setOptionValue("threads", 0)
+        highs.run()
+        return
+    _thread.solving = True
+    try:
+        highs.resetGlobalScheduler(True)
+        highs.run()
+        highs.resetGlobalScheduler(True)
+    finally:
+        _thread.solving = False
 
 
 def _resume(highs: Any, basis: Any) -> None:
@@ -99,8 +116,6 @@ class Highs:
         return highs
 
     def solve(self, job: Job, monitor: Monitor) -> Outcome:
-        import highspy
-
         highs = self.configured(job)
         first: list[np.ndarray] = []
         cutoff = highs.getOptionValue("objective_bound")[1]  # nothing above it is looked at
@@ -120,12 +135,12 @@ class Highs:
         highs.cbMipInterrupt.subscribe(
             lambda event: guard(polled, True)(event) and event.interrupt()
         )
+        if not job.milp.integer.any():
+            stopped = guard(monitor.stopped, True)
+            highs.cbSimplexInterrupt.subscribe(lambda event: stopped() and event.interrupt())
         if job.log:
             highs.cbLogging.subscribe(guard(lambda event: monitor.log(event.message.rstrip("\n"))))
-        # The thread count is fixed once per process, unless the scheduler is reset.
-        highspy.Highs.resetGlobalScheduler(True)
-        highs.run()
-        highspy.Highs.resetGlobalScheduler(True)
+        _run(highs)
         guard.reraise()
 
         status, info = highs.getModelStatus(), highs.getInfo()

@@ -24,6 +24,8 @@ SOLVERS = Registry(
     },
 )
 
+_SHOWN = ("start", "lazy_cuts", "node_cuts", "priorities", "threads", "seed")
+
 
 def register_solver(plugin: Solver) -> None:
     """Make a plugin valid under its `name`, in calls, configs and grids."""
@@ -84,7 +86,7 @@ def solver_table() -> pd.DataFrame:
                 "installed": found.installed,
                 "licensed": found.installed and found.licensed,
                 "version": found.version,
-                **{what: getattr(can, what) for what in ("start", "lazy_cuts", "threads", "seed")},
+                **{what: getattr(can, what) for what in _SHOWN},
                 "note": found.licence_note if found.installed else found.how_to_get,
             }
         )

@@ -11,7 +11,16 @@ from typing import Any
 import numpy as np
 
 from formulations.errors import SolverError, unknown
-from oddmodels.solvers.base import Availability, Capabilities, Guard, Job, Monitor, Outcome
+from formulations.milp import Rows
+from oddmodels.solvers.base import (
+    Availability,
+    Capabilities,
+    Guard,
+    Job,
+    Monitor,
+    Outcome,
+    TreeNode,
+)
 from oddmodels.solvers.program import write_mps
 
 _STOPS = {
@@ -24,10 +33,18 @@ _STOPS = {
 
 
 class Scip:
-    """SCIP, with lazy constraints."""
+    """SCIP, with lazy constraints, user cuts and priorities."""
 
     name = "scip"
-    capabilities = Capabilities(start=True, lazy_cuts=True, seed=True, interruptible=True)
+    capabilities = Capabilities(
+        start=True,
+        lazy_cuts=True,
+        seed=True,
+        interruptible=True,
+        node_cuts=True,
+        node_depths=True,
+        priorities=True,
+    )
 
     def availability(self) -> Availability:
         try:
@@ -97,6 +114,11 @@ class Scip:
             # Both reason from the rows present, and would remove optima that the cuts spare.
             common |= {"misc/usesymmetry": 0, "constraints/components/maxprerounds": 0}
             common["constraints/components/propfreq"] = -1
+        if job.node_depth >= 0:
+            _add_separator(model, variables, point, job.node_depth, monitor, guard)
+            common["separating/advice/expbackoff"] = 1  # or it runs only at depths 1, 4, 16...
+        for j in np.flatnonzero(job.priorities) if job.priorities is not None else ():
+            model.chgVarBranchPriority(variables[j], int(job.priorities[j]))
         for name, value in (
             common | {"limits/time": job.seconds_left()} | dict(job.options)
         ).items():
@@ -107,10 +129,7 @@ class Scip:
             except (ValueError, TypeError):
                 raise SolverError(f"SCIP refuses the value {value!r} for {name!r}.") from None
         if job.start is not None:
-            start = model.createSol()
-            for j in np.flatnonzero(job.start):
-                model.setSolVal(start, variables[j], job.start[j])
-            model.addSol(start)
+            model.addSol(_solution(model, variables, job.start))
 
         model.optimizeNogil()
         guard.reraise()
@@ -133,6 +152,57 @@ def _interrupt(model: Any) -> None:
         model.interruptSolve()
 
 
+def _solution(model: Any, variables: list[Any], x: np.ndarray) -> Any:
+    solution = model.createOrigSol()
+    for j in np.flatnonzero(x):
+        model.setSolVal(solution, variables[j], x[j])
+    return solution
+
+
+def _add_separator(
+    model: Any,
+    variables: list[Any],
+    point: Callable[[Any], np.ndarray],
+    deepest: float,
+    monitor: Monitor,
+    guard: Guard,
+) -> None:
+    from pyscipopt import SCIP_RESULT, Sepa
+
+    def add(rows: Rows, r: int) -> bool:
+        """Add a row, and say whether it proves the node infeasible."""
+        sides = (side if math.isfinite(side) else None for side in (rows.lower[r], rows.upper[r]))
+        row = model.createEmptyRowSepa(separator, "advice", *sides, local=False)
+        model.cacheRowExtensions(row)
+        for j, weight in zip(*rows.row(r)):
+            model.addVarToRow(row, model.getTransformedVar(variables[j]), weight)
+        model.flushRowExtensions(row)
+        infeasible = model.addCut(row, forcecut=True)
+        if not infeasible:
+            model.addPoolCut(row)
+        model.releaseRow(row)
+        return infeasible
+
+    def separate() -> dict[str, Any]:
+        if model.getDepth() > deepest:
+            return {"result": SCIP_RESULT.DIDNOTRUN}
+        node = TreeNode(point(None), model.getCurrentNode().getNumber(), model.getDepth())
+        advice = monitor.advise(node)
+        if advice.solution is not None:
+            model.trySol(_solution(model, variables, advice.solution), printreason=False)
+        parts = [rows for rows in (advice.cuts, advice.lazy) if rows]
+        if any(add(rows, r) for rows in parts for r in range(len(rows))):
+            return {"result": SCIP_RESULT.CUTOFF}
+        return {"result": SCIP_RESULT.SEPARATED if parts else SCIP_RESULT.DIDNOTFIND}
+
+    class Advised(Sepa):
+        def sepaexeclp(self):
+            return guard(separate, {"result": SCIP_RESULT.DIDNOTRUN})()
+
+    separator = Advised()
+    model.includeSepa(separator, "advice", "", priority=10**6, freq=1, maxbounddist=1.0)
+
+
 def _add_lazy_rows(
     model: Any,
     variables: list[Any],
@@ -152,9 +222,7 @@ def _add_lazy_rows(
         if cuts is None:
             return {"result": SCIP_RESULT.FEASIBLE}
         for r in range(len(cuts)):
-            span = slice(cuts.matrix.indptr[r], cuts.matrix.indptr[r + 1])
-            terms = zip(cuts.matrix.data[span].tolist(), cuts.matrix.indices[span])
-            body = quicksum(weight * variables[j] for weight, j in terms)
+            body = quicksum(weight * variables[j] for j, weight in zip(*cuts.row(r)))
             if math.isfinite(cuts.lower[r]):
                 model.addCons(body >= cuts.lower[r])
             if math.isfinite(cuts.upper[r]):

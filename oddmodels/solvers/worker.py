@@ -16,7 +16,7 @@ from oddmodels.solvers.base import Job, Monitor, Outcome, Solver
 from oddmodels.solvers.supervision import Supervision
 
 #: The members of `Monitor` whose answer the solver waits for.
-_QUESTIONS = ("separate",)
+_QUESTIONS = ("separate", "advise")
 
 
 class Worker:
