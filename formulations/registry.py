@@ -98,7 +98,7 @@ class Registry:
             factory = takes = entry
         elif not options:
             return self.require(name, entry)
-        elif dataclasses.is_dataclass(entry):
+        elif hasattr(entry, "__dataclass_fields__"):
             factory, takes = functools.partial(dataclasses.replace, entry), type(entry)
         elif callable(entry):
             factory, takes = functools.partial(functools.partial, entry), entry

@@ -87,7 +87,7 @@ class Config(Declared):
         if self.depth is not None:
             settings["skeleton"] = Skeleton.tree(self.depth)
         elif isinstance(self.skeleton, int | str):
-            settings["skeleton"] = Skeleton.layered(self.skeleton)
+            settings["skeleton"] = Skeleton.layered(str(self.skeleton))
         if isinstance(self.cost_matrix, Mapping):
             settings["cost_matrix"] = _by_pair(self.cost_matrix)
         if self.objective is not None:
@@ -142,8 +142,6 @@ def written(value: Any) -> Any:
         return table
     if isinstance(value, list | tuple):
         return [written(item) for item in value]
-    if hasattr(value, "widths"):
-        return str(value)
     return value.tolist() if hasattr(value, "tolist") else value
 
 

@@ -76,7 +76,7 @@ class ODDClassifier(DiagramClassifier, Declared):
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         settings = {name: getattr(self, name) for name in options_for("estimator", "solve")}
-        shown = {"progress": self.verbose == 1, "log": self.verbose > 1}
+        shown: dict[str, Any] = {"progress": self.verbose == 1, "log": self.verbose > 1}
         result = solve(problem, seed=int(seed), **settings, **shown)
         interrupted = result.stop_reason == "interrupt"
         if result.diagram is not None or not interrupted:

@@ -21,7 +21,7 @@ def importances(diagram: Diagram, problem: Problem, weights: np.ndarray) -> np.n
 
     routing, gains = route(diagram, problem.X), np.zeros(problem.X.shape[1])
     for u, node in diagram.nodes.items():
-        rows, features = routing.rows_at(u), list(node.split.features)
+        rows, features = routing.rows_at(u), np.array(node.split.features)
         gain = impurity(rows) - impurity(routing.rows[u, 0]) - impurity(routing.rows[u, 1])
         if gain > 1e-12 * weights.sum():
             values = problem.X[np.ix_(rows, features)] * node.split.weights

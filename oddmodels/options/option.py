@@ -102,6 +102,7 @@ def with_fields(
         for name, default in added.items():
             setattr(cls, name, dataclasses.field(default=default, kw_only=True))
         cls.__annotations__ = own | dict.fromkeys(added, "Any")
-        return dataclasses.dataclass(**settings)(cls)
+        dataclasses.dataclass(**settings)(cls)
+        return cls
 
     return decorate

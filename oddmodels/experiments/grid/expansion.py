@@ -90,27 +90,7 @@ class Grid:
             raise InputError('The grid names no data. Add a line such as data = ["iris", "wine"].')
         if "alpha" in given and "split_cost" in given:
             raise InputError("Give alpha or split_cost, not both: each sets the cost of a node.")
-        values = {}
-        for key, option in keys.AXES.items():
-            value = given.get(key, None if RIVALS.get(key) in given else option.default)
-            if not (chosen := _axis(value, option.kind.lists)):
-                raise InputError(f"{key} is an empty list, which leaves nothing to run.")
-            may_lack = key in RIVALS or key in _PIECES
-            values[key] = [None if v is None and may_lack else option.check(v) for v in chosen]
-        values["cost_matrix"] = written(values["cost_matrix"])
-        values["rules"] = [rules or [] for rules in values["rules"]]
-
-        for key, kind in keys.SHARED.items():
-            if options := underscored(given.get(key) or {}, None, f" in {key}"):
-                named = [name_and_options(kind, value) for value in values[kind]]
-                values[kind] = [{"name": name} | options | own for name, own in named]
-        for kind in _PIECES:
-            named = ["none" if value is None else value for value in values[kind]]
-            # The default objective is no piece, and so no part of a run's key.
-            values[kind] = [
-                None if (kind, value) == ("objective", "none") else self._pieces.get(kind, value)
-                for value in named
-            ]
+        values = self._with_pieces(_checked(given), given)
         slots = keys.ABLATE.check(given.get("ablate", ()))
         formulations = _ablated(values.pop("formulation"), slots)
         values["data"] = [s for e in values["data"] for s in sources(e, self._reader, self._base)]
@@ -122,13 +102,29 @@ class Grid:
             folds = Partition.parse(text).folds
             parts += [{"partition": text, "fold": k if folds > 1 else None} for k in range(folds)]
         repeats = self._whole["repeats"]
-        size = repeats * math.prod(map(len, [shapes, parts, formulations, *values.values()]))
+        size = repeats * math.prod(len(a) for a in [shapes, parts, formulations, *values.values()])
         if size > MAX_RUNS:
             raise InputError(f"The grid has {size:,} runs, above {MAX_RUNS:,}. Shorten an axis.")
         again = [{"repeat": r if repeats > 1 else None} for r in range(repeats)]
         axes = {key: [{key: v} for v in vs] for key, vs in values.items()}
         axes["formulation"] = formulations
         return [parts, shapes, again, *(axes[key] for key in keys.AXES if key in axes)]
+
+    def _with_pieces(self, values: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+        """The values of each axis, with pieces in place of the names and tables of parts."""
+        made = {kind: ["none" if v is None else v for v in values[kind]] for kind in _PIECES}
+        for key, kind in keys.SHARED.items():
+            if options := underscored(given.get(key) or {}, None, f" in {key}"):
+                tables = [name_and_options(kind, value) for value in made[kind]]
+                made[kind] = [{"name": name} | options | own for name, own in tables]
+        # The default objective is no piece, and so no part of a run's key.
+        return values | {
+            kind: [
+                None if (kind, v) == ("objective", "none") else self._pieces.get(kind, v)
+                for v in vs
+            ]
+            for kind, vs in made.items()
+        }
 
     def _expand(self, method: str | None, given: dict[str, Any]) -> Iterator[Trial]:
         cold, auto = self._pieces.get("heuristic", "none"), self._pieces.get("formulation", "auto")
@@ -159,6 +155,20 @@ class Grid:
             min(run.limit, run.kill_after) * run.settings["threads"]
             for run in (self.runs if runs is None else runs)
         )
+
+
+def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The list of values of each axis, in their standard form."""
+    values: dict[str, Any] = {}
+    for key, option in keys.AXES.items():
+        value = given.get(key, None if RIVALS.get(key) in given else option.default)
+        if not (chosen := _axis(value, option.kind.lists)):
+            raise InputError(f"{key} is an empty list, which leaves nothing to run.")
+        may_lack = key in RIVALS or key in _PIECES
+        values[key] = [None if v is None and may_lack else option.check(v) for v in chosen]
+    values["cost_matrix"] = written(values["cost_matrix"])
+    values["rules"] = [rules or [] for rules in values["rules"]]
+    return values
 
 
 def _listed(value: Any) -> list[Any]:

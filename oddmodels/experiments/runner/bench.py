@@ -66,7 +66,7 @@ class Bench:
         if pieces["solver"] is not None and trial.pieces["solver"].identity not in self._warm:
             self._warm.add(trial.pieces["solver"].identity)
             warm_up(pieces["solver"])
-        options = config.solve_settings() | {
+        options: dict[str, Any] = config.solve_settings() | {
             "solver": pieces["solver"],
             "log": bool(trial.whole["log"]),
             "start": pieces["heuristic"],
