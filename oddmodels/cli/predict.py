@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import csv
-import re
 import sys
 
 from oddmodels.cli.flags import add_flags, given_flags
@@ -13,9 +12,6 @@ from oddmodels.options import options_for
 
 #: The model knows which columns it needs, and their types.
 _SETTLED = ("target", "drop", "attributes", "categorical")
-
-#: Signs alone, and signed numbers, which a spreadsheet does not run.
-_HARMLESS = re.compile(r"[+-]+|[+-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,21 +26,16 @@ def run(args: argparse.Namespace) -> int:
     """Print a header and then one label for each row."""
     from formulations.core import Diagram
     from oddmodels.data.unlabelled import read_rows
+    from oddmodels.experiments.formats import spreadsheet_text
 
     diagram = Diagram.load(args.model)
     rows, notes = read_rows(args.data, diagram, **given_flags(args))
     tell(*notes)
-    cells = [[_as_text(str(label))] for label in diagram.classes]
+    cells = [[spreadsheet_text(str(label))] for label in diagram.classes]
     predicted = diagram.route(rows).predicted
     if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow([_as_text(diagram.schema.target or "prediction")])
+    writer.writerow([spreadsheet_text(diagram.schema.target or "prediction")])
     writer.writerows(cells[k] for k in predicted.tolist())
     return 0
-
-
-def _as_text(cell: str) -> str:
-    """Put an apostrophe before anything that a spreadsheet would take for a formula."""
-    formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not _HARMLESS.fullmatch(cell)
-    return "'" * formula + cell

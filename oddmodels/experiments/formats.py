@@ -15,6 +15,9 @@ from formulations.runtime.files import replacing
 TIME_OUTS = "time_outs"
 _LEGEND = "n of the runs reached the time limit."
 
+#: Signs alone, and signed numbers, which a spreadsheet does not run.
+_HARMLESS = re.compile(r"[+-]+|[+-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?")
+
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
     **{"[": "{[}", "]": "{]}", "*": "{*}"},  # after a row's \\ they would be read as its options
@@ -37,9 +40,12 @@ def _latex_text(text: str) -> str:
     return "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
 
 
-def _spreadsheet_text(value: Any) -> Any:
-    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
-    return "'" + value if is_formula else value
+def spreadsheet_text(value: Any) -> Any:
+    """Put an apostrophe before any text that a spreadsheet would take for a formula."""
+    if not isinstance(value, str) or _HARMLESS.fullmatch(value):
+        return value
+    risky = value.lstrip().startswith(tuple("=+-@")) or value.startswith(tuple("\t\r\n"))
+    return "'" * risky + value
 
 
 def _cells(table: pd.DataFrame, escape: Any, mark: str) -> list[list[str]]:
@@ -66,11 +72,11 @@ def _is_numeric(table: pd.DataFrame) -> list[bool]:
 
 def to_csv(table: pd.DataFrame) -> str:
     """All digits. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = table.astype(object).map(_spreadsheet_text).where(table.notna(), None)
+    safe = table.astype(object).map(spreadsheet_text).where(table.notna(), None)
     columns = [
         (table if numeric else safe).iloc[:, j] for j, numeric in enumerate(_is_numeric(table))
     ]
-    header = [_spreadsheet_text(name) for name in table.columns]
+    header = [spreadsheet_text(name) for name in table.columns]
     return pd.concat(columns, axis=1).to_csv(index=False, header=header, lineterminator="\r\n")
 
 

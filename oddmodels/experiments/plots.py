@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from formulations.errors import InputError
+from oddmodels.plotting.painting.axes import axes_or_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -120,10 +121,7 @@ def _sideways() -> dict[str, Any]:
 
 
 def _axes(ax: Axes | None) -> Axes:
-    if ax is None:
-        import matplotlib.pyplot as plt
-
-        ax = plt.subplots(figsize=(7, 3.6), layout="constrained")[1]
+    ax = axes_or_new(ax, (7, 3.6))
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="0.9")
     ax.set_axisbelow(True)
