@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import Any
 
@@ -73,6 +74,22 @@ def random_diagram(problem: Problem, seed: int) -> Diagram:
             pass
         nodes[u] = Node(split(), *targets)
     return problem.diagram(nodes)
+
+
+def varied_diagrams(problem: Problem, seed: int, count: int = 15) -> list[Diagram]:
+    """Random diagrams that differ as far as they can in size, merges and pass-through nodes."""
+    by_traits: dict[tuple[int, int, bool], list[Diagram]] = {}
+    for draw in range(6 * count):
+        diagram = random_diagram(problem, 1000 * seed + draw)
+        nodes = diagram.nodes.values()
+        inner = [v for node in nodes for v in node.targets if not isinstance(v, Leaf)]
+        passes = any(node.split.is_constant and set(node.targets) & set(inner) for node in nodes)
+        by_traits.setdefault((len(inner) - len(set(inner)), len(nodes), passes), []).append(diagram)
+    # From both ends, so that a short list keeps the most merged diagrams and the smallest.
+    kinds = sorted(by_traits)
+    kinds = list(dict.fromkeys(itertools.chain(*zip(reversed(kinds), kinds))))
+    in_turn = itertools.chain(*itertools.zip_longest(*(by_traits[kind] for kind in kinds)))
+    return [diagram for diagram in in_turn if diagram is not None][:count]
 
 
 def expect(condition: Any, message: str) -> None:

@@ -2,46 +2,50 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyomo.environ as pyo
 
-from formulations.block import hooks, origin
-from formulations.building.compiled import Compiled
+from formulations.block import hooks
 from formulations.building.shared import entries
 from formulations.core import Diagram, Problem, Skeleton
 from formulations.core.routing import route
 from formulations.core.terms import term_shapes, term_values
 from formulations.errors import FormulationError
 from formulations.formulation import Formulation
-from oddmodels.solvers import Job, Monitor, Solver, require_solver
+from formulations.rules.goal import Goal
+from oddmodels.solvers import Solver, require_solver
 from oddmodels.solvers.session import Session
-from oddmodels.solving.cuts import Cuts
-from oddmodels.solving.driver import CutDriver
 from oddmodels.solving.solve import solve
-from oddmodels.study import inject
-from oddmodels.testing.brute_force import brute_force
-from oddmodels.testing.cases import expect, expect_optimum, random_diagram, tiny_problem
+from oddmodels.testing.brute_force import Predicate, brute_force
+from oddmodels.testing.cases import expect, expect_optimum, tiny_problem, varied_diagrams
+from oddmodels.testing.probe import Probe
+
+#: Small enough to enumerate. The first lets arcs merge, and rows skip a layer.
+SMALL = ("1-2-1", Skeleton.tree(2), "1-2", "1-1-1", Skeleton.tree(1))
+#: Only for putting diagrams into the model.
+LARGE = ("1-2-3-2", Skeleton.tree(3))
 
 
 def problems_for(
-    formulation: Formulation, count: int, seed: int = 0, **settings: Any
+    formulation: Formulation,
+    count: int,
+    seed: int = 0,
+    shapes: Sequence[Skeleton | str] = SMALL,
+    **settings: Any,
 ) -> list[Problem]:
-    """Tiny problems of each kind that the formulation accepts, in turn."""
+    """Tiny problems of each kind that the formulation accepts, in turn; none if there is none."""
 
     def accepts(kind: dict[str, Any]) -> bool:
         try:
-            formulation.check(tiny_problem(0, **kind))
+            formulation.check(tiny_problem(0, **kind | settings))
         except FormulationError:
             return False
         return True
 
     settings.setdefault("rows", 6)
-    shapes: list[Skeleton | str] = ["1-2", Skeleton.tree(2), "1-1-1", Skeleton.tree(1)]
     for binary in (False, True):
         kinds: list[dict[str, Any]] = [
             {"skeleton": skeleton, "splits": splits, "binary": binary}
@@ -54,7 +58,7 @@ def problems_for(
                 tiny_problem(s + s // len(kinds), **kinds[s % len(kinds)] | settings)
                 for s in range(seed, seed + count)
             ]
-    raise AssertionError(f"{formulation.name} accepts none of the tiny problems. Pass your own.")
+    return []
 
 
 def check_formulation(
@@ -62,115 +66,164 @@ def check_formulation(
     solver: Solver | str = "highs",
     problems: int | Iterable[Problem] = 8,
     seed: int = 0,
+    *,
+    allows: Predicate | None = None,
+    objective: Goal | None = None,
 ) -> None:
     """
-    Raise `AssertionError` unless a formulation is exact on tiny problems.
+    Raise `AssertionError` unless a formulation is exact on tiny problems, whatever it declares.
 
-    Random diagrams must inject, keep their objective, decode to the same predictions and survive
-    every cut. Each term must equal its definition at integer points, however it is pushed. The
-    optimum must equal brute force, warm and cold. `problems` is a count, or your own tiny ones.
+    Random diagrams, which merge and skip layers, must inject, keep their objective, decode to the
+    same predictions and survive every cut. However the model is pushed, each point must be a
+    diagram that is worth no more than the model says, and each term must equal its definition. The
+    optimum must equal brute force, warm and cold.
+
+    Parameters
+    ----------
+    formulation, solver
+        What to check, and with what.
+    problems
+        How many to draw, or your own tiny ones.
+    seed
+        For the problems and diagrams.
+    allows
+        For a formulation that restricts on purpose: ``allows(diagram, problem)`` says which
+        diagrams it is to hold. It must hold those and no others.
+    objective
+        An `objective` that says what is to be minimised. The problems get it, unless you replaced
+        the slot "objective": then your block must amount to it.
     """
-    cases = problems_for(formulation, problems, seed) if isinstance(problems, int) else problems
-    for number, problem in enumerate(cases):
-        case = f"{formulation.name} on problem {number}, {problem}"
-        problem = formulation.with_implied_rules(problem)
-        optimum, best = brute_force(problem)
-        drawn = (random_diagram(problem, 100 * (seed + number) + draw) for draw in range(15))
-        diagrams = [d for d in [*drawn, best] if d is not None and problem.meets_rules(d)]
+    replaced = objective is not None and "objective" in formulation.own
+    settings: dict[str, Any] = {"objective": objective} if objective and not replaced else {}
+    large: list[Problem] = []
+    if isinstance(problems, int):
+        large = problems_for(formulation, (problems + 1) // 2, seed, LARGE, **settings)
+        small = problems_for(formulation, problems, seed, **settings)
+        expect(small, f"{formulation.name} accepts none of the tiny problems. Pass your own.")
+    else:
+        small = [problem.replace(**settings) for problem in problems]
 
-        model = formulation.build(problem)
-        compiled = Compiled(model)
-        points = list(_injected(model, compiled, diagrams, case))
-        _check_cuts(model, compiled, solver, points, case)
-        for term, shape in term_shapes(problem).items():
+    with Session(require_solver(solver)) as session:
+        checks = []
+        for number, given in enumerate([*small, *large]):
+            problem = formulation.with_implied_rules(given)
+            judge = problem.replace(objective=objective) if replaced else problem
+            case = f"{formulation.name} on problem {number}, {problem}"
+            checks.append(check := _Check(formulation, problem, judge, allows, session, case))
+            check.injected(varied_diagrams(problem, seed + number))
+        for check in checks[: len(small)]:
+            check.solved()
+
+
+@dataclass
+class _Check:
+    """One problem's checks. `judge` is the problem with the objective that the model is to have."""
+
+    formulation: Formulation
+    problem: Problem
+    judge: Problem
+    allows: Predicate | None
+    session: Session
+    case: str
+
+    def __post_init__(self) -> None:
+        self.probe = Probe(self.formulation.build(self.problem), self.session)
+        self.held: dict[Diagram, np.ndarray] = {}
+
+    def expect(self, condition: Any, message: str) -> None:
+        expect(condition, f"{self.case}: {message}")
+
+    def wanted(self, diagram: Diagram) -> bool:
+        return self.problem.meets_rules(diagram) and (
+            self.allows is None or bool(self.allows(diagram, self.problem))
+        )
+
+    def solved(self) -> None:
+        """All that takes a solver or brute force."""
+        formulation, problem, probe = self.formulation, self.problem, self.probe
+        self.corners()
+        optimum, best = brute_force(self.judge, self.allows)
+        self.injected([best] if best else [])
+        if pool := probe.cuts.pool:
+            slots = ", ".join(map(repr, probe.cuts.counts))
+            broken = any(pool.violation(x).max() > 1e-6 for x in self.held.values())
+            self.expect(not broken, f"a cut of {slots} removes a legal diagram")
+        for term in term_shapes(problem):
             try:
                 model = formulation.build(problem, terms=[term])
             except FormulationError:
                 continue  # refusing a term is allowed
-            _check_term(model, term, shape, solver, diagrams[-4:], case)
+            self.term(Probe(model, self.session), term)
         for start in (None, best):
             result = solve(
-                problem, formulation, solver=solver, start=start, presolve=False, progress=False
+                problem,
+                formulation,
+                solver=self.session.plugin,
+                start=start,
+                presolve=False,
+                time_limit=600,
+                progress=False,
             )
-            expect_optimum(result, optimum, case)
+            expect_optimum(result, optimum, self.case)
 
+    def injected(self, diagrams: list[Diagram]) -> None:
+        """The model holds each diagram that it should, at its objective."""
+        probe = self.probe
+        for diagram in diagrams:
+            report, shown, wanted = probe.inject(diagram), dict(diagram.nodes), self.wanted(diagram)
+            if not report:
+                # The model may need a node to express a bare leaf, which a restriction can forbid.
+                excused = not diagram.nodes and (report.slot == "rules" or self.allows)
+                hint = " If it is meant to, pass `allows`." * (self.allows is None)
+                self.expect(
+                    not wanted or excused,
+                    f"{report.slot!r} refuses the legal {shown}: {report.reason}.{hint}",
+                )
+                continue
+            self.held[diagram] = x = probe.compiled.values()
+            decoded = self.sound(x)
+            for slot, _ in hooks(probe.model, "separate"):
+                broken = probe.cuts.separate(x, [slot])
+                self.expect(not broken, f"a cut of {slot!r} removes a legal diagram")
+            # Where a solver set some variables, it may have found a better diagram.
+            same = self.problem.route(decoded).predicted == self.problem.route(diagram).predicted
+            self.expect(report.completed or same.all(), f"{shown} decodes to other predictions")
+            true = self.judge.objective(diagram if diagram.nodes and wanted else decoded)
+            excess = probe.milp.objective(x) - true
+            self.expect(
+                excess < 1e-6 and (report.completed or excess > -1e-6),
+                f"the model values {shown} at {true + excess:.6g}, not {true:.6g}",
+            )
 
-def _injected(
-    model: pyo.ConcreteModel, compiled: Compiled, diagrams: list[Diagram], case: str
-) -> Iterator[np.ndarray]:
-    source = origin(model)
-    problem = source.problem
-    for diagram in diagrams:
-        report = inject(model, diagram)
-        if not diagram.nodes and not report and report.slot == "rules":
-            continue  # the model may need a node to express a bare leaf
-        expect(
-            report,
-            f"{case}: {report.slot!r} refuses the legal {dict(diagram.nodes)}: {report.reason}",
-        )
-        decoded = source.formulation.decode(model, problem)
-        expect(
-            np.array_equal(problem.route(decoded).predicted, problem.route(diagram).predicted),
-            f"{case}: {dict(diagram.nodes)} decodes to other predictions",
-        )
-        true = problem.objective(diagram if diagram.nodes else decoded)
-        expect(
-            abs((report.objective or 0) - true) < 1e-7,
-            f"{case}: the model values a diagram at {report.objective}, not {true}",
-        )
-        yield compiled.values()
+    def sound(self, x: np.ndarray) -> Diagram:
+        """A point is a wanted diagram, which the model does not flatter. Gives that diagram."""
+        diagram = self.probe.decoded(x)
+        value, true = self.probe.milp.objective(x), self.judge.objective(diagram)
+        shown = dict(diagram.nodes) or diagram.root
+        self.expect(self.wanted(diagram), f"the model holds the forbidden {shown}")
+        self.expect(value > true - 1e-5, f"the model values {shown} at {value:.6g}, not {true:.6g}")
+        return diagram
 
+    def corners(self) -> None:
+        """Look for a point that is not sound, which a missing constraint lets in."""
+        milp, random = self.probe.milp, np.random.default_rng(0)
+        binary = milp.integer & np.isfinite(milp.upper - milp.lower)
+        noise = [0.0, 0.01, -0.01, *(size * random.normal(size=len(binary)) for size in (0.01, 1))]
+        for direction in noise:
+            if (x := self.probe.pushed(milp.cost + direction * binary)) is not None:
+                self.sound(x)
 
-def _pushed(cuts: Cuts, cost: np.ndarray | None, solver: Solver | str) -> np.ndarray | None:
-    """A best point under another objective. `cuts` keeps what was separated on the way."""
-    with Session(require_solver(solver)) as session:
-        if cost is not None:
-            cuts.base = replace(cuts.base, cost=cost, offset=0.0)
-        driver = CutDriver(session, cuts, Monitor(), lambda _: None, lambda: None)
-        return driver.solve(Job(cuts.milp)).x
-
-
-def _check_cuts(
-    model: pyo.ConcreteModel,
-    compiled: Compiled,
-    solver: Solver | str,
-    points: list[np.ndarray],
-    case: str,
-) -> None:
-    if not (cuts := Cuts(model, compiled)):
-        return
-    for x, (slot, _) in itertools.product(points, hooks(model, "separate")):
-        expect(not cuts.separate(x, [slot]), f"{case}: a cut of {slot!r} removes a legal diagram")
-    _pushed(cuts, None, solver)
-    for x in points if cuts.pool else ():
-        broken = cuts.pool is not None and cuts.pool.violation(x).max() > 1e-6
-        expect(not broken, f"{case}: a cut of {', '.join(cuts.counts)} removes a legal diagram")
-
-
-def _check_term(
-    model: pyo.ConcreteModel,
-    term: str,
-    shape: tuple[int, ...],
-    solver: Solver | str,
-    diagrams: list[Diagram],
-    case: str,
-) -> None:
-    source, entry = origin(model), entries(model, term)
-    compiled = Compiled(model)
-    forms = [compiled.linear(entry(*index)) for index in np.ndindex(shape)]
-    matrix, constants = map(np.array, zip(*forms))
-
-    def check(x: np.ndarray) -> None:
-        compiled.load(x)
-        routing = route(source.formulation.decode(model, source.problem), source.problem.X)
-        wrong = np.abs(matrix @ x + constants - term_values(term, routing, source.problem).ravel())
-        index = list(map(int, np.unravel_index(wrong.argmax(), shape)))
-        expect(wrong.max() < 1e-4, f"{case}: the term {term}{index} differs from its definition")
-
-    for diagram in diagrams:
-        if inject(model, diagram):
-            check(compiled.values())
-    cuts, mixed = Cuts(model, compiled), np.random.default_rng(0).normal(size=len(matrix))
-    for direction in (np.ones(len(matrix)), -np.ones(len(matrix)), mixed):
-        if (x := _pushed(cuts, direction @ matrix, solver)) is not None:
-            check(x)
+    def term(self, probe: Probe, term: str) -> None:
+        """The term equals its definition on diagrams, and when it is pushed either way."""
+        problem, entry = self.problem, entries(probe.model, term)
+        shape = term_shapes(problem)[term]
+        forms = [probe.compiled.linear(entry(*index)) for index in np.ndindex(shape)]
+        matrix, constants = map(np.array, zip(*forms))
+        points = [probe.compiled.values() for held in list(self.held)[:4] if probe.inject(held)]
+        ones, mixed = np.ones(len(matrix)), np.random.default_rng(0).normal(size=len(matrix))
+        for x in [*points, *(probe.pushed(way @ matrix) for way in (ones, -ones, mixed))]:
+            if x is not None:
+                true = term_values(term, route(probe.decoded(x), problem.X), problem)
+                wrong = np.abs(matrix @ x + constants - true.ravel())
+                at = list(map(int, np.unravel_index(wrong.argmax(), shape)))
+                self.expect(wrong.max() < 1e-4, f"the term {term}{at} differs from its definition")

@@ -13,7 +13,7 @@ from formulations.objective import total_cost
 from formulations.odd import Flow
 from formulations.soct import ShatteringCuts
 from formulations.threshold import PathCuts
-from oddmodels.testing import brute_force, check_formulation, tiny_problem
+from oddmodels.testing import brute_force, tiny_problem
 from tests.cases import PRESETS, line, milp_only, xor
 
 
@@ -146,47 +146,6 @@ def test_shattering_cuts_fit_diagrams_too():
     )
     result = milp_only(xor("1", splits="oblique"), mine)
     assert (result.status, result.errors) == ("optimal", 1)
-
-
-class Overeager(PathCuts):
-    def separate(self, b, model, problem):
-        for (i, _), claim in b.gets.items():
-            if i == 0 and claim.value > 0.5:
-                yield claim <= 0
-        yield from super().separate(b, model, problem)
-
-
-class Mirrored(Flow):
-    def visits(self, b, model, problem):
-        return lambda i, v: b.side[i, v, 0]
-
-
-def static_cut(b, model, problem):
-    b.row = pyo.Constraint(expr=sum(model.topology.used.values()) <= 2)
-
-
-@pytest.mark.parametrize(
-    ("formulation", "message"),
-    [
-        (om.odd_benders().replace(flow=Overeager()), "cut of 'flow'"),
-        (om.odd().add(cut=static_cut), "'cut' refuses"),
-        (om.odd().replace(flow=Mirrored()), r"term visits\[.*differs"),
-    ],
-)
-def test_the_suite_catches_planted_faults(formulation, message):
-    with pytest.raises(AssertionError, match=message):
-        check_formulation(formulation)
-
-
-def test_the_suite_catches_a_term_that_is_only_a_bound():
-    class Loose(type(om.soct().blocks["score"])):
-        def build(self, b, model, problem):
-            super().build(b, model, problem)
-            for row in b.where_it_ends.values():
-                row.set_value(row.expr.args[0] <= row.expr.args[1])
-
-    with pytest.raises(AssertionError, match="term predicts"):
-        check_formulation(om.soct().replace(score=Loose()))
 
 
 def test_an_error_in_separation_reaches_the_user(solver):

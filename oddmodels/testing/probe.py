@@ -1,0 +1,54 @@
+"""A built model, with the means to put a diagram in it and to push it to its corners."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pyomo.environ as pyo
+
+from formulations.block import origin
+from formulations.building.compiled import Compiled
+from formulations.core import Diagram
+from formulations.errors import InputError
+from formulations.milp import Milp
+from oddmodels.solvers import Job, Monitor
+from oddmodels.solvers.session import Session
+from oddmodels.solving.cuts import Cuts
+from oddmodels.solving.driver import CutDriver
+from warmstart.inject import Injection, inject
+
+
+class Probe:
+    """Every point that it finds meets the required cuts, which collect in `cuts.pool`."""
+
+    def __init__(self, model: pyo.ConcreteModel, session: Session) -> None:
+        self.model, self.session = model, session
+        self.compiled = Compiled(model)
+        self.milp = self.compiled.milp
+        self.cuts = Cuts(model, self.compiled)
+
+    def solve(self, milp: Milp) -> np.ndarray | None:
+        """A best point of the model under other bounds or costs, or None if it has none."""
+        self.cuts.base = milp
+        driver = CutDriver(self.session, self.cuts, Monitor(), lambda _: None, lambda: None)
+        return driver.solve(Job(self.cuts.milp)).x
+
+    def pushed(self, cost: np.ndarray) -> np.ndarray | None:
+        """A best point under another objective."""
+        return self.solve(replace(self.milp, cost=cost, offset=0.0))
+
+    def inject(self, diagram: Diagram) -> Injection:
+        """Give the variables a diagram's values, solving for those that no block assigns."""
+        return inject(self.model, diagram, self.solve, self.compiled)
+
+    def decoded(self, x: np.ndarray) -> Diagram:
+        """The diagram at a point, numbered as the model numbers it."""
+        self.compiled.load(np.where(self.milp.integer, np.round(x), x))
+        source = origin(self.model)
+        try:
+            return source.formulation.decode(self.model, source.problem)
+        except InputError as error:
+            raise AssertionError(
+                f"{source.formulation.name} on {source.problem}: a point is no diagram. {error}"
+            ) from error
