@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linprog
@@ -12,7 +14,7 @@ from scipy.optimize import linprog
 from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.forms import Forms
 from formulations.core.rule_rows import TOLERANCE
-from formulations.core.terms import vertex
+from formulations.core.terms import term_shapes, vertex
 
 #: A plain statement of which diagrams count.
 Predicate = Callable[[Diagram, Problem], bool]
@@ -59,15 +61,25 @@ def brute_force(problem: Problem, allows: Predicate | None = None) -> tuple[floa
     search = _Enumeration(problem, allows)
     everything = (1 << len(problem.X)) - 1
     for leaf in search.leaves:
-        search.judge({}, {leaf: everything}, search.loss[everything][leaf.index], leaf)
+        exits = search.exits[leaf.index][everything]
+        search.judge(_Partial({}, {}, search.loss[everything][leaf.index], exits), leaf)
     # Small diagrams first: their objectives prune the enumeration of the large ones.
     for most in range(1, len(problem.skeleton.nodes) + 1) if len(search.leaves) > 1 else ():
-        search.extend(0, {}, {0: everything}, 0.0, most, set())
+        search.extend(_Partial({}, {0: everything}, 0.0, 0 * search.constant), most, set())
     return search.best, search.winner
 
 
+class _Partial(NamedTuple):
+    """The nodes so far, the rows that wait at later nodes, and what cost and forms have got."""
+
+    nodes: dict[int, Node]
+    waiting: dict[int, int]
+    spent: float
+    values: np.ndarray
+
+
 class _Enumeration:
-    """Sets of rows are bit masks, and `reach` holds the set at each node and leaf."""
+    """Sets of rows are bit masks. The forms are the rules' rows, then the objective's pieces."""
 
     def __init__(self, problem: Problem, allows: Predicate | None) -> None:
         self.problem, self.allows = problem, allows
@@ -78,102 +90,88 @@ class _Enumeration:
             (split, sum(1 << i for i in np.flatnonzero(split.is_positive(problem.X)).tolist()))
             for split in all_splits(problem)
         ]
-        rows = problem.rows
-        self.members = [[i for i in rows if mask >> i & 1] for mask in range(1 << len(rows))]
+        members = np.arange(1 << len(problem.X))[:, None] >> np.array(problem.rows) & 1
         # Costs may be negative, so each row pays its least at the outset.
         least = problem.cost.min(axis=1, keepdims=True)
         self.floor, self.node_cost = float(least.sum()), problem.node_cost.tolist()
-        self.loss = [(problem.cost - least)[some].sum(axis=0).tolist() for some in self.members]
+        self.loss = (members @ (problem.cost - least)).tolist()
 
         parts = [problem.rule_rows.forms]
         if problem.pieces:
             parts += [problem.pieces.numerators, problem.pieces.denominators]
         forms = Forms.stack(parts)
         self.constant = forms.constant
-        self.dense = {term: matrix.toarray().T for term, matrix in forms.matrices.items()}
-        self.seen = {"tests", "visits", "arc"} if allows else set(self.dense)
-        self.by_feature = bool(self.seen & {"tests", "uses"}) and (
-            problem.splits == "axis" or bool(self.dense.keys() & {"tests", "uses"})
-        )
+        self.weights = {
+            term: np.zeros((*shape, len(forms))) for term, shape in term_shapes(problem).items()
+        }
+        for term, matrix in forms.matrices.items():
+            self.weights[term] += matrix.toarray().T.reshape(self.weights[term].shape)
+        self.exits = members @ self.weights["predicts"].swapaxes(0, 1)
+        self.visits = members @ self.weights["visits"].swapaxes(0, 1)
+        self.by_use = "uses" in forms.matrices
+        self.by_feature = self.by_use or "tests" in forms.matrices
+        self.by_feature |= allows is not None and problem.splits == "axis"
+        self.choices = functools.cache(self._choices)
 
-    def choices(self, u: int, mask: int) -> Iterator[tuple[Node, tuple[int, int]]]:
+    def _choices(self, u: int, mask: int) -> list[_Partial]:
+        """Each way to fill node `u` for these rows, as a partial diagram of its own."""
         distinct = {(mask & p, s.features * self.by_feature): s for s, p in reversed(self.splits)}
         sides: list[list[Target]] = [
             [*self.leaves, *self.problem.skeleton.children(u, side)] for side in SIDES
         ]
-        for (positive, _), split in distinct.items():
-            for left, right in itertools.product(*sides):
-                if left != right:
-                    yield Node(split, left, right), (mask & ~positive, positive)
+        weights, found = self.weights, []
+        for ((positive, _), split), *targets in itertools.product(distinct.items(), *sides):
+            if targets[0] == targets[1]:
+                continue
+            waiting, spent = {}, self.node_cost[u]
+            values = weights["used"][u] + self.visits[u][mask]
+            values += weights["tests"][u, list(split.features)].sum(axis=0)
+            for side, target, rows in zip(SIDES, targets, (mask & ~positive, positive)):
+                values += weights["arc"][u, side, vertex(target, self.problem)]
+                if isinstance(target, Leaf):
+                    spent += self.loss[rows][target.index]
+                    values += self.exits[target.index][rows]
+                else:
+                    waiting[target] = rows
+            found.append(_Partial({u: Node(split, *targets)}, waiting, spent, values))
+        return found
 
-    def values(self, nodes: dict[int, Node], reach: dict[Target, int]) -> np.ndarray:
-        """Each rule row's excess, then the objective's numerators and denominators."""
-        problem, members, classes = self.problem, self.members, len(self.leaves)
-        size, width = len(self.node_cost), len(problem.features)
-        ones = {
-            "predicts": (
-                i * classes + f.index for f in self.leaves for i in members[reach.get(f, 0)]
-            ),
-            "used": iter(nodes),
-            "visits": (i * size + v for v in nodes for i in members[reach[v]]),
-            "tests": (v * width + j for v in nodes for j in nodes[v].split.features),
-            "uses": iter({j for node in nodes.values() for j in node.split.features}),
-            "arc": (
-                (2 * u + side) * (size + classes) + vertex(v, problem)
-                for u in nodes
-                for side, v in enumerate(nodes[u].targets)
-            ),
-        }
-        return sum((m[list(ones[term])].sum(0) for term, m in self.dense.items()), self.constant)
-
-    def judge(
-        self, nodes: dict[int, Node], reach: dict[Target, int], spent: float, root: Target = 0
-    ) -> None:
-        """Keep a whole diagram if it is allowed and the best so far."""
-        problem, values, total = self.problem, self.values(nodes, reach), self.floor + spent
-        rules = len(problem.rule_rows)
+    def judge(self, whole: _Partial, root: Target = 0) -> None:
+        """Keep a finished diagram if it is allowed and the best so far."""
+        problem, total, rules = self.problem, self.floor + whole.spent, len(self.problem.rule_rows)
+        values = self.constant + whole.values
+        if self.by_use:
+            values += self.weights["uses"][list(_features(whole))].sum(axis=0)
         if problem.pieces:
             above, below = values[rules:].reshape(2, -1)
-            total = float((above / below).max()) + sum(self.node_cost[v] for v in nodes)
+            total = float((above / below).max()) + sum(self.node_cost[v] for v in whole.nodes)
         if total < self.best - 1e-12 and (values[:rules] <= TOLERANCE).all():
-            diagram = problem.diagram(nodes, root)
+            diagram = problem.diagram(whole.nodes, root)
             if self.allows is None or self.allows(diagram, problem):
                 self.best, self.winner = total, diagram
 
-    def extend(
-        self,
-        u: int,
-        nodes: dict[int, Node],
-        reach: dict[Target, int],
-        spent: float,
-        most: int,
-        done: set[object],
-    ) -> None:
-        """Try every way to go on from node `u` that ends with `most` nodes."""
-        # All that the cost, the rules and the later nodes can see of the nodes chosen so far.
-        state = (
-            u,
-            tuple(
-                (v, node.split.features * self.by_feature, node.targets * ("arc" in self.seen))
-                for v, node in nodes.items()
-            ),
-            frozenset(at for at in reach.items() if "visits" in self.seen or at[0] not in nodes),
-        )
-        if state in done:
+    def extend(self, now: _Partial, most: int, done: set[object]) -> None:
+        """Try every way to go on that ends with `most` nodes."""
+        if self.allows is None:
+            # All that the cost, the rules and the later nodes can see of the nodes chosen so far.
+            state = (len(now.nodes), frozenset(now.waiting.items()), round(now.spent, 13))
+            seen = (state, now.values.round(12).tobytes(), self.by_use and _features(now))
+            if seen in done:
+                return
+            done.add(seen)
+        if not now.waiting:
+            if len(now.nodes) == most:
+                self.judge(now)
             return
-        done.add(state)
-        if u == len(self.node_cost):
-            if len(nodes) == most:
-                self.judge(nodes, reach, spent)
-        elif u not in reach:
-            self.extend(u + 1, nodes, reach, spent, most, done)
-        else:
-            for node, masks in self.choices(u, reach[u]):
-                total = spent + self.node_cost[u]
-                for target, mask in zip(node.targets, masks):
-                    total += self.loss[mask][target.index] if isinstance(target, Leaf) else 0
-                owed = {v for v in (*reach, *node.targets) if isinstance(v, int) and v > u}
-                least = self.floor + total + sum(self.node_cost[v] for v in owed)
-                if len(nodes) + len(owed) < most and least < self.best - 1e-12:
-                    below = {t: reach.get(t, 0) | mask for t, mask in zip(node.targets, masks)}
-                    self.extend(u + 1, nodes | {u: node}, reach | below, total, most, done)
+        rest = dict(now.waiting)
+        for choice in self.choices(u := min(rest), rest.pop(u)):
+            owed, spent = rest.keys() | choice.waiting.keys(), now.spent + choice.spent
+            least = self.floor + spent + sum(self.node_cost[v] for v in owed)
+            if len(now.nodes) + len(owed) < most and least < self.best - 1e-12:
+                waiting = {v: rest.get(v, 0) | choice.waiting.get(v, 0) for v in owed}
+                nodes, values = now.nodes | choice.nodes, now.values + choice.values
+                self.extend(_Partial(nodes, waiting, spent, values), most, done)
+
+
+def _features(partial: _Partial) -> frozenset[int]:
+    return frozenset(j for node in partial.nodes.values() for j in node.split.features)

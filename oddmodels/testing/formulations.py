@@ -208,9 +208,10 @@ class _Check:
         """Look for a point that is not sound, which a missing constraint lets in."""
         milp, random = self.probe.milp, np.random.default_rng(0)
         binary = milp.integer & np.isfinite(milp.upper - milp.lower)
-        noise = [0.0, 0.01, -0.01, *(size * random.normal(size=len(binary)) for size in (0.01, 1))]
-        for direction in noise:
-            if (x := self.probe.pushed(milp.cost + direction * binary)) is not None:
+        noise = [0.0, -0.01, random.normal(size=len(binary))]
+        corners = [self.probe.pushed(milp.cost + direction * binary) for direction in noise]
+        for x in [*corners, *map(self.probe.cheapest_like, self.held.values())]:
+            if x is not None:
                 self.sound(x)
 
     def term(self, probe: Probe, term: str) -> None:

@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pyomo.environ as pyo
 
-from formulations.block import origin
-from formulations.building.compiled import Compiled
+from formulations.block import hooks, origin
+from formulations.building.compiled import Compiled, slot_of
 from formulations.core import Diagram
 from formulations.errors import InputError
 from formulations.milp import Milp
+from formulations.roles import Decodes, members
 from oddmodels.solvers import Job, Monitor
 from oddmodels.solvers.session import Session
 from oddmodels.solving.cuts import Cuts
@@ -37,6 +38,14 @@ class Probe:
     def pushed(self, cost: np.ndarray) -> np.ndarray | None:
         """A best point under another objective."""
         return self.solve(replace(self.milp, cost=cost, offset=0.0))
+
+    def cheapest_like(self, x: np.ndarray) -> np.ndarray | None:
+        """A best point that keeps the whole values of `x` in the blocks that decode a diagram."""
+        slots = {slot for role in members(Decodes) for slot, _ in hooks(self.model, role)}
+        milp = self.milp
+        kept = milp.integer & [slot_of(variable) in slots for variable in self.compiled.variables]
+        lower, upper = np.where(kept, x, milp.lower), np.where(kept, x, milp.upper)
+        return self.solve(replace(milp, lower=lower, upper=upper)) if kept.any() else None
 
     def inject(self, diagram: Diagram) -> Injection:
         """Give the variables a diagram's values, solving for those that no block assigns."""
