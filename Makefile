@@ -20,7 +20,7 @@ test-slow: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 test-lowest: $(VENV)/.lowest  ## The quick tests, on the oldest versions that setup.cfg allows.
-	$(LOWEST)/$(SCRIPTS)/pytest -n auto --dist worksteal
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/$(SCRIPTS)/pytest -n auto --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -77,6 +77,8 @@ class CutDriver:
         can, cuts = self.session.plugin.capabilities, self.cuts
         self._feasible, self._solvers_best = job.start, math.inf
         self.cut_relaxation(job)
+        if self.root_bound is None and self.monitor.stopped():
+            return Outcome("interrupt", status="stopped before the solver started")
         if cuts.having("propose") and (start := self.best_start()) is not None:
             job = replace(job, start=start)
         job = replace(job, priorities=cuts.priorities if can.priorities else None)
