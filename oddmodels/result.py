@@ -5,11 +5,12 @@ from __future__ import annotations
 import html
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 from formulations.core import Diagram
 from formulations.errors import InfeasibleError
+from oddmodels.traces import primal_integral
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,10 +21,11 @@ FORMAT_VERSION = 1
 
 
 def relative_gap(objective: float | None, bound: float | None) -> float | None:
-    """(objective - bound) / objective, or None if either is unknown."""
+    """(objective - bound) / |objective|, or None if either is unknown."""
     if objective is None or bound is None:
         return None
-    return max(0.0, objective - bound) / objective if objective > 0 else 0.0
+    excess = max(0.0, objective - bound)
+    return excess / (abs(objective) or excess) if excess > 1e-15 else 0.0
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,9 @@ class Result:
     formulation, solver
         The names of those chosen. `solver_status` is None if the solver was never called.
     start, start_objective
-        What became of the start: "accepted" by the solver, "unconfirmed" (handed over, but the
-        solver showed no sign of it), "unused", "rejected" by the model or rules, "cutoff" (the
-        solver sought only better diagrams), or "none".
+        What became of the start: "accepted" by the solver, or by your own blocks if no solver
+        ran; "unconfirmed" (handed over, but the solver showed no sign of it); "unused"; "rejected"
+        by the model or rules; "cutoff" (the solver sought only better diagrams); or "none".
     model_size
         The counts of variables, integers, constraints and nonzeros; empty if none was built.
     solver_status, solver_nodes
@@ -82,6 +84,11 @@ class Result:
         What each presolve step found, in words.
     slack
         The room left in each rule's tightest row.
+    prices
+        For each binding rule, its multiplier: about what one more unit of room would save.
+    blocks
+        For each block of your own and each edited slot, whether it was "lifted" to a rule or an
+        objective, "checked" on its own, or left to the "solver".
     notes
         Whatever was switched off, skipped or distrusted, and why.
     versions
@@ -117,6 +124,29 @@ class Result:
     versions: Mapping[str, str] = field(default_factory=dict)
     _trace: tuple[tuple[float, str, float | None, float | None], ...] = ()
     format_version: int = FORMAT_VERSION
+    prices: Mapping[str, float] = field(default_factory=dict)
+    blocks: Mapping[str, str] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A result that was pickled before a field existed gets the field's default."""
+        for one in fields(self):
+            factory = one.default_factory
+            vars(self)[one.name] = one.default if factory is MISSING else factory()
+        vars(self).update(state)
+
+    @property
+    def time_to_best(self) -> float | None:
+        """The seconds until a diagram as good as the final one was known."""
+        if self.objective is None:
+            return None
+        close = self.objective + 1e-9 * max(1.0, abs(self.objective))
+        times = (at for at, _, value, _ in self._trace if value is not None and value <= close)
+        return next(times, self.seconds)
+
+    @property
+    def primal_integral(self) -> float:
+        """The incumbent's relative distance from the final objective, integrated over seconds."""
+        return primal_integral(self._trace, self.objective, self.seconds)
 
     @property
     def gap(self) -> float | None:
@@ -157,6 +187,7 @@ class Result:
             if name not in ("diagram", "_trace")
         }
         plain["slack"] = {k: v if math.isfinite(v) else None for k, v in self.slack.items()}
+        plain |= {"time_to_best": self.time_to_best, "primal_integral": self.primal_integral}
         return plain | {"gap": self.gap, "presolve": [*self.presolve], "notes": [*self.notes]}
 
     def _lines(self) -> list[tuple[str, str]]:
@@ -180,6 +211,8 @@ class Result:
         lines.append(("time", f"{self.seconds:.2f} s ({phases})"))
         lines += [("presolve", step) for step in self.presolve]
         lines += [("slack", f"{slack:.4g} in {name}") for name, slack in self.slack.items()]
+        lines += [("price", f"{price:.4g} for {name}") for name, price in self.prices.items()]
+        lines += [("block", f"{slot!r}, {how}") for slot, how in self.blocks.items()]
         return lines + [("note", note) for note in self.notes]
 
     def summary(self) -> str:

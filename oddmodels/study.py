@@ -22,7 +22,7 @@ from formulations.runtime.files import replacing
 from formulations.soct.subproblem import Separator, Subproblem
 from oddmodels.solvers import Job, Solver, require_solver
 from oddmodels.solvers.session import Session
-from oddmodels.solving.milp_phase import complete_with_highs
+from oddmodels.solving.built import complete_with_highs
 from warmstart import inject as injection
 from warmstart.inject import Injection
 
@@ -37,7 +37,7 @@ def inject(model: pyo.ConcreteModel, diagram: Diagram) -> Injection:
     Any diagram that fits the skeleton will do. Variables that no block's `assign` sets are found by
     solving, with the rest fixed. The report is false, and names the slot, if the model refuses.
     """
-    return injection.inject(model, diagram, complete_with_highs)
+    return injection.inject(model, diagram, complete_with_highs, numberings=24)
 
 
 def model_size(model: pyo.ConcreteModel) -> pd.DataFrame:

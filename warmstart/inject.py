@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from formulations.block import hooks, origin, restricts
+from formulations.block import hooks, origin
 from formulations.building.compiled import Compiled, slot_of
 from formulations.building.linear import collector_paused
 from formulations.building.shared import assign_terms
 from formulations.core import Diagram
+from formulations.core.placement import renumberings
 from formulations.core.routing import route
 from formulations.milp import Milp
+from formulations.roles import Decodes, Separates, TakesStarts
 
 TOLERANCE = 1e-7
 
@@ -37,12 +39,15 @@ class Injection:
         The slot that refuses the diagram and why, or None.
     completed
         How many variables no `assign` had set, and were found by solving.
+    diagram
+        The diagram as the model holds it, which may be numbered anew, or None.
     """
 
     objective: float | None
     slot: str | None = None
     reason: str | None = None
     completed: int = 0
+    diagram: Diagram | None = None
 
     def __bool__(self) -> bool:
         return self.objective is not None
@@ -53,28 +58,66 @@ def inject(
     diagram: Diagram,
     complete: Complete | None = None,
     compiled: Compiled | None = None,
+    numberings: int = 1,
 ) -> Injection:
     """
     Set every variable of `model` so that it describes `diagram`, and check every constraint.
 
     The diagram is placed in the skeleton, rewritten by each block's `canonical`, and given to each
-    `assign`. Variables that remain unset are left to `complete`, with all others fixed.
+    `assign`. Variables that remain unset are left to `complete`, with all others fixed. If the
+    model refuses, up to `numberings` ways to number the nodes are tried in all.
     """
-    source = origin(model)
-    diagram = source.problem.place(diagram)
     compiled = compiled or Compiled(model)
-    milp = compiled.milp
+    diagram = origin(model).problem.place(diagram)
+    refusals, tried = [], []
+    for variant in _variants(model, diagram, numberings):
+        if (canonical := _canonical(model, variant)).nodes not in tried:
+            tried.append(canonical.nodes)
+            if found := _inject(model, canonical, complete, compiled):
+                return found
+            refusals.append(found)
+    return refusals[0]
+
+
+def assigned(model: pyo.ConcreteModel, diagram: Diagram, compiled: Compiled) -> np.ndarray:
+    """The values that the blocks give the variables for a placed diagram; NaN where none does."""
+    return _assigned(model, _canonical(model, diagram), compiled)
+
+
+def _variants(model: pyo.ConcreteModel, diagram: Diagram, most: int) -> Iterator[Diagram]:
+    source = origin(model)
+    yield diagram
+    if most > 1:
+        # Values may have been fixed from a start while symmetry breaking was still on.
+        for slot in source.formulation.symmetry_breaking:
+            b, block = model.component(slot), source.formulation.blocks[slot]
+            if b is not None and not b.active and hasattr(block, "canonical"):
+                yield block.canonical(b, model, source.problem, _canonical(model, diagram))
+        yield from renumberings(diagram, source.problem.skeleton, most)
+
+
+def _canonical(model: pyo.ConcreteModel, diagram: Diagram) -> Diagram:
+    for _, canonical in hooks(model, TakesStarts.canonical):
+        diagram = canonical(diagram)
+    return diagram
+
+
+def _assigned(model: pyo.ConcreteModel, diagram: Diagram, compiled: Compiled) -> np.ndarray:
     with collector_paused(), _released(compiled.variables):
-        for _, canonical in hooks(model, "canonical"):
-            diagram = canonical(diagram)
-        routing = route(diagram, source.problem.X)
+        routing = route(diagram, origin(model).problem.X)
         compiled.load([None] * len(compiled.variables))
-        for _, assign in hooks(model, "assign"):
+        for _, assign in hooks(model, TakesStarts.assign):
             assign(routing)
         assign_terms(model, routing)
         x = compiled.values()
-    x = np.where(np.isnan(x) & (milp.lower == milp.upper), milp.lower, x)
+    milp = compiled.milp
+    return np.where(np.isnan(x) & (milp.lower == milp.upper), milp.lower, x)
 
+
+def _inject(
+    model: pyo.ConcreteModel, diagram: Diagram, complete: Complete | None, compiled: Compiled
+) -> Injection:
+    source, milp, x = origin(model), compiled.milp, _assigned(model, diagram, compiled)
     unset = np.isnan(x)
     if (refusal := _refusal(compiled, x)) is not None:
         return refusal
@@ -92,13 +135,24 @@ def inject(
             return refusal
     compiled.load(x)
 
-    for slot, separate in hooks(model, "separate"):
-        if restricts(source.formulation.blocks[slot]):
-            cuts = list(separate())
+    for slot, separate in hooks(model, Separates.separate):
+        if slot in source.formulation.own:
+            cuts = list(separate() or ())
             rows = compiled.rows(cuts, [f"A cut of {slot!r}"] * len(cuts))
             if (rows.violation(x) > 10 * TOLERANCE).any():
                 return Injection(None, slot, f"it breaks a cut of {slot!r}")
-    return Injection(milp.objective(x), completed=int(unset.sum()))
+    if unset.any() and _decodes_what_was_solved_for(model):
+        diagram = source.formulation.decode(model, source.problem)
+    return Injection(milp.objective(x), completed=int(unset.sum()), diagram=diagram)
+
+
+def _decodes_what_was_solved_for(model: pyo.ConcreteModel) -> bool:
+    """If so, completion may have turned the diagram into another that fits the assigned values."""
+    assigning = dict(hooks(model, TakesStarts.assign))
+    readers = [
+        slot for role in (Decodes.read_arcs, Decodes.read_split) for slot, _ in hooks(model, role)
+    ]
+    return not readers or any(slot not in assigning for slot in readers)
 
 
 @contextmanager

@@ -37,12 +37,11 @@ class Compiled:
     """
 
     def __init__(self, model: pyo.ConcreteModel) -> None:
-        for kind in model.collect_ctypes(active=True, descend_into=True):
-            if kind not in _PLAIN and hasattr(kind, "deactivate"):
-                raise FormulationError(
-                    f"The model has an active {kind.__name__}, which is no linear constraint. "
-                    "Transform it first, for example with Pyomo's 'gdp.bigm'."
-                )
+        for kind in foreign_kinds(model):
+            raise FormulationError(
+                f"The model has an active {kind.__name__}, which is no linear constraint. "
+                "Transform it first, for example with Pyomo's 'gdp.bigm'."
+            )
         objectives = list(model.component_data_objects(pyo.Objective, active=True))
         if len(objectives) != 1:
             raise FormulationError(
@@ -159,6 +158,12 @@ class Compiled:
         for variable, value in zip(self.variables, x.tolist() if isinstance(x, np.ndarray) else x):
             if not variable.fixed:
                 variable.set_value(value, skip_validation=True)
+
+
+def foreign_kinds(model: pyo.ConcreteModel) -> list[type]:
+    """The kinds of active component that restrict a model but are no linear constraints."""
+    kinds = model.collect_ctypes(active=True, descend_into=True)
+    return [kind for kind in kinds if kind not in _PLAIN and hasattr(kind, "deactivate")]
 
 
 def slot_of(component: Any) -> str:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from formulations.core.diagram import Diagram
@@ -41,6 +43,28 @@ def place(diagram: Diagram, problem: Problem) -> Diagram:
             f"{skeleton.depth}. Use a deeper skeleton or a shallower diagram."
         )
     return _unrolled(diagram) if skeleton.is_tree else _layered(diagram, skeleton)
+
+
+def renumberings(diagram: Diagram, skeleton: Skeleton, most: int) -> Iterator[Diagram]:
+    """A placed diagram, and then the same in other places of its layers, up to `most` in all."""
+    yield diagram
+    if skeleton.is_tree or not diagram.nodes:
+        return
+    old = [[u for u in layer if u in diagram.nodes] for layer in skeleton.layers]
+    choices = (
+        itertools.islice(itertools.permutations(layer, len(some)), most)
+        for layer, some in zip(skeleton.layers, old)
+    )
+    numbers = (
+        dict(zip(itertools.chain(*old), itertools.chain(*new)))
+        for new in itertools.product(*choices)
+    )
+    for new in itertools.islice((n for n in numbers if any(u != n[u] for u in n)), most - 1):
+        nodes = {
+            new[u]: Node(node.split, *(v if isinstance(v, Leaf) else new[v] for v in node.targets))
+            for u, node in diagram.nodes.items()
+        }
+        yield diagram.with_nodes(nodes)
 
 
 def _in_terms_of(problem: Problem, diagram: Diagram) -> Diagram:

@@ -13,6 +13,7 @@ from formulations.building.shared import require
 from formulations.building.stock import stock
 from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Target
 from formulations.core.routing import Routing
+from formulations.formulation import Formulation
 from formulations.odd.graph import Graph, count_arcs
 
 
@@ -80,7 +81,7 @@ class Topology:
         return lambda v: b.used[v]
 
     def arc(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
-        if self.double_arcs or has_mirrored_splits(model):
+        if self.double_arcs or has_mirrored_splits(origin(model).formulation, problem):
             require(model, "arc")
         return lambda u, s, v: b.arc[u, s, v]
 
@@ -88,9 +89,7 @@ class Topology:
         return 2 * count_arcs(problem), 4 * count_arcs(problem)
 
 
-def has_mirrored_splits(model: pyo.ConcreteModel) -> bool:
-    """Whether a side of a node in the model may be the other side in the decoded diagram."""
-    source = origin(model)
-    if source.problem.splits != "axis" or source.problem.skeleton.is_tree or "arc" in source.terms:
-        return False
-    return any(hasattr(block, "can_flip") for block in source.formulation.blocks.values())
+def has_mirrored_splits(formulation: Formulation, problem: Problem) -> bool:
+    """Whether, unless built for ``arc``, a side in the model may decode as the node's other side."""
+    flips = any(hasattr(block, "can_flip") for block in formulation.blocks.values())
+    return flips and problem.splits == "axis" and not problem.skeleton.is_tree

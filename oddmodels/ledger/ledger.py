@@ -15,6 +15,7 @@ from formulations.runtime.deadline import Deadline
 from oddmodels.ledger.figures import Figures
 from oddmodels.ledger.lattice import Lattice
 from oddmodels.ledger.trace import Trace
+from oddmodels.result import Progress
 
 
 @dataclass(frozen=True)
@@ -77,29 +78,38 @@ class Ledger:
         self.most_nodes = problem.rule_rows.most_nodes(len(problem.skeleton.nodes))
 
     def offer(self, diagram: Diagram, ties: bool = False) -> bool:
-        """Take a diagram as the incumbent if it is allowed and better, or no worse."""
+        """Take a diagram as the incumbent if it is allowed and better, or with `ties` no worse."""
         with self._lock:
-            problem = self.problem
-            routing = problem.route(diagram)
-            objective = problem.value(routing)
-            if self.valued and not self._improves(objective, ties):
+            routing = self.problem.route(diagram)
+            objective = self.problem.value(routing)
+            if self.valued and not self._improves(routing.diagram, objective, ties):
                 return False
-            if not problem.rule_rows.hold(routing, problem):
-                return False
-            if self.gate is not None and not self.gate(routing, objective):
-                return False
-            return self.accept(routing.diagram, objective, ties)
+            return self._allows(routing, objective) and self.accept(
+                routing.diagram, objective, ties
+            )
+
+    def allows(self, diagram: Diagram) -> bool:
+        """Whether a diagram meets the rules and passes the gate, however good it is."""
+        with self._lock:
+            routing = self.problem.route(diagram)
+            return self._allows(routing, self.problem.value(routing))
+
+    def _allows(self, routing: Routing, objective: float) -> bool:
+        meets_rules = self.problem.rule_rows.hold(routing, self.problem)
+        return meets_rules and (self.gate is None or self.gate(routing, objective))
 
     def accept(self, diagram: Diagram, objective: float, ties: bool = False) -> bool:
         """Like `offer`, for a placed diagram that a model has already accepted and valued."""
         with self._lock:
-            if not self._improves(objective, ties):
+            if not self._improves(diagram, objective, ties):
                 return False
             self.diagram, self.objective = diagram, objective
             self._record()
             return True
 
-    def _improves(self, objective: float, ties: bool) -> bool:
+    def _improves(self, diagram: Diagram, objective: float, ties: bool) -> bool:
+        """Among equals, the diagram with fewer nodes, and then fewer tests, is the better."""
+        ties = ties or (self.diagram is not None and _size(diagram) < _size(self.diagram))
         noise = 1e-6 * self.lattice.tolerance * max(1.0, abs(objective))
         return objective < self.objective + (noise if ties else -noise)
 
@@ -140,6 +150,20 @@ class Ledger:
         for claim in list(self.claims.values()):
             if claim.margin is None and claim.value > self.objective + slack:
                 self.distrust(claim.source, f"a diagram beats its {claim.value:.6g}.")
+
+    def enter(self, phase: str) -> None:
+        """Count the time from now on towards this phase."""
+        with self._lock:
+            is_new = phase not in self.trace.times and phase != self.trace.phase
+            self.trace.enter(phase)
+            if is_new:
+                self.trace.news.append(self.progress)
+
+    @property
+    def progress(self) -> Progress:
+        """The present state."""
+        with self._lock:
+            return self.trace.now(self.diagram, self.objective, self.bound)
 
     def price(self, rule: str, multiplier: float) -> None:
         """Note what one more unit of room in a rule is worth."""
@@ -215,3 +239,7 @@ class Ledger:
 
     def _record(self) -> None:
         self.trace.add(self.diagram, self.objective, self.bound)
+
+
+def _size(diagram: Diagram) -> tuple[int, int]:
+    return len(diagram.nodes), sum(len(node.split.features) for node in diagram.nodes.values())

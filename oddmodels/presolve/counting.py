@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from formulations.core import Problem
-
 
 def least_mismatch(cost: np.ndarray, nodes: int) -> np.ndarray:
     """
@@ -18,17 +16,3 @@ def least_mismatch(cost: np.ndarray, nodes: int) -> np.ndarray:
     absence = np.sort(np.bincount(cost.argmin(axis=1), ranked[:, 1] - ranked[:, 0], cost.shape[1]))
     unreached = np.clip(cost.shape[1] - 1 - np.arange(nodes + 1), 0, None)
     return ranked[:, 0].sum() + np.append(0.0, np.cumsum(absence))[unreached]
-
-
-def node_budget(problem: Problem) -> int:
-    """The most nodes that the skeleton and any rule of the form ``sum(used) <= k`` allow."""
-    rows, most = problem.rule_rows, len(problem.skeleton.nodes)
-    if "used" not in rows.matrices:
-        return most
-    others = sum(np.diff(m.indptr) for term, m in rows.matrices.items() if term != "used")
-    used = rows.matrices["used"]
-    for r in np.flatnonzero((np.diff(used.indptr) == most) & (others == 0)):
-        least = used.data[used.indptr[r] : used.indptr[r + 1]].min()
-        if least > 0:
-            most = min(most, int(np.floor(rows.upper[r] / least + 1e-6)))
-    return most

@@ -8,10 +8,12 @@ from itertools import pairwise
 
 import pyomo.environ as pyo
 
+from formulations.building.stock import stock
 from formulations.core import Problem
-from formulations.objective import mismatch, total_cost
+from formulations.objective import cost_without_nodes, total_cost
 
 
+@stock
 @dataclass(frozen=True)
 class Learnt:
     """
@@ -22,10 +24,9 @@ class Learnt:
     least_mismatch: Mapping[int, float]
     forced: float
     cutoff: float | None
-    restricts = False
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
-        cost, topology = mismatch(model), model.component("topology")
+        cost, topology = cost_without_nodes(model), model.component("topology")
         if cost is None or topology is None or topology.component("used") is None:
             return  # a formulation of another make: it merely stays as loose as it was
         nodes = sum(topology.used.values())

@@ -8,15 +8,13 @@ from itertools import combinations
 import numpy as np
 
 
-def one_plane_bound(
-    X: np.ndarray, cost: np.ndarray, enough: float, stopped: Callable[[], bool]
-) -> float:
+def one_plane_bound(X: np.ndarray, cost: np.ndarray, is_enough: Callable[[float], bool]) -> float:
     """
     A bound on the mismatch cost of any diagram with one oblique node.
 
     One split predicts two classes, and each row prefers one of them by some regret. In a set of
     rows that no plane divides as they prefer, some row pays its regret, so sets that share out
-    the regrets add up. The work on a pair of classes ends once its bound reaches `enough`.
+    the regrets add up. The work on a pair of classes ends once its bound `is_enough`.
     """
     from formulations.soct.certificates import inseparable_subset
     from formulations.soct.subproblem import HighsSeparator
@@ -29,7 +27,7 @@ def one_plane_bound(
         signs = np.sign(cost[:, one] - cost[:, other])
         # Rows deep inside the other side are worth the most, as few others are spent with them.
         price = _closeness_to_own_side(X, signs)
-        while bound < min(enough, least) and not stopped():
+        while bound < least and not is_enough(bound):
             rows = np.flatnonzero(regret > 1e-15)
             subset = inseparable_subset(X[rows], signs[rows], price[rows], HighsSeparator())
             if subset is None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import logging
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -38,7 +37,7 @@ class Tripped(BaseException):
 
 
 @contextmanager
-def tripwire(condition: Callable[[], bool]) -> Iterator[None]:
+def tripwire(condition: Callable[[], object]) -> Iterator[None]:
     """
     Raise `Tripped` in this thread soon after `condition` turns true.
 
@@ -46,23 +45,17 @@ def tripwire(condition: Callable[[], bool]) -> Iterator[None]:
     """
     raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
     thread = ctypes.c_ulong(threading.get_ident())
-    over, lock, fired = threading.Event(), threading.Lock(), threading.Event()
+    over, lock = threading.Event(), threading.Lock()
 
     def watch() -> None:
         while not over.wait(0.05):
             if condition():
                 with lock:
                     if not over.is_set():
-                        fired.set()
                         raise_in(thread, ctypes.py_object(Tripped))
                 # Finalisers and bare `except` clauses can swallow it, so it may be sent again.
                 over.wait(0.5)
 
-    def unless_fired(_: logging.LogRecord) -> bool:
-        return not fired.is_set()  # Pyomo logs whatever passes through a rule as an error
-
-    logger = logging.getLogger("pyomo.core")
-    logger.addFilter(unless_fired)
     threading.Thread(target=watch, daemon=True).start()
     try:
         yield
@@ -72,4 +65,3 @@ def tripwire(condition: Callable[[], bool]) -> Iterator[None]:
                 over.set()
         finally:
             over.set()
-            logger.removeFilter(unless_fired)

@@ -3,38 +3,35 @@
 from __future__ import annotations
 
 import contextlib
-import time
 
 from formulations.core import Diagram, Leaf, Node, Problem, Split
 from formulations.core.node import between
 from formulations.core.simplify import simplify
 from formulations.errors import InputError
+from formulations.runtime.deadline import Deadline
+from oddmodels.ledger import Ledger
 from oddmodels.solving.interruption import Tripped, tripwire
-from oddmodels.solving.run import Run
 
 #: How long after the deadline polishing may go on.
 GRACE = 0.7
 
 
-def polish(run: Run, all_features: bool) -> None:
+def polish(ledger: Ledger, all_features: bool) -> None:
     """Remove idle splits, then move the others to the middle of their gaps, where rules allow."""
-    if run.diagram is None or not run.diagram.nodes:
+    if ledger.diagram is None or not ledger.diagram.nodes:
         return
-    problem, diagram = run.problem, run.diagram
-    until = max(time.monotonic(), run.deadline if not run.interrupted() else 0) + GRACE
-
-    def late() -> bool:
-        return time.monotonic() > until
+    problem, deadline = ledger.problem, ledger.deadline
+    late = Deadline(GRACE + (0 if deadline.cancelled() else deadline.remaining())).expired
 
     with contextlib.suppress(Tripped, InputError):  # the shorter diagram may not fit a layer
         with tripwire(late):
-            smaller = problem.place(simplify(diagram, problem.X))
-        run.offer(smaller, ties=True)
+            smaller = problem.place(simplify(ledger.diagram, problem.X))
+        ledger.offer(smaller, ties=True)
     for everything in (True, False) if all_features else (False,):
         with contextlib.suppress(Tripped):
             with tripwire(late):
-                wider = widened(problem, run.diagram, everything)
-            if run.offer(wider, ties=True):
+                wider = widened(problem, ledger.diagram, everything)
+            if ledger.offer(wider, ties=True):
                 return
 
 

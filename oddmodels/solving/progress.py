@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import shutil
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any
 
 from formulations.runtime.deadline import Deadline
+from oddmodels.ledger import Ledger
 from oddmodels.result import Progress
 
 
@@ -87,6 +89,17 @@ class Display:
         self._callback = choice if callable(choice) else None
         self._line = Line(False if callable(choice) else choice)
         self.say, self.clear = self._line.say, self._line.clear
+        self._thread, self._rest = threading.current_thread(), Deadline(0)
+
+    def follow(self, ledger: Ledger, last: bool = False) -> None:
+        """Show the ledger's news, and its state five times a second. Only its own thread shows."""
+        if threading.current_thread() is self._thread:
+            news = ledger.trace.news
+            while news:
+                self.show(news.popleft())
+            if last or self._rest.expired():
+                self._rest = Deadline(0.2)
+                self.show(ledger.progress)
 
     def show(self, state: Progress) -> None:
         """Report the state."""

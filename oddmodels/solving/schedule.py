@@ -1,56 +1,132 @@
-"""The measured defaults: which formulation to use, and how to share the time limit."""
+"""Steps take turns in growing slices, so the time to a proof does not depend on the time limit."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from formulations.core import Problem
+from formulations.runtime.effort import Spend, Stopped
+from formulations.runtime.turns import Turns
+from oddmodels.ledger import Engine, Ledger
 
-if TYPE_CHECKING:
-    from formulations.formulation import Formulation
-
-#: Shares of the time limit. The first search only has to give presolve a cutoff.
-FIRST_SEARCH = 0.12
-EXACT_SEARCH = 0.75
-EXACT_SEARCH_WHEN_PROOF_IS_FAR = 0.25
-#: Importing the libraries can eat a short limit, so the first search gets this long in any case.
-LEAST_SEARCH_SECONDS = 0.2
-#: Of what then remains: the search's share before a solver that has a chance, and one that has not.
-SEARCH_BEFORE_SOLVER = 0.25
-SEARCH_BEFORE_HOPELESS_SOLVER = 0.6
-
-#: Seconds and bytes to build, compile and inject one constraint or variable, and one nonzero.
-_SECONDS = (8e-6, 0.8e-6)
-_BYTES = (900, 250)
+#: A slice is this share of all the effort so far, within these limits, in about nanoseconds.
+_SLICE, _SHORTEST, _LONGEST = 0.15, 1e6, 3e8
 
 
-def automatic_formulation(problem: Problem) -> str:
-    """The name of the formulation that "auto" stands for."""
-    if problem.splits == "axis":
-        return "odd-threshold"
-    return "soct" if problem.skeleton.is_tree else "odd"
+@dataclass(eq=False)
+class Step:
+    """
+    Resumable work that writes to the ledger.
+
+    Attributes
+    ----------
+    phase
+        What its time counts towards.
+    work
+        Reports its effort to `spend`, and returns when it has nothing more to give.
+    least, most
+        Its weight when it has long left the gap as it was, and when it has just narrowed it.
+    ready
+        Whether it wants a turn, given the effort of all the steps so far.
+    essential
+        Whether the solve goes on for its sake alone.
+    """
+
+    phase: str
+    work: Callable[[Spend], object]
+    least: float = 1.0
+    most: float = 1.0
+    ready: Callable[[float], bool] = lambda effort: True
+    essential: Callable[[], bool] = lambda: True
+    done: bool = False
+    _turns: Turns | None = None
+    _moved: float = 0.0
+    _due: float = 0.0
+
+    @property
+    def spent(self) -> float:
+        """Its effort so far."""
+        return self._turns.spent if self._turns else 0.0
+
+    @property
+    def weight(self) -> float:
+        """Its claim on the next slice."""
+        fresh = self._moved / self.spent if self.spent else 1.0
+        return self.least + (self.most - self.least) * fresh
+
+    def advance(self, effort: float, ledger: Ledger, over: Callable[[], object]) -> None:
+        """Give it one slice."""
+        self._turns = turns = self._turns or Turns(self.work, self.phase)
+        before, spent, weight = (ledger.objective, ledger.bound), turns.spent, self.weight
+        ledger.enter(self.phase)
+        turns.advance(effort, over)
+        self.phase, self.done = ledger.trace.phase, turns.done
+        self._due += (turns.spent - spent) / weight
+        if before != (ledger.objective, ledger.bound):
+            self._moved = turns.spent
 
 
-def solver_has_a_chance(formulation: Formulation, problem: Problem) -> bool:
-    """Whether a MILP solver may improve on the search or move the bound within minutes."""
-    cells = len(problem.rows) * len(problem.skeleton.nodes)
-    return cells <= 1000 and formulation.size(problem)[0] <= 50_000
+def take_turns(steps: Sequence[Step], ledger: Ledger, over: Callable[[], object]) -> None:
+    """Give each slice to the ready step that has had least for its weight, until it is `over`."""
+    try:
+        while not over() and (left := [step for step in steps if not step.done]):
+            if not any(step.essential() for step in left):
+                return
+            effort = sum(step.spent for step in steps)
+            ready = [step for step in left if step.ready(effort)]
+            ready = ready or [step for step in left if step.essential()]
+            chosen = min(ready, key=lambda step: step._due)
+            for step in left:  # a step that sat out gets no claim on the time that it missed
+                step._due = max(step._due, chosen._due)
+            if left == [chosen] and chosen._turns is None:
+                _run_alone(chosen, ledger, over)
+            else:
+                chosen.advance(min(max(_SLICE * effort, _SHORTEST), _LONGEST), ledger, over)
+    finally:
+        _stop([step._turns for step in steps if step._turns])
 
 
-def build_seconds(formulation: Formulation, problem: Problem) -> float:
-    """A rough time to have the model ready for a solver."""
-    return sum(count * each for count, each in zip(formulation.size(problem), _SECONDS))
+def _run_alone(step: Step, ledger: Ledger, over: Callable[[], object]) -> None:
+    """In the calling thread, where a debugger and a profiler expect a user's block."""
+
+    def spend(effort: float) -> None:
+        if over():
+            raise Stopped
+
+    ledger.enter(step.phase)
+    step.done = True
+    try:
+        step.work(spend)
+    except Stopped:
+        return
 
 
-def too_large(formulation: Formulation, problem: Problem, seconds: float) -> str | None:
-    """Why the model cannot be built in this time or in the free memory, or None if it can."""
-    import psutil
+def _stop(running: list[Turns]) -> None:
+    if running:
+        try:
+            running[0].stop()
+        finally:
+            _stop(running[1:])
 
-    size = formulation.size(problem)
-    what = f"The {formulation.name} model, with about {size[1]:,} nonzeros, would take about"
-    memory = sum(count * each for count, each in zip(size, _BYTES))
-    if memory > (free := psutil.virtual_memory().available):
-        return f"{what} {memory / 2**30:.1f} GB, and {free / 2**30:.1f} GB are free."
-    if (needed := build_seconds(formulation, problem)) > seconds:
-        return f"{what} {needed:.1f} s to build, and {seconds:.1f} s were left."
-    return None
+
+def following(ledger: Ledger, engine: Engine) -> Callable[[Spend], None]:
+    """An engine as work that starts again whenever the ledger's problem gets more rules."""
+
+    def work(spend: Spend) -> None:
+        problem = None
+
+        def watched(effort: float) -> None:
+            spend(effort)
+            if ledger.problem is not problem:
+                raise Stopped
+
+        while ledger.problem is not problem:
+            spend(0)
+            problem = ledger.problem
+            try:
+                engine(problem, ledger, watched)
+            except Stopped:
+                if ledger.problem is problem:
+                    raise
+
+    return work

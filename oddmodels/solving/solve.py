@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import threading
-import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -12,16 +11,18 @@ import numpy as np
 
 from formulations.core import Problem
 from formulations.errors import FormulationError, InputError, unknown
+from formulations.runtime.deadline import Deadline
 from oddmodels.config import Config
+from oddmodels.ledger import Ledger
+from oddmodels.ledger.closing import result_of
 from oddmodels.options import OPTIONS
-from oddmodels.presolve.reduction import reduced_problem
 from oddmodels.registry import formulation_names, get_formulation
 from oddmodels.result import Progress, Result
 from oddmodels.solving.interruption import ctrl_c_sets
 from oddmodels.solving.options import Options
-from oddmodels.solving.pipeline import Pipeline
-from oddmodels.solving.run import Run
-from oddmodels.solving.schedule import automatic_formulation
+from oddmodels.solving.plan import Plan
+from oddmodels.solving.progress import Display
+from oddmodels.solving.sizing import automatic_formulation
 
 if TYPE_CHECKING:
     import pyomo.environ as pyo
@@ -72,8 +73,8 @@ def solve(
     Parameters
     ----------
     problem
-        A `Problem`, or a model from `Formulation.build` that you may have edited since. Such a
-        model is solved without presolve and without its symmetry breaking.
+        A `Problem`, or a model from `Formulation.build` that you may have edited since. Its
+        variables describe the result's diagram afterwards.
     formulation
         A `Formulation` or the name of one. "auto" chooses for the problem.
     solver
@@ -106,7 +107,7 @@ def solve(
         A TOML file or its keys. Arguments override it, and it overrides the problem's settings.
     """
     given = dict(locals())
-    began = time.monotonic()
+    deadline, pressed = Deadline(), threading.Event()
     config = Config.of(config)
     keywords = {name: given[name] for name in given.keys() & OPTIONS.keys()} | unknown_options
     arguments = {name: v for name, v in keywords.items() if not isinstance(v, _Default)}
@@ -123,6 +124,8 @@ def solve(
     else:
         raise InputError(f"solve needs a Problem(X, y, ...), not a {type(problem).__name__}.")
 
+    deadline.at = deadline.began + options.time_limit
+    deadline.cancelled = lambda: pressed.is_set() or bool(options.stop and options.stop.is_set())
     notes: list[str] = []
     plugin = _plugin(options)
     chosen = (
@@ -132,25 +135,25 @@ def solve(
         plugin = None
     else:
         problem = chosen.with_implied_rules(problem)
-    if plugin is None and chosen is not None:
-        if chosen.restricting:
-            raise InputError(f"Block {chosen.restricting[0]!r} can only be enforced by a solver.")
-        chosen = None
 
-    run = Run(problem, options, began)
-    run.notes += notes
+    ledger = Ledger(problem, deadline, gap=options.gap, threads=options.threads)
+    ledger.figures.notes += notes
+    modelling = None
+    if chosen is not None:
+        from oddmodels.solving.modelling import Modelling
+
+        modelling = Modelling(chosen, ledger, model)
     if plugin and chosen:
-        run.facts.update(formulation=chosen.name, solver=plugin.name)
-        run.versions[plugin.name] = plugin.availability().version
-    switched_off = _without_symmetry_breaking(model, run) if model is not None else []
+        ledger.figures.formulation, ledger.figures.solver = chosen.name, plugin.name
+        ledger.figures.versions[plugin.name] = plugin.availability().version
+    display = Display(options.progress)
     try:
-        with ctrl_c_sets(run.interrupt):
-            Pipeline(run, chosen, plugin, model).execute()
-            return run.result()
+        with ctrl_c_sets(pressed):
+            Plan(ledger, options, display, modelling, plugin).execute()
+            display.follow(ledger, last=True)
+            return result_of(ledger, problem)
     finally:
-        run.display.clear()
-        for block in switched_off:
-            block.activate()
+        display.clear()
 
 
 def _origin(model: Any) -> Any:
@@ -173,7 +176,7 @@ def _plugin(options: Options) -> Solver | None:
         zero, one = np.zeros(1), np.ones(1)
         probe = Milp(one, 0.0, Rows(sparse.csr_array([[1.0]]), zero, one), zero, one, one > 0)
         with Session(plugin) as session:
-            until = time.monotonic() + min(options.time_limit / 4, 5)
+            until = Deadline(min(options.time_limit / 4, 5)).at
             session.run(Job(probe, deadline=until, options=options.solver_options))
     if not isinstance(options.log, bool):
         try:
@@ -204,19 +207,4 @@ def _formulation(problem: Problem, options: Options, notes: list[str]) -> Formul
             raise
         notes.append(f"Only the search ran. {error}")
         return None
-    if asked is chosen and options.presolve and not chosen.restricting and len(problem.classes) > 1:
-        # Presolve may finish without a model, which must not hide a slot that is missing.
-        chosen.build(reduced_problem(problem, problem.X[:1], 0 * problem.y, problem.skeleton))
     return chosen
-
-
-def _without_symmetry_breaking(model: Any, run: Run) -> list[Any]:
-    """Deactivate, and return, the blocks that an edit by hand may have made invalid."""
-    found = []
-    for slot, block in _origin(model).formulation.blocks.items():
-        b = model.component(slot)
-        if getattr(block, "breaks_symmetry", False) and b is not None and b.active:
-            b.deactivate()
-            found.append(b)
-            run.note(f"Symmetry breaking ({slot!r}) is off: an edit may tell nodes apart.")
-    return found

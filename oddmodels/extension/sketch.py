@@ -1,0 +1,119 @@
+"""
+A stand-in for a model, with the topology and the terms but no rows of data.
+
+Most blocks read nothing else, and are understood from it at once however large the model would be.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pyomo.environ as pyo
+from pyomo.core.base.block import ScalarBlock
+
+from formulations import roles
+from formulations.block import Origin
+from formulations.building.shared import RebuildWith
+from formulations.building.stock import is_stock, stock
+from formulations.core import Problem
+from formulations.formulation import Formulation
+
+_SLOT = "sketched_terms"
+
+
+class _NeedsModel(BaseException):
+    """A block looked at a slot that the sketch lacks."""
+
+
+class _Sealed(ScalarBlock):
+    """Stands in a slot, and gives up the sketch at any touch but for its `mismatch`."""
+
+    def __getattribute__(self, name: str) -> Any:
+        seal = object.__getattribute__(self, "__dict__").get("_seal")
+        if seal is None:
+            return super().__getattribute__(name)
+        if name not in seal:
+            raise _NeedsModel
+        return seal[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self.local_name  # noqa: B018  (raises if sealed)
+        super().__setattr__(name, value)
+
+
+@stock
+@dataclass(frozen=True)
+class _TermVariables:
+    """A variable for each entry of a term that is asked for."""
+
+    real: Formulation
+
+    def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
+        b.cost = pyo.Var()
+        b.mismatch = pyo.Expression(expr=b.cost)
+        b.total = pyo.Objective(expr=b.cost)
+
+    def _define(self, b: pyo.Block, problem: Problem, term: str) -> Callable[..., Any]:
+        defined = any(hasattr(block, term) for block in self.real.blocks.values())
+        if not defined or (term == "tests" and problem.splits != "axis"):
+            raise _NeedsModel  # which will say what is wrong
+        if b.component(term) is None:
+            b.add_component(term, pyo.Var(pyo.Any, dense=False, within=pyo.Binary))
+        return lambda *index: b.component(term)[index]
+
+    def predicts(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Any:
+        return self._define(b, problem, "predicts")
+
+    def visits(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Any:
+        return self._define(b, problem, "visits")
+
+    def tests(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Any:
+        return self._define(b, problem, "tests")
+
+
+def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | None:
+    """The user's blocks built on a sketch; None if one of them needs the real model."""
+    blocks, own = formulation.blocks, formulation.own
+    stock_slots = [slot for slot in blocks if slot not in own]
+    if stock_slots[:1] != ["topology"] or any(plays_a_role(blocks[slot]) for slot in own):
+        return None
+    # Before the last stock slot, a block might be read by one, or not see all that it expects.
+    last = max(at for at, slot in enumerate(blocks) if slot not in own and slot != "objective")
+    if any(slot in own for slot in list(blocks)[:last]):
+        return None
+
+    parts = {"topology": blocks["topology"], _SLOT: _TermVariables(formulation)}
+    model = pyo.ConcreteModel(formulation.name)
+    reduced = Formulation(formulation.name, parts | {slot: blocks[slot] for slot in own})
+    model.origin = Origin(problem, reduced, frozenset(problem.terms), record=[])
+    for slot, block in parts.items():
+        model.add_component(slot, pyo.Block())
+        block.build(model.component(slot), model, problem)  # type: ignore[union-attr]
+    terms = model.component(_SLOT)
+    if "objective" not in stock_slots:
+        terms.total.deactivate()
+    seals = {}
+    for slot in stock_slots[1:]:
+        model.add_component(slot, sealed := _Sealed())
+        has_cost = "mismatch" in getattr(blocks[slot], "provides", ())
+        seals[slot] = vars(sealed)
+        seals[slot]["_seal"] = {"mismatch": terms.mismatch} if has_cost else {}
+    try:
+        for slot in own:
+            model.add_component(slot, pyo.Block())
+            getattr(blocks[slot], "build", blocks[slot])(model.component(slot), model, problem)
+    except (_NeedsModel, RebuildWith, Exception):
+        return None  # the real build raises whatever is wrong, in its own words
+    finally:
+        for state in seals.values():
+            state["_seal"] = None
+    model.origin.building = False
+    return model
+
+
+def plays_a_role(block: Any) -> bool:
+    """Whether a block of the user's has a method that acts on the real model during a solve."""
+    acting = roles.members(*roles.ACTING)
+    return not is_stock(block) and any(callable(getattr(block, name, None)) for name in acting)

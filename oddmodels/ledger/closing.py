@@ -1,0 +1,50 @@
+"""Closing the books: from a ledger to a `Result`."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import platform
+from importlib import metadata
+
+from formulations.core import Problem
+from oddmodels import __version__
+from oddmodels.ledger.ledger import Ledger
+from oddmodels.result import Result
+
+
+def result_of(ledger: Ledger, problem: Problem) -> Result:
+    """The outcome. `problem` is the user's, without the rows that their blocks added to it."""
+    ledger.audit()
+    claim, diagram, trace = ledger.best_claim, ledger.diagram, ledger.trace
+    trace.enter(trace.phase)
+    end = ledger.progress
+    known = {field.name for field in dataclasses.fields(Result)}
+    figures = {name: value for name, value in vars(ledger.figures).items() if name in known}
+    figures["presolve"] = tuple(ledger.figures.presolve.values())
+    figures["notes"] = tuple(ledger.figures.notes)
+    figures["versions"] = _versions() | ledger.figures.versions
+    if claim and claim.margin:
+        figures["bound_covers"] += f" whose splits leave a margin of {claim.margin}"
+    return Result(
+        diagram=diagram and problem.with_counts(diagram),
+        status=ledger.status,
+        stop_reason=ledger.stop_reason,
+        objective=end.objective,
+        bound=end.bound,
+        bound_source=claim.source if claim else None,
+        rows=len(problem.rows),
+        errors=None if diagram is None else problem.errors(diagram),
+        nodes=None if diagram is None else len(diagram.nodes),
+        slack={} if diagram is None else problem.slack(diagram),
+        times=dict(trace.times),
+        _trace=(*trace.points, (end.seconds, end.phase, end.objective, end.bound)),
+        seconds=ledger.deadline.elapsed(),
+        **figures,
+    )
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    ours = {"oddmodels": __version__, "python": platform.python_version()}
+    return ours | {name: metadata.version(name) for name in ("pyomo", "numpy", "numba")}

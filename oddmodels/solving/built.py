@@ -1,0 +1,103 @@
+"""A built model as the steps use it: diagrams go in as points, and points come out as diagrams."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import psutil
+import pyomo.environ as pyo
+
+from formulations.block import hooks, origin
+from formulations.building.compiled import Compiled
+from formulations.building.linear import collector_paused
+from formulations.core import Diagram
+from formulations.errors import InputError
+from formulations.milp import Milp
+from formulations.roles import ShapesSplits
+from oddmodels.ledger import Ledger
+from oddmodels.presolve.reduction import Reduction
+from oddmodels.solvers import Job, get_solver
+from oddmodels.solvers.session import Session
+from oddmodels.solving.interruption import Tripped, tripwire
+from warmstart.inject import Injection, inject
+
+_SPARE_MEMORY = 300 * 2**20
+
+
+def complete_with_highs(milp: Milp, deadline: float = math.inf) -> np.ndarray | None:
+    """Values for the variables that a start leaves open."""
+    with Session(get_solver("highs")) as session:
+        return session.run(Job(milp, deadline=deadline)).x
+
+
+@contextmanager
+def in_time(ledger: Ledger, phase: str, grace: float = 0.0) -> Iterator[None]:
+    """Run Pyomo code, which never looks at a clock. `Tripped` ends it if time or memory run out."""
+    deadline = ledger.deadline
+
+    def overdue() -> bool:
+        short = psutil.virtual_memory().available < _SPARE_MEMORY
+        return short or bool(deadline.cancelled()) or deadline.elapsed() > limit
+
+    limit = deadline.elapsed() + deadline.remaining() + grace
+    ledger.enter(phase)
+    try:
+        with collector_paused(), tripwire(overdue):
+            yield
+    except MemoryError:
+        raise Tripped from None
+
+
+class Built:
+    """A model with its arrays, for the ledger's problem by way of a reduction."""
+
+    def __init__(self, model: pyo.ConcreteModel, reduction: Reduction, ledger: Ledger) -> None:
+        self.model, self.reduction, self._ledger = model, reduction, ledger
+        self.compiled = Compiled(model)
+        ledger.figures.model_size = self.compiled.milp.size
+        for note in origin(model).notes:
+            ledger.note(note)
+
+    @property
+    def margin(self) -> float | None:
+        """The margin that the model demands of splits."""
+        margins = (margin() for _, margin in hooks(self.model, ShapesSplits.margin))
+        return max(filter(None, margins), default=None)
+
+    def inject(self, diagram: Diagram, numberings: int = 1) -> Injection:
+        """Make the variables describe a diagram, in one of so many of its numberings."""
+        try:
+            reduced = self.reduction.reduce(diagram)
+        except InputError as error:
+            return Injection(None, "presolve", str(error))
+        deadline = self._ledger.deadline
+        complete = partial(
+            complete_with_highs, deadline=deadline.within(deadline.remaining() / 4).at
+        )
+        found = inject(self.model, reduced, complete, self.compiled, numberings)
+        if found.diagram is None or not diagram.nodes:
+            return replace(found, diagram=found.diagram and diagram)
+        return replace(found, diagram=self.reduction.restore(found.diagram))
+
+    def decode(self, x: np.ndarray) -> Diagram | None:
+        """The diagram at a point; None if the point breaks the model."""
+        milp = self.compiled.milp
+        if len(x) != len(milp.cost) or not milp.violation(x) <= 1e-3:
+            return None
+        self.compiled.load(np.where(milp.integer, np.round(x), x))
+        source = origin(self.model)
+        return self.reduction.restore(source.formulation.decode(self.model, source.problem))
+
+    def hand_in(self, diagram: Diagram, value: float) -> bool:
+        """Give the ledger a diagram that the model holds at this value."""
+        ledger = self._ledger
+        problem = ledger.problem
+        routing = problem.route(diagram)
+        if not problem.rule_rows.hold(routing, problem):
+            return False
+        return ledger.accept(routing.diagram, problem.value(routing) if ledger.valued else value)

@@ -1,0 +1,70 @@
+"""The heuristic's part of a solve: as a step among others, or once within a budget."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from formulations.core import Diagram, Problem
+from formulations.runtime.effort import Spend
+from oddmodels.ledger import Ledger
+from oddmodels.solving.options import Options
+from oddmodels.solving.schedule import following
+from warmstart.budget import Budget, Heuristic
+from warmstart.driver import Driver
+
+#: Importing the libraries can eat a short limit, so a search that runs once gets this in any case.
+_LEAST_SECONDS = 0.2
+
+
+def search_work(heuristic: Driver, ledger: Ledger, options: Options) -> Callable[[Spend], None]:
+    """A built-in heuristic as resumable work, which stagnates only if nothing else would end it."""
+
+    def tally(iterations: int) -> None:
+        ledger.figures.search_iterations += iterations
+
+    def engine(problem: Problem, ledger: Ledger, spend: Spend) -> None:
+        heuristic.search(
+            problem,
+            ledger,
+            spend,
+            seed=options.seed,
+            threads=options.threads,
+            stagnation=math.isinf(options.time_limit),
+            tally=tally,
+        )
+
+    return following(ledger, engine)
+
+
+def search_once(
+    heuristic: Heuristic, ledger: Ledger, options: Options, share: float, poll: Callable[[], object]
+) -> None:
+    """Run any heuristic for at most a share of the time. No-goods make it start again."""
+    ledger.enter("search")
+    least = min(_LEAST_SECONDS, share * options.time_limit)
+    end = ledger.deadline.elapsed() + max(share * ledger.deadline.remaining(), least)
+    problem = None
+
+    def offer(diagram: Diagram, _: float) -> None:
+        ledger.offer(diagram)
+
+    def cancelled() -> bool:
+        poll()
+        return bool(ledger.deadline.cancelled()) or ledger.problem is not problem
+
+    while ledger.problem is not problem and (seconds := end - ledger.deadline.elapsed()) > 0:
+        problem, bound = ledger.problem, ledger.bound
+        target = ledger.lattice.floor if bound is None else bound
+        target += options.gap * abs(target) / (1 + options.gap * (-1 if target > 0 else 1)) + 1e-12
+        found = heuristic.run(
+            problem,
+            Budget(seconds, options.iterations, True, target, cancelled),
+            seed=options.seed,
+            threads=options.threads,
+            starts=[],
+            on_improve=offer,
+        )
+        ledger.figures.search_iterations += found.iterations
+        if found.diagram is not None:
+            ledger.offer(found.diagram, ties=True)
