@@ -84,7 +84,7 @@ class Check:
         return session.run(Job(session.milp, deadline=self._deadline.at)).stop
 
     def _dual_cut(self, values: np.ndarray) -> np.ndarray | None:
-        """If even the LP is infeasible, its certificate is a row that is far stronger than a no-good."""
+        """If even the LP is infeasible, its certificate is far stronger than a no-good."""
         from scipy.optimize import linprog
 
         milp, count = self._milp, len(values)
@@ -109,7 +109,7 @@ class Check:
         return np.round(cut / (np.abs(cut[:-1]).max(initial=0) or 1.0), 13)
 
     def _no_good(self, values: np.ndarray) -> np.ndarray:
-        """Free as many of the terms as leaves the rows infeasible, and forbid the others' values."""
+        """Free as many terms as leave the rows infeasible, and forbid the others' values."""
         fixed = np.ones(len(values), bool)
         parts = [np.flatnonzero(values), np.flatnonzero(values == 0)]
         for _ in range(_SOLVES):

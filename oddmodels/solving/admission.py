@@ -16,6 +16,7 @@ from warmstart.inject import Injection
 
 #: A block may accept one numbering of a diagram and refuse another. So many are tried.
 NUMBERINGS = 8
+_CHANCE = 3e8
 
 
 class OtherObjective(Exception):
@@ -43,6 +44,14 @@ class Admission:
             if self._gate.waiting():
                 self.admit(self._gate.next())
             spend(max(1e9 * clock.elapsed(), 1e6))
+
+    def has_work(self, effort: float) -> bool:
+        """Whether a diagram waits."""
+        return self._gate.waiting()
+
+    def is_stuck(self, effort: float) -> bool:
+        """Whether the searches have had their chance, and cannot see what the model wants."""
+        return effort > _CHANCE and (bool(self.refused) or not self._ledger.valued)
 
     def drain(self, most: int) -> None:
         """Judge up to so many waiting diagrams now."""

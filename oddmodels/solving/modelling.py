@@ -69,7 +69,7 @@ class Modelling:
 
     @contextlib.contextmanager
     def understood(self, presolve: bool) -> Iterator[bool]:
-        """Read what is the user's. Gives False if no diagram can be vouched for, for lack of time."""
+        """Read what is the user's. Gives False if time is too short to vouch for any diagram."""
         try:
             yield self.is_stock or self._understand(presolve)
             self._conclude()
@@ -174,7 +174,7 @@ class Modelling:
             return Built(model, reduction, self._ledger)
 
     def foreseen(self) -> Problem:
-        """The problem with a row like the no-goods to come, to tell which kernels they will need."""
+        """The problem with a row like the no-goods to come, to tell which kernels they need."""
         problem, check = self._ledger.problem, self.extension and self.extension.check
         if not check or not len(check.reader):
             return problem

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import math
 from typing import TYPE_CHECKING
 
 from formulations.core import Diagram
 from formulations.runtime.effort import Stopped, until
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.presolve import Presolve
-from oddmodels.solving import sizing
 from oddmodels.solving.interruption import Tripped, tripwire
 from oddmodels.solving.loading import load_kernels
 from oddmodels.solving.options import Options
@@ -25,13 +23,14 @@ from warmstart.search import LocalSearch
 
 if TYPE_CHECKING:
     from oddmodels.solvers import Solver
-    from oddmodels.solving.built import Built
     from oddmodels.solving.modelling import Modelling
 
 #: The most that a search which runs once, before a solver, takes of the time limit.
 _SEARCH_SHARE = 0.3
-#: The effort that passes before the solver's first turn, beside an exact search and without one.
-_HEAD_START = (1e9, 3e7)
+#: The weight of each step when it has long left the gap as it was, and when it has just moved it.
+#: A proof shows little until it ends, so its weight hardly falls.
+_SEARCH, _PROOF, _CHECK, _AROUND = (0.25, 1.0), (0.9, 1.0), (2.0, 2.0), (0.7, 2.0)
+_SOLVER, _SOLVER_BESIDE_PROOF = (1.0, 1.0), (0.3, 0.3)
 
 
 class Plan:
@@ -54,10 +53,6 @@ class Plan:
         self.heuristic = as_heuristic(options.start)
         self.presolve: Presolve | None = None
         self._given: Diagram | None = None
-        self._excuse: str | None = None
-        self._size: tuple[int, int] | None = None
-        self._search: Step | None = None
-        self._proof: Step | None = None
 
     def execute(self) -> None:
         """Run the solve."""
@@ -99,13 +94,11 @@ class Plan:
             search_once(self.heuristic, ledger, options, share, self._show)
         if self.heuristic:
             self._note_start()
-        if self.plugin is not None:
-            take_turns(self._steps(), ledger, self._over)
+        if modelling and self.plugin:
+            self._take_turns(modelling, self.plugin)
         admission = modelling.admission if modelling else None
         if admission and not ledger.proven and not ledger.deadline.cancelled():
             admission.drain(1 if self.plugin else 20)
-        if self._excuse and not ledger.within_gap and ledger.figures.solver_status is None:
-            ledger.note(f"No solver ran. {self._excuse} The time went to the search.")
         if self.presolve:
             self.presolve.report()
         if not bare and not admission:
@@ -181,86 +174,32 @@ class Plan:
         alone = options.iterations or options.search_share or not options.presolve
         return isinstance(self.heuristic, Driver) and self.plugin is not None and not alone
 
-    def _steps(self) -> list[Step]:
+    def _take_turns(self, modelling: Modelling, plugin: Solver) -> None:
+        from oddmodels.solving.entry import Entry
+        from oddmodels.solving.neighbourhoods import Neighbourhoods
         from oddmodels.solving.solver_step import SolverStep
 
-        ledger, options, modelling, plugin = self.ledger, self.options, self.modelling, self.plugin
-        assert modelling is not None and plugin is not None
-        steps: list[Step] = []
+        ledger, options, admission = self.ledger, self.options, modelling.admission
+        search = proof = check = around = None
         if self._search_takes_turns and isinstance(self.heuristic, Driver):
-            self._search = Step(
-                "search",
-                search_work(self.heuristic, ledger, options),
-                least=0.25,
-                essential=lambda: ledger.figures.solver_status is None and ledger.valued,
-            )
-            steps.append(self._search)
+            work = search_work(self.heuristic, ledger, options)
+            search = Step("search", work, *_SEARCH, essential=self._nothing_else_searches)
         if self.presolve:
-            self._proof = Step("presolve", following(ledger, self.presolve.prove), least=0.9)
-            steps.append(self._proof)
-        solver = SolverStep(ledger, plugin, options, self.display, self._model, self._start)
-        beside_proof = ledger.problem.splits == "axis" and not modelling.admission
-        weight = 0.3 if beside_proof else 1.0
-        steps.append(Step("build", solver.work, weight, weight, ready=self._solver_is_due))
-        if (admission := modelling.admission) and (gate := modelling.gate) and options.presolve:
-            from oddmodels.solving.neighbourhoods import Neighbourhoods
+            proof = Step("presolve", following(ledger, self.presolve.prove), *_PROOF)
+        if admission and options.presolve:
+            check = Step("check", admission.work, *_CHECK, admission.has_work, bool)
+            work = Neighbourhoods(modelling.whole(), admission, ledger, plugin, options.seed).work
+            around = Step("neighbourhoods", work, *_AROUND, admission.is_stuck, bool)
+        entry = Entry(ledger, options, modelling, self.presolve, search, proof)
+        work = SolverStep(ledger, plugin, options, self.display, entry.model, self._start).work
+        second = self.presolve and ledger.problem.splits == "axis" and not admission
+        solver = Step("build", work, *(_SOLVER_BESIDE_PROOF if second else _SOLVER), entry.is_due)
+        take_turns(list(filter(None, (check, search, proof, solver, around))), ledger, self._over)
+        entry.explain()
 
-            around = Neighbourhoods(modelling.whole(), admission, ledger, plugin, options.seed)
-
-            def is_stuck(effort: float) -> bool:
-                return (bool(admission.refused) or not ledger.valued) and effort > _HEAD_START[
-                    0
-                ] / 2
-
-            steps.insert(0, Step("check", admission.work, 2, 2, lambda _: gate.waiting(), bool))
-            steps.append(Step("neighbourhoods", around.work, 0.7, 2, is_stuck, bool))
-        return steps
-
-    def _solver_is_due(self, effort: float) -> bool:
-        """The other steps get a head start, as building a model cannot be paused."""
-        ledger, modelling = self.ledger, self.modelling
-        assert modelling is not None
-        proving = self._proof is not None and not self._proof.done
-        if effort < _HEAD_START[0 if proving and ledger.problem.splits == "axis" else 1]:
-            return False
-        if self._may_skip_solver and self.presolve and self.presolve.cells > sizing.HOPEFUL_CELLS:
-            self._excuse = _HOPELESS
-            return False
-        if modelling.admission:
-            return True
-        self._size = self._size or modelling.formulation.size(modelling.problem)
-        building = sizing.build_seconds(self._size)
-        # A model that presolve does not shrink is soon too large, which is better said early.
-        return effort > 3e9 * building or 2 * building > ledger.deadline.remaining() - building
-
-    @property
-    def _may_skip_solver(self) -> bool:
-        searching = self._search is not None and not self._search.done
-        automatic = (
-            self.options.formulation == "auto" and self.modelling and self.modelling.is_stock
-        )
-        finite = math.isfinite(self.options.time_limit)
-        return bool(automatic) and searching and finite and self.ledger.diagram is not None
-
-    def _model(self) -> Built | None:
-        ledger, modelling = self.ledger, self.modelling
-        assert modelling is not None
-        if modelling.admission:
-            modelling.admission.drain(3)
-            return modelling.whole()
-        ledger.enter("presolve" if self.presolve else "build")
-        reduction = modelling.reduction(self.presolve, self.options.start is not None)
-        formulation, problem = reduction.formulation, reduction.problem
-        if self._may_skip_solver and not sizing.solver_has_a_chance(formulation, problem):
-            self._excuse = _HOPELESS
-            return None
-        size, remaining = formulation.size(problem), ledger.deadline.remaining()
-        if not modelling.has_model and (why := sizing.too_large(formulation.name, size, remaining)):
-            self._excuse = why
-            if not self._may_skip_solver and ledger.figures.solver_status is None:
-                ledger.figures.solver_stop = "too_large"
-            return None
-        return modelling.build(reduction)
+    def _nothing_else_searches(self) -> bool:
+        """Once a solver has ended without a proof, more search would only use up the time."""
+        return self.ledger.figures.solver_status is None and self.ledger.valued
 
     def _start(self) -> Diagram | None:
         ledger = self.ledger
@@ -272,6 +211,3 @@ class Plan:
             )
         extended = self.modelling and self.modelling.extension
         return ledger.diagram if self.presolve or self.heuristic or extended else self._given
-
-
-_HOPELESS = "A solver has no real chance at this size; name a formulation to run one anyway."

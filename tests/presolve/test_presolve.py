@@ -1,6 +1,5 @@
 """Presolve against brute force and the reference results."""
 
-import math
 import threading
 
 import numpy as np
@@ -50,7 +49,7 @@ def sound(seed, monkeypatch):
     optimum = brute_force(problem)[0]
     with monkeypatch.context() as patch:
         if seed % 4 == 0:  # as if the exact search had run out of time, to leave work to the MILP
-            patch.setattr(Presolve, "bound_by_size", lambda *_: None)
+            patch.setattr(Presolve, "prove", lambda *_: None)
         start = [None, "search", random_diagram(problem, seed)][seed // 3 % 3]
         result = om.solve(problem, "odd" if seed % 8 == 0 else "auto", start=start, time_limit=120)
     expect_optimum(result, optimum, f"seed {seed}")
@@ -76,7 +75,7 @@ def test_counting_and_one_plane_bounds_hold(seed):
     problem = tiny_problem(seed, "1", splits="oblique", alpha=0)
     first, group = identical_rows(problem.X)
     cost, optimum = summed(problem.cost, group), brute_force(problem)[0]
-    plane = one_plane_bound(problem.X[first], cost, math.inf, bool)
+    plane = one_plane_bound(problem.X[first], cost, lambda _: False)
     assert least_mismatch(cost, 1)[1] - 1e-9 <= plane <= optimum + 1e-9
 
 
@@ -95,7 +94,7 @@ def test_disjoint_inseparable_sets_prove_a_single_oblique_split():
 def test_a_row_on_the_fitted_plane_has_one_price_however_it_is_rounded():
     problem = column(range(7), "abaabab", splits="oblique")
     shifted = (problem.X * scale + scale for scale in (1, 0.1, 1 / 3, 7, 1e3))
-    assert len({one_plane_bound(X, problem.cost, math.inf, bool) for X in shifted}) == 1
+    assert len({one_plane_bound(X, problem.cost, lambda _: False) for X in shifted}) == 1
     result = om.solve(problem, time_limit=600)
     assert (result.status, result.errors) == ("optimal", 2)
 
@@ -120,7 +119,7 @@ def test_equivalent_thresholds_map_there_and_back(seed):
 
 
 def test_an_infeasible_reduced_model_is_a_proof(monkeypatch):
-    monkeypatch.setattr(Presolve, "bound_by_size", lambda *_: None)
+    monkeypatch.setattr(Presolve, "prove", lambda *_: None)
     problem = column([0, 1, 2, 2], "abaa", depth=2, alpha=0.1)
     result = om.solve(problem)
     assert (result.status, result.start, result.solver_status) == (
