@@ -8,6 +8,5 @@ docs/exact-search.md gives the arguments.
 from oddmodels.exact.engine import prove
 from oddmodels.exact.linking import kernel_calls, prepare
 from oddmodels.exact.search import ExactSearch
-from oddmodels.exact.sizes import search_by_size
 
-__all__ = ["ExactSearch", "kernel_calls", "prepare", "prove", "search_by_size"]
+__all__ = ["ExactSearch", "kernel_calls", "prepare", "prove"]

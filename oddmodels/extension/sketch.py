@@ -39,7 +39,8 @@ class _Sealed(ScalarBlock):
         return seal[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self.local_name  # noqa: B018  (raises if sealed)
+        if object.__getattribute__(self, "__dict__").get("_seal") is not None:
+            raise _NeedsModel
         super().__setattr__(name, value)
 
 

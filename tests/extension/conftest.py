@@ -1,0 +1,1 @@
+from tests.cases import solver  # noqa: F401
