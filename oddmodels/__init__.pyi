@@ -36,6 +36,7 @@ from .config import Config as Config
 from .data import load_dataset as load_dataset
 from .data import read_table as read_table
 from .estimators import ODDClassifier as ODDClassifier
+from .estimators import ODDPolicy as ODDPolicy
 from .estimators import SOCTClassifier as SOCTClassifier
 from .estimators import TunedAlphaClassifier as TunedAlphaClassifier
 from .experiments import compare as compare

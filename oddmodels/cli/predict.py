@@ -11,7 +11,16 @@ from oddmodels.cli.outputs import tell
 from oddmodels.options import options_for
 
 #: The model knows which columns it needs, and their types.
-_SETTLED = ("target", "drop", "attributes", "categorical")
+_SETTLED = (
+    "target",
+    "drop",
+    "attributes",
+    "categorical",
+    "task",
+    "treatment",
+    "propensity",
+    "costs",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     output = Path(args.output or Path(args.folder, "report"))
     options = {name: getattr(args, name) for name in ("by", "within", "baseline", "per")}
     tables = write_report(args.folder, output, plot_formats=args.plots, **options)
-    for name in ("summary", "ablation", "accuracy", "tests", "disagreements"):
+    for name in ("summary", "ablation", "accuracy", "cost", "tests", "disagreements"):
         if name not in tables:
             continue
         if name in ("tests", "disagreements") and len(tables[name]) > _MOST_ROWS:

@@ -1,6 +1,7 @@
-"""scikit-learn classifiers over `solve`."""
+"""scikit-learn estimators over `solve`."""
 
 from oddmodels.estimators.classifiers import ODDClassifier, SOCTClassifier
+from oddmodels.estimators.policy import ODDPolicy
 from oddmodels.estimators.tuned import TunedAlphaClassifier
 
-__all__ = ["ODDClassifier", "SOCTClassifier", "TunedAlphaClassifier"]
+__all__ = ["ODDClassifier", "ODDPolicy", "SOCTClassifier", "TunedAlphaClassifier"]

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from formulations.core import Problem, Skeleton
-from formulations.errors import InputError
-from oddmodels.config import Config
+from oddmodels.estimators.base import SolvingEstimator, parameters
 from oddmodels.estimators.fitted import DiagramClassifier
 from oddmodels.estimators.inputs import named_attributes, training_labels, training_table
 from oddmodels.folds import for_fold
-from oddmodels.options import OPTIONS, RIVALS, Declared, options_for, with_fields
+from oddmodels.options import OPTIONS, with_fields
+from oddmodels.result import Result
 
 _SKELETON = OPTIONS["skeleton"].default
 
 
-@with_fields(options_for("estimator").values(), eq=False, repr=False)
-class ODDClassifier(DiagramClassifier, Declared):
+@with_fields(parameters(), eq=False, repr=False)
+class ODDClassifier(DiagramClassifier, SolvingEstimator):
     """
     An optimal decision diagram, or with `max_depth` an optimal tree.
 
@@ -68,42 +66,28 @@ class ODDClassifier(DiagramClassifier, Declared):
             On Ctrl-C, so that a search over parameters stops too. The estimator is then fitted
             with the best diagram so far, if there is one.
         """
-        from oddmodels import solve
-
         self._forget()
         problem = self._problem(X, y, sample_weight, attributes)
-        seed = self.random_state
-        if not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        settings = {name: getattr(self, name) for name in options_for("estimator", "solve")}
-        shown: dict[str, Any] = {"progress": self.verbose == 1, "log": self.verbose > 1}
-        result = solve(problem, seed=int(seed), **settings, **shown)
-        interrupted = result.stop_reason == "interrupt"
-        if result.diagram is not None or not interrupted:
+
+        def adopt(result: Result) -> None:
             # Under 0/1 costs, a row's dearest mistake is its sample weight times its class weight.
             plain = problem
             if self.cost_matrix is not None:
                 plain = problem.replace(cost_matrix=None, objective=None, rules=())
             self._adopt(result, problem, X, np.max(plain.default_cost, axis=1))
-        if interrupted:
-            raise KeyboardInterrupt
+
+        self._solve(problem, self._seed(), adopt)
         return self
 
     def _problem(self, X: Any, y: Any, sample_weight: Any, attributes: Any) -> Problem:
-        given = {name: getattr(self, name) for name in options_for("estimator", "problem")}
-        given["depth"] = self.max_depth
-        for name, rival in RIVALS.items():
-            if given[rival] is not None and given[name] == OPTIONS[name].default:
-                given[name] = None
-        if given["skeleton"] is not None and self.max_depth is not None:
-            raise InputError("Give skeleton or max_depth, and set the other to None.")
+        settings = self._problem_settings()
         table, labels = training_table(X, self), training_labels(y, self)
         return Problem(
             table,
             labels,
             sample_weight=sample_weight,
             attributes=named_attributes(attributes),
-            **for_fold(Config(**given).problem_settings(), labels),
+            **for_fold(settings, labels),
         )
 
 

@@ -23,6 +23,7 @@ FIGURES = {
     **dict.fromkeys(("rows", "errors", "nodes"), "Int64"),
     **dict.fromkeys(("train_accuracy", "validation_accuracy", "test_accuracy"), "float64"),
     **dict.fromkeys(("validation_errors", "test_errors"), "Int64"),
+    **dict.fromkeys(("train_cost", "validation_cost", "test_cost"), "float64"),
     "support": "float64",
     **dict.fromkeys(("variables", "integers", "constraints", "nonzeros"), "Int64"),
     **dict.fromkeys(("solver_nodes", "cuts", "cut_rounds", "search_iterations"), "Int64"),
@@ -31,7 +32,7 @@ FIGURES = {
     "bound_source": None,
     **dict.fromkeys(("primal_integral", "time_to_best", "seconds"), "float64"),
 }
-_OPTIONAL = ("lp_bound", "root_gap_closed", "rows", "support", "_accuracy", "_errors")
+_OPTIONAL = ("lp_bound", "root_gap_closed", "rows", "support", "_accuracy", "_errors", "_cost")
 
 #: The fields of a result that are settings in a table, or that a table does without.
 _NOT_IN_ROWS = ("formulation", "solver", "format_version", "bound_covers", "slack", "versions")
@@ -72,6 +73,10 @@ def tidy(rows: Iterable[Mapping[str, Any]], settings: Sequence[str]) -> pd.DataF
 
     table = pd.DataFrame(list(rows))
     figures = [c for c in FIGURES if c in table or not c.endswith(_OPTIONAL)]
+    if "errors" in table and table["errors"].isna().all() and table["objective"].notna().any():
+        table = table.drop(columns="errors")
+    if "errors" not in table and "objective" in table:  # diagrams whose rows have no classes
+        figures.remove("errors")
     rest = [c for c in table if c not in (*settings, *figures, "message")]
     times = sorted(c for c in rest if c.endswith("_seconds"))
     others = [c for c in rest if c not in times]

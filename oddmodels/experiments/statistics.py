@@ -68,21 +68,28 @@ def holm(p: pd.Series) -> pd.Series:
     return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p.index)
 
 
+def validated(table: pd.DataFrame) -> dict[str, bool]:
+    """The figures on validation rows that the runs have, each with whether less is better."""
+    ways = {"validation_accuracy": False, "validation_cost": True}
+    return {column: less for column, less in ways.items() if column in table}
+
+
 def choose_on_validation(table: pd.DataFrame, over: Sequence[str] = COSTS) -> pd.DataFrame:
     """
-    Among runs that differ only in the columns `over`, keep the most accurate on validation.
+    Among runs that differ only in the columns `over`, keep the best on validation.
 
     A tie goes to the larger value, which for `alpha` asks for the simpler diagram. Test rows play
     no part.
     """
-    if "validation_accuracy" not in table:
+    if not (figures := validated(table)):
         raise InputError(
             "These runs have no validation rows. Use a partition such as 'thesis' or "
             "'5-fold-validated'."
         )
     tuned = [column for column in ([over] if isinstance(over, str) else over) if column in table]
     same = [column for column in COLUMNS if column in table and column not in tuned]
-    ranked = table.sort_values(["validation_accuracy", *tuned], ascending=False, kind="stable")
+    order = figures | dict.fromkeys(tuned, False)
+    ranked = table.sort_values(list(order), ascending=list(order.values()), kind="stable")
     return (ranked.drop_duplicates(same) if same else ranked.head(1)).sort_index()
 
 

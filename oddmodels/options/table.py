@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from formulations.core.tasks import TASKS
 from oddmodels.options import kinds
 from oddmodels.options.kinds import ANY, COLUMN, COLUMNS, COST, FLAG, NAMED, PATH, TABLE, whole
 from oddmodels.options.option import Option
@@ -16,6 +17,10 @@ _WRITTEN = ("config", "flag", "grid")
 
 _READER = (
     Option("target", COLUMN, None, "COLUMN", "name, or position from 0 (default: the last)"),
+    Option("task", kinds.one_of(*TASKS), None, "|".join(TASKS), "what leaves stand for"),
+    Option("treatment", COLUMN, None, "COLUMN", "learn decisions; the target is the outcome"),
+    Option("propensity", COLUMN, None, "COLUMN", "the known chance of that treatment"),
+    Option("costs", COLUMNS, None, "COLUMN", "learn decisions; one's cost for each row"),
     Option("drop", COLUMNS, None, "COLUMN", "leave a column out"),
     Option("attributes", COLUMNS, None, "COLUMN", "for rules only, never tested", _WRITTEN),
     Option("categorical", COLUMNS, None, "COLUMN", "numbers are codes"),
@@ -28,6 +33,7 @@ _READER = (
     Option("sheet", COLUMN, None, "NAME", "sheet of a workbook"),
 )
 
+_SCORES = kinds.one_of("doubly-robust", "inverse-propensity", "direct")
 _PROBLEM = (
     Option("skeleton", kinds.SKELETON, "1-2-4-4-4", "WIDTHS", "layers of a diagram"),
     Option("depth", whole(1), None, "D", "a tree of this depth", _WRITTEN),
@@ -36,6 +42,7 @@ _PROBLEM = (
     Option("split_cost", COST, None, "C", "cost of each split"),
     Option("class_weight", kinds.CLASS_WEIGHT, None, "WEIGHTS", "balanced, or as in a=1,b=5"),
     Option("cost_matrix", kinds.COST_MATRIX, None, "MATRIX", "true by predicted: [[0,1],[5,0]]"),
+    Option("score_method", _SCORES, None, "NAME", "for --treatment: " + _SCORES.words, _WRITTEN),
     Option("objective", NAMED, None, "NAME", "such as worst_class or 'f_score(label=1)'"),
     Option("rules", kinds.SEVERAL_NAMED, None, "RULE", "such as 'node_budget(nodes=3)'"),
 )

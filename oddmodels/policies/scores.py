@@ -60,14 +60,14 @@ class Scorer:
                 self._assignment = CrossFit(for_treatment, X, seen.given, fold, everyone, True)
         self._chances = _usable(seen, self._assignment and self._assignment.unseen)
 
-    def training(self, method: str) -> np.ndarray:
-        """The score of each treatment for each training row."""
+    def training(self, method: str | None = None) -> np.ndarray:
+        """The score of each treatment for each training row; by default doubly robust."""
         seen, predicted = self._seen, np.hstack([model.unseen for model in self._outcomes])
         if np.ptp(seen.outcome) == 0:  # any difference between scores would be noise
             return np.full(predicted.shape, seen.outcome[0])
         if method == "direct":
             return predicted
-        return _corrected(predicted * (method == "doubly-robust"), seen, self._chances)
+        return _corrected(predicted * (method != "inverse-propensity"), seen, self._chances)
 
     def held_out(self, X: np.ndarray, treatment: Any, outcome: Any, propensity: Any) -> np.ndarray:
         """Doubly robust scores for other rows: of the three, only these give honest intervals."""
@@ -80,13 +80,6 @@ class Scorer:
                 estimated = self._assignment.predict(X)
             predicted = np.hstack([model.predict(X) for model in self._outcomes])
         return _corrected(predicted, seen, _usable(seen, estimated))
-
-
-def noise_cost(scores: np.ndarray) -> float:
-    """Half the standard error of the mean difference between two treatments' scores."""
-    rows, width = scores.shape
-    spread = (scores - scores.mean(axis=1, keepdims=True)).var(axis=0).sum()
-    return float(np.sqrt(2 * spread / max(width - 1, 1) / rows) / 2)
 
 
 def _corrected(predicted: np.ndarray, seen: Observations, chances: np.ndarray) -> np.ndarray:

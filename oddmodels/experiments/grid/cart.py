@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from formulations.core import Diagram, Problem
+from formulations.errors import InputError
 from oddmodels.solving.starts import as_diagram
 from warmstart.budget import Budget, Found, OnImprove
 
@@ -36,6 +37,8 @@ class Cart:
         """Fit one tree. Rules do not steer it, so it counts only if it happens to meet them."""
         from sklearn.tree import DecisionTreeClassifier
 
+        if problem.task != "classes":
+            raise InputError(f"The heuristic cart needs classes, not {problem.task}. Use search.")
         widths = enumerate(problem.skeleton.widths)
         depth = len(list(takewhile(lambda layer: layer[1] >= 2 ** layer[0], widths)))
         tree = DecisionTreeClassifier(max_depth=depth, random_state=seed, **vars(self))

@@ -40,21 +40,22 @@ class Source:
     options: Mapping[str, Any]
 
     def load(self, folder: str | os.PathLike[str] | None) -> bytes:
-        """X, the attributes, y and the weights, pickled for a worker."""
+        """The data set and the columns to set apart as attributes, pickled for a worker."""
         from oddmodels.data import load_dataset
-        from oddmodels.fitting import set_apart
+        from oddmodels.data.in_memory import as_dataset
+        from oddmodels.tasks.task import set_apart
 
         options = dict(self.options)
         apart = READER["attributes"].check(options.pop("attributes", None))
         if isinstance(self.origin, tuple):
-            (X, y), weights = self.origin, None
+            dataset = as_dataset(*self.origin, name=self.label, options=options)
         else:
             dataset = load_dataset(self.origin, folder=folder, **options)
-            X, y, weights = dataset.X, dataset.y, dataset.weights
         try:
-            return pickle.dumps((*set_apart(X, apart), y, weights))
+            set_apart(dataset.X, apart)
         except InputError as error:
             raise InputError(f"{self.label}, attributes: {error}") from None
+        return pickle.dumps((dataset, apart))
 
 
 def sources(entry: Any, defaults: Mapping[str, Any], base: Path) -> list[Source]:
@@ -79,6 +80,8 @@ def sources(entry: Any, defaults: Mapping[str, Any], base: Path) -> list[Source]
         return Source(str(table.get("label", label)), key, origin, options)
 
     if "X" in table or "y" in table:
+        if "costs" in options and "X" in table and "y" not in table:
+            return [source(name, table["X"], (table["X"], None))]
         if "X" not in table or "y" not in table or len(table["X"]) != len(table["y"]):
             raise InputError(f"Data {name!r} needs both X and y, with equally many rows.")
         pair = table["X"], table["y"]

@@ -9,11 +9,18 @@ import pandas as pd
 
 from formulations.errors import InputError, unknown
 from oddmodels.experiments.keys import APPROACH_COLUMNS, COLUMNS
-from oddmodels.experiments.statistics import COSTS, charged_seconds, choose_on_validation, timed_out
+from oddmodels.experiments.statistics import (
+    COSTS,
+    charged_seconds,
+    choose_on_validation,
+    timed_out,
+    validated,
+)
 
 #: Judged over all runs, and over those chosen on validation.
 OVER_ALL = ("objective", "seconds", "gap", "primal_integral", "root_gap_closed", "solver_nodes")
 OVER_CHOSEN = ("train_accuracy", "test_accuracy", "errors", "test_errors", "nodes", "support")
+OVER_CHOSEN += ("train_cost", "test_cost")
 
 
 class Analysis:
@@ -61,7 +68,7 @@ class Analysis:
         self.instance = self._distinguishing([*self.within, "contender"], self.settings)
         varied = [c for c in ("data", "skeleton", "depth", *COSTS) if self._varies(c)]
         self.per = varied if per is None else self._columns(per)
-        self.tuned = [c for c in COSTS if self._varies(c) and "validation_accuracy" in runs]
+        self.tuned = [c for c in COSTS if self._varies(c) and validated(runs)]
         self.chosen = choose_on_validation(runs, self.tuned) if self.tuned else runs
 
     def _columns(self, given: Sequence[str] | str) -> list[str]:

@@ -103,11 +103,12 @@ def _add_tables(page: _Page, analysis: Analysis) -> None:
         "Means over the runs that have the figure. The primal integral and the closed share of the "
         "root gap refer to the best objective that any run found on the same problem.",
     )
+    costed = "train_cost" in analysis.runs and "train_accuracy" not in analysis.runs
     page.table(
-        "accuracy",
+        "cost" if costed else "accuracy",
         tables.accuracy(analysis),
-        "Accuracy and size",
-        f"Among runs that differ only in {' or '.join(analysis.tuned)}, the most accurate on "
+        f"{'Cost' if costed else 'Accuracy'} and size",
+        f"Among runs that differ only in {' or '.join(analysis.tuned)}, the best on "
         "validation counts. A tie goes to the larger value."
         if analysis.tuned
         else "Means over all runs that have a diagram.",
@@ -148,7 +149,7 @@ def _add_plots(page: _Page, analysis: Analysis) -> None:
 
     height = 1.1 + 0.42 * len(analysis.contenders)
     for measure, rows in analysis.measures():
-        if measure in (*_DRAWN, "primal_integral", *analysis.own):
+        if measure in (*_DRAWN, "primal_integral", "train_cost", "test_cost", *analysis.own):
             page.plot(measure, rows, distribution(measure), height)
     for column in analysis.tuned:
         titled = runs.assign(group=(runs["group"] + f" {column} " + runs[column].astype(str)))

@@ -78,6 +78,7 @@ def effort(analysis: Analysis) -> pd.DataFrame:
 def accuracy(analysis: Analysis) -> pd.DataFrame:
     """Means over the chosen runs."""
     columns = [*analysis.tuned, "train_accuracy", "validation_accuracy", *OVER_CHOSEN[1:]]
+    columns.insert(columns.index("test_cost"), "validation_cost")
 
     def figures(rows: pd.DataFrame) -> dict[str, Any]:
         return {"runs": int(rows["objective"].count()), **_means(rows, columns + analysis.own)}

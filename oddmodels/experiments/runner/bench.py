@@ -10,9 +10,7 @@ import traceback
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-import oddmodels
 from formulations.core import Diagram, Problem
 from formulations.core.routing import route
 from formulations.runtime.deadline import Deadline
@@ -22,8 +20,9 @@ from oddmodels.experiments.grid.partition import Partition
 from oddmodels.experiments.grid.trial import Trial
 from oddmodels.experiments.measures import PARTS, with_own_measures
 from oddmodels.experiments.rows import exception_row, result_row
-from oddmodels.folds import for_fold
 from oddmodels.options import OPTIONS
+from oddmodels.tasks import task_of
+from oddmodels.tasks.task import set_apart
 
 _load = functools.lru_cache(64)(pickle.loads)
 
@@ -56,8 +55,7 @@ class Bench:
         self._prepare_rows(*(settings[key] for key in ("partition", "seed", "fold")))
         stated = {key: value for key, value in settings.items() if key in OPTIONS}
         config = Config(**stated, rules=pieces["rules"], objective=pieces.get("objective"))
-        labels = self._parts["train"][1], self._data[2]
-        problem = self._training.replace(**for_fold(config.problem_settings(), *labels))
+        problem = self._task.problem(config)
         if settings["without"]:
             pieces["formulation"] = pieces["formulation"].remove(settings["without"])
         if hasattr(pieces["heuristic"], "prepare"):
@@ -72,7 +70,9 @@ class Bench:
             "start": pieces["heuristic"],
             "seed": (settings["seed"] + 1_000_003 * (settings["repeat"] or 0)) % (2**31 - 1),
         }
-        result = oddmodels.solve(problem, pieces["formulation"], progress=False, **options)
+        result = self._task.solve(
+            problem, formulation=pieces["formulation"], progress=False, **options
+        )
         measures = pieces.get("measures", {})
         row = with_own_measures(result_row(result), measures, result, problem, self._parts)
         record = {"row": row, "versions": dict(result.versions), "trace": result._trace}
@@ -92,44 +92,24 @@ class Bench:
         if self._rows_key == (partition, seed, fold):
             return
         self._rows_key = None
-        X, attributes, y, weights = self._data
-        parts = dict(zip(PARTS, Partition.parse(partition).rows(y, seed, fold or 0)))
+        dataset, attributes = self._data
+        parts = Partition.parse(partition).rows(dataset.strata, seed, fold or 0)
+        task = self._task = task_of(dataset, parts[0], attributes, seed)
+        held = {name: dataset.take(rows) for name, rows in zip(PARTS[1:], parts[1:]) if len(rows)}
+        sets = {"train": task.train} | held
         self._parts = {
-            name: (_take(X, rows), _take(y, rows))
-            for name, rows in parts.items()
-            if len(rows) or name == "train"
+            name: (set_apart(some.X, attributes)[0], some.y) for name, some in sets.items()
         }
-        # Encodings are learnt from the training rows alone, as they would be in real use.
-        problem = self._training = Problem(
-            *self._parts["train"],
-            sample_weight=None if weights is None else weights[parts["train"]],
-            attributes={name: column[parts["train"]] for name, column in attributes.items()},
-        )
-        index = {label: k for k, label in enumerate(problem.classes)}
-        self._held_out = {
-            name: (problem.schema.transform(X), np.array([index.get(label, -1) for label in y]))
-            for name, (X, y) in self._parts.items()
-            if name != "train"
-        }
+        self._judges = {name: task.judge(some) for name, some in sets.items()}
         self._rows_key = (partition, seed, fold)
 
     def _scores(self, diagram: Diagram, problem: Problem) -> dict[str, Any]:
         routing = route(diagram, problem.X)
         visits = [len(routing.rows_at(u)) for u in diagram.nodes if u != diagram.root]
-        scores = {
-            "train_accuracy": (routing.predicted == problem.y).mean(),
-            "support": np.mean(visits) / len(problem.y) if visits else None,
-        }
-        for name, (X, y) in self._held_out.items():
-            errors = int((route(diagram, X).predicted != y).sum())
-            scores |= {f"{name}_errors": errors, f"{name}_accuracy": 1 - errors / len(y)}
+        scores = {"support": np.mean(visits) / len(problem.X) if visits else None}
+        for name, judge in self._judges.items():
+            scores |= {f"{name}_{figure}": value for figure, value in judge(diagram).items()}
         return scores
-
-
-def _take(table: Any, rows: np.ndarray) -> Any:
-    if isinstance(table, pd.DataFrame | pd.Series):
-        return table.iloc[rows]
-    return np.asarray(table)[rows]
 
 
 def _plain(value: Any) -> Any:

@@ -1,0 +1,30 @@
+"""Data that a grid is given as X and y."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oddmodels.data.dataset import Dataset
+from oddmodels.data.files.labelled import from_frame
+from oddmodels.data.files.options import ReaderOptions
+from oddmodels.data.files.roles import Roles
+
+
+def as_dataset(X: Any, y: Any, name: str, options: Mapping[str, Any]) -> Dataset:
+    """A data set. Of the reader's options, those for the task apply: they name columns of `X`."""
+    given = {key: options.get(key) for key in ("task", "treatment", "propensity", "costs")}
+    roles = Roles(**given)
+    if roles.task == "classes":
+        return Dataset(X, y, name)
+    table = pd.DataFrame(X)
+    table = table.rename(columns=str if hasattr(X, "columns") else "x{}".format)
+    if not roles.costs:
+        target = "y"
+        while target in table:
+            target += "_"
+        table[target] = np.asarray(y)
+    return from_frame(table.reset_index(drop=True), name, roles, ReaderOptions())

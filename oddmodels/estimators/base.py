@@ -1,0 +1,139 @@
+"""What every estimator can do, whatever its leaves stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+import oddmodels
+from formulations.core.prediction import exit_taken, exits
+from formulations.core.routing import route
+from formulations.core.tables.labels import label_array
+from formulations.errors import InputError
+from oddmodels.config import Config
+from oddmodels.estimators.inputs import numeric_array
+from oddmodels.options import OPTIONS, RIVALS, Declared, Option, options_for
+from oddmodels.result import Result
+
+
+class DiagramEstimator(BaseEstimator):
+    """
+    The predictions of a fitted diagram.
+
+    A diagram has one leaf for each label, so the part of a tree's leaves is played by its exits:
+    the arcs that end at a leaf. `apply` and `decision_path` number the nodes from 0 in the order
+    of ``diagram_.nodes``, and then the exits in the order of `exits_`.
+
+    Attributes
+    ----------
+    diagram_, result_
+        The diagram, and the `Result` of the solve that found it.
+    exits_
+        The (node, side) pairs that end at a leaf; (-1, 0) alone for a constant diagram.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+    """
+
+    def _forget(self) -> None:
+        """Drop the last fit, so that a failed one cannot pass for a success."""
+        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, name)
+
+    def _hold(self, result: Result, X: Any) -> None:
+        """Become fitted. `X` is the table as given."""
+        diagram = result.require_diagram()
+        schema = replace(diagram.schema, named=hasattr(X, "columns"))
+        self.diagram_ = replace(diagram, schema=schema)
+        self.result_ = replace(result, diagram=self.diagram_)
+        self.exits_ = list(exits(diagram))
+        self.n_features_in_ = len(schema.columns)
+        if schema.named and all(isinstance(name, str) for name in X.columns):
+            self.feature_names_in_ = np.array(schema.columns, dtype=object)
+
+    def _encoded(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "diagram_")
+        schema = self.diagram_.schema
+        if not hasattr(X, "columns"):
+            if all(column.kind == "number" for column in schema.encoding):
+                X = numeric_array(X, self)
+            if getattr(X, "ndim", 0) == 2 and X.shape[1] != self.n_features_in_:
+                raise InputError(
+                    f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                    f"{self.n_features_in_} features as input."
+                )
+        return schema.transform(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The label of each row. The columns of a DataFrame are matched by name."""
+        matrix = self._encoded(X)
+        labels = label_array(self.diagram_.classes)[list(exits(self.diagram_).values())]
+        return labels.take(exit_taken(self.diagram_, matrix))
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The number of the exit that each row takes, which is a column of `decision_path`."""
+        matrix = self._encoded(X)
+        return len(self.diagram_.nodes) + exit_taken(self.diagram_, matrix)
+
+    def decision_path(self, X: Any) -> sparse.csr_matrix:
+        """A 0/1 matrix that marks, for each row, the nodes that it visits and its exit."""
+        matrix = self._encoded(X)
+        routing = route(self.diagram_, matrix)
+        visitors = [routing.rows_at(v) for v in self.diagram_.nodes]
+        visitors += [routing.rows.get(arc, np.arange(len(matrix))) for arc in self.exits_]
+        rows = np.concatenate(visitors)
+        columns = np.repeat(np.arange(len(visitors)), [len(some) for some in visitors])
+        marks = np.ones(len(rows), dtype=np.intp)
+        return sparse.csr_matrix((marks, (rows, columns)), shape=(len(matrix), len(visitors)))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+def parameters(without: Collection[str] = ()) -> list[Option]:
+    """The options that an estimator has as parameters, for `with_fields`."""
+    return [option for name, option in options_for("estimator").items() if name not in without]
+
+
+class SolvingEstimator(DiagramEstimator, Declared):
+    """An estimator whose parameters are options, with `max_depth`, `random_state` and `verbose`."""
+
+    def _given(self, of: str) -> dict[str, Any]:
+        return {k: getattr(self, k) for k in options_for("estimator", of) if k in vars(self)}
+
+    def _problem_settings(self) -> dict[str, Any]:
+        """The arguments of the problem. A default gives way to its rival."""
+        given = self._given("problem") | {"depth": self.max_depth}
+        for name, rival in RIVALS.items():
+            if given[rival] is not None and given[name] == OPTIONS[name].default:
+                given[name] = None
+        if given["skeleton"] is not None and self.max_depth is not None:
+            raise InputError("Give skeleton or max_depth, and set the other to None.")
+        return Config(**given).problem_settings()
+
+    def _seed(self) -> int:
+        seed = self.random_state
+        return int(
+            seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1)
+        )
+
+    def _solve(
+        self, problem: Any, seed: int, adopt: Callable[[Result], None], solve: Any = None
+    ) -> None:
+        """Solve, and hand the result to `adopt`. Ctrl-C keeps the best diagram, and then raises."""
+        shown: dict[str, Any] = {"progress": self.verbose == 1, "log": self.verbose > 1}
+        result = (solve or oddmodels.solve)(problem, seed=seed, **self._given("solve"), **shown)
+        interrupted = result.stop_reason == "interrupt"
+        if result.diagram is not None or not interrupted:
+            adopt(result)
+        if interrupted:
+            raise KeyboardInterrupt

@@ -1,0 +1,200 @@
+"""Optimal treatment policies as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from formulations.core import Problem, Skeleton
+from formulations.core.costs import row_weights
+from formulations.core.routing import route
+from formulations.core.tables.cost_table import cost_table
+from formulations.core.tables.labels import label_array
+from formulations.errors import InputError
+from oddmodels.estimators.base import SolvingEstimator, parameters
+from oddmodels.estimators.inputs import named_attributes, training_table
+from oddmodels.options import OPTIONS, with_fields
+from oddmodels.policies.observations import Observations, by_treatment, treatment_index
+from oddmodels.policies.problem import policy_problem
+from oddmodels.policies.scores import Scorer
+from oddmodels.policies.value import PolicyValue
+from oddmodels.result import Result
+
+
+@with_fields(parameters(without=("class_weight", "cost_matrix")), eq=False, repr=False)
+class ODDPolicy(SolvingEstimator):
+    """
+    The diagram that assigns treatments so as to maximise the estimated mean outcome.
+
+    Each row gets a score for each treatment, and `Problem.from_costs` minimises minus their mean.
+    "Optimal" speaks of these scores. They estimate outcomes only if X holds everything that sways
+    both the treatment and the outcome. The parameters not listed are those of `ODDClassifier`.
+
+    Parameters
+    ----------
+    score_method
+        "doubly-robust", "inverse-propensity" or "direct".
+    outcome_model, propensity_model
+        A scikit-learn regressor, of which each treatment gets a copy, and a classifier. They see
+        the encoded features. Each default blends a linear model with boosted trees.
+    folds
+        The number of folds for cross-fitting those models.
+    alpha, split_cost
+        The node cost, in the outcome's units. With neither, a split costs half the standard error
+        of the mean difference between two treatments' scores.
+    time_limit
+        For the solve. Fitting the two models comes before it.
+
+    Attributes
+    ----------
+    treatments_
+        The labels of the treatments.
+    scores_
+        A DataFrame with the score of each training row and treatment.
+    diagram_, result_, exits_, n_features_in_, feature_names_in_
+        As for `ODDClassifier`.
+    """
+
+    skeleton: Skeleton | str | None = OPTIONS["skeleton"].default
+    _: KW_ONLY
+    max_depth: int | None = None
+    score_method: str = "doubly-robust"
+    outcome_model: Any = None
+    propensity_model: Any = None
+    folds: int = 5
+    alpha: float | None = None
+    random_state: Any = 0
+    verbose: int = 0
+
+    def fit(
+        self,
+        X: Any,
+        treatment: Any = None,
+        outcome: Any = None,
+        *,
+        propensity: Any = None,
+        scores: Any = None,
+        sample_weight: Any = None,
+        attributes: Any = None,
+    ) -> Self:
+        """
+        Train on all rows.
+
+        Parameters
+        ----------
+        X, sample_weight, attributes
+            As for `ODDClassifier`. The weights count in the objective, not in the two models.
+        treatment, outcome
+            The label of what each row got, and the number that followed; more is better. For
+            scikit-learn's cross-validation, which passes one `y`, `treatment` may be a DataFrame
+            with the columns "treatment", "outcome" and perhaps "propensity".
+        propensity
+            If known, as in a trial: for each row, the chance of the treatment that it got; or a
+            table with a column for each treatment; or a mapping from treatment to chance.
+        scores
+            In place of the three above: ready scores, with a column for each treatment.
+
+        Warns
+        -----
+        UserWarning
+            Of poor overlap: some rows had hardly any chance of one of the treatments.
+        """
+        self._forget()
+        method = OPTIONS["score_method"].check(self.score_method)
+        threads = OPTIONS["threads"].check(self.threads)
+        settings, seed = self._problem_settings(), OPTIONS["seed"].check(self._seed())
+        table = training_table(X, self)
+        rows = Problem.from_costs(
+            table,
+            np.zeros((len(table), 1)),
+            sample_weight=sample_weight,
+            attributes=named_attributes(attributes),
+        )
+        observed, scorer = _observed(treatment, outcome, propensity, scores), None
+        if scores is None:
+            scorer = Scorer(
+                rows.X,
+                Observations.of(len(table), *observed),
+                outcome_model=self.outcome_model,
+                propensity_model=self.propensity_model,
+                folds=self.folds,
+                seed=seed,
+                threads=threads,
+            )
+            treatments, scores = scorer.treatments, scorer.training(method)
+        else:
+            treatments, scores = cost_table(scores, name="scores")
+            if len(scores) != len(table):
+                raise InputError(f"X has {len(table)} rows but scores has {len(scores)}.")
+
+        def adopt(result: Result) -> None:
+            self._hold(result, X)
+            self.treatments_, self.scorer_ = label_array(treatments), scorer
+            self.scores_ = pd.DataFrame(scores, index=table.index, columns=self.treatments_)
+
+        self._solve(policy_problem(rows, scores, treatments, settings), seed, adopt)
+        return self
+
+    def evaluate(
+        self,
+        X: Any,
+        treatment: Any = None,
+        outcome: Any = None,
+        *,
+        propensity: Any = None,
+        scores: Any = None,
+        sample_weight: Any = None,
+        baseline: Any = None,
+    ) -> PolicyValue:
+        """
+        Estimate the policy's mean outcome, with a standard error, on held-out rows.
+
+        The estimate is doubly robust whatever `score_method` is, with the models from training.
+        On the training rows it would be too high. The other arguments are those of `fit`.
+
+        Parameters
+        ----------
+        baseline
+            A treatment. The estimate is then the policy's gain over giving that to everyone.
+        """
+        matrix, treatments = self._encoded(X), self.diagram_.classes
+        if not len(matrix):
+            raise InputError("There are no rows to evaluate on. Give at least one.")
+        observed = _observed(treatment, outcome, propensity, scores)
+        if scores is not None:
+            scores = by_treatment(scores, treatments, len(matrix), "scores")
+        elif self.scorer_ is None:
+            raise InputError("The policy was fitted on ready scores. Give these rows' scores too.")
+        else:
+            scores = self.scorer_.held_out(matrix, *observed)
+        gained = scores[np.arange(len(matrix)), route(self.diagram_, matrix).predicted]
+        if baseline is not None:
+            gained = gained - scores[:, treatment_index(baseline, treatments)]
+        return PolicyValue.of(gained, row_weights(sample_weight, len(matrix)))
+
+    def score(
+        self,
+        X: Any,
+        treatment: Any = None,
+        outcome: Any = None,
+        *,
+        propensity: Any = None,
+        scores: Any = None,
+        sample_weight: Any = None,
+    ) -> float:
+        """The value that `evaluate` estimates, for scikit-learn's model selection."""
+        given = {"propensity": propensity, "scores": scores, "sample_weight": sample_weight}
+        return self.evaluate(X, treatment, outcome, **given).value
+
+
+def _observed(treatment: Any, outcome: Any, propensity: Any, scores: Any) -> tuple[Any, Any, Any]:
+    """The treatment, outcome and propensity, which may have come as one table."""
+    if scores is not None and not (treatment is outcome is propensity is None):
+        raise InputError("Give ready scores, or treatments and outcomes, but not both.")
+    if outcome is None and {"treatment", "outcome"} <= {*getattr(treatment, "columns", ())}:
+        own = treatment.get("propensity") if propensity is None else propensity
+        return treatment["treatment"], treatment["outcome"], own
+    return treatment, outcome, propensity

@@ -1,0 +1,43 @@
+"""The task of predicting each row's class."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from formulations.core import Diagram, Problem
+from formulations.core.routing import route
+from oddmodels.config import Config
+from oddmodels.data import Dataset
+from oddmodels.folds import for_fold
+from oddmodels.tasks.task import Judge, Task
+
+
+class Classification(Task):
+    """Classes, judged by errors and accuracy."""
+
+    own_options = ("class_weight", "cost_matrix")
+
+    @cached_property
+    def _plain(self) -> Problem:
+        # Encodings are learnt from the training rows alone, as they would be in real use.
+        train = self.train
+        return Problem(self.X, train.y, sample_weight=train.weights, attributes=self.attributes)
+
+    def _problem(self, config: Config) -> Problem:
+        settings = for_fold(config.problem_settings(), self.train.y, self.dataset.y)
+        return self._plain.replace(**settings)
+
+    def judge(self, rows: Dataset) -> Judge:
+        """Errors and accuracy, without weights."""
+        index = {label: k for k, label in enumerate(self._plain.classes)}
+        X = self._plain.X if rows is self.train else self._plain.schema.transform(rows.X)
+        y = np.array([index.get(label, -1) for label in rows.y])
+
+        def figures(diagram: Diagram) -> dict[str, float]:
+            errors = int((route(diagram, X).predicted != y).sum())
+            accuracy = {"accuracy": 1 - errors / len(y)}
+            return accuracy if rows is self.train else accuracy | {"errors": errors}
+
+        return figures

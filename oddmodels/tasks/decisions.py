@@ -1,0 +1,68 @@
+"""The task of choosing a decision for each row."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from formulations.core import Diagram, Problem
+from formulations.core.routing import route
+from formulations.errors import InputError
+from oddmodels.config import Config
+from oddmodels.data import Dataset
+from oddmodels.policies.observations import Observations
+from oddmodels.policies.problem import policy_problem
+from oddmodels.tasks.task import Judge, Task
+
+if TYPE_CHECKING:
+    from oddmodels.policies.scores import Scorer
+
+
+class Prescription(Task):
+    """Decisions, from a table of costs or from observed treatments, judged by their mean cost."""
+
+    own_options = ("score_method",)
+
+    @cached_property
+    def _plain(self) -> Problem:
+        train = self.train
+        costs = np.zeros((len(train.y), 1)) if train.costs is None else train.costs
+        return Problem.from_costs(
+            self.X, costs, sample_weight=train.weights, attributes=self.attributes
+        )
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        from oddmodels.policies.scores import Scorer  # scikit-learn is slow to import
+
+        train = self.train
+        seen = Observations.of(len(train.y), train.treatment, train.y, train.propensity)
+        return Scorer(self._plain.X, seen, seed=self.seed)
+
+    def _problem(self, config: Config) -> Problem:
+        if self.train.costs is not None:
+            if config.score_method is not None:
+                raise InputError("score_method is for --treatment. With --costs, leave it out.")
+            return self._plain.replace(**config.problem_settings())
+        scores = self._scorer.training(config.score_method)
+        return policy_problem(
+            self._plain, scores, self._scorer.treatments, config.problem_settings()
+        )
+
+    def judge(self, rows: Dataset) -> Judge:
+        """The mean cost. For treatments that is minus the doubly robust value, on any problem."""
+        X = self._plain.X if rows is self.train else self._plain.schema.transform(rows.X)
+        if rows.costs is not None:
+            costs = rows.costs.to_numpy()
+        elif rows is self.train:
+            costs = -self._scorer.training()
+        else:
+            costs = -self._scorer.held_out(X, rows.treatment, rows.y, rows.propensity)
+
+        def figures(diagram: Diagram) -> dict[str, float]:
+            paid = costs[np.arange(len(X)), route(diagram, X).predicted]
+            return {"cost": float(np.average(paid, weights=rows.weights))}
+
+        return figures
