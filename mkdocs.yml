@@ -27,6 +27,7 @@ nav:
       - data.md
   - Interfaces:
       - estimators.md
+      - policies.md
       - command-line.md
       - model-files.md
       - pictures.md

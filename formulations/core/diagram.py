@@ -20,8 +20,8 @@ from formulations.core.schema import Schema
 from formulations.core.simplify import simplify
 from formulations.core.storage import model_file
 from formulations.core.tables.labels import label_array
-from formulations.core.tasks import known_task
 from formulations.errors import InputError
+from formulations.tasks import known_task
 
 if TYPE_CHECKING:
     import networkx as nx

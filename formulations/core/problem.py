@@ -23,8 +23,8 @@ from formulations.core.tables.cost_table import cost_table
 from formulations.core.tables.labels import training_labels
 from formulations.core.tables.matrix import require_summable
 from formulations.core.tables.training import training_table
-from formulations.core.tasks import known_task
 from formulations.errors import InputError, unknown
+from formulations.tasks import known_task
 
 
 class Problem:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from formulations.core import Diagram, Leaf, Schema, Target
-from formulations.core.tasks import TASKS
 from formulations.errors import InputError
+from formulations.tasks import TASKS
 from oddmodels.plotting.flows import SIDE_NAMES, Counts, arcs, arriving, as_diagram, leaving
 from oddmodels.plotting.lettering import printable
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from formulations.core.tasks import known_task
 from formulations.errors import InputError
+from formulations.tasks import known_task
 from oddmodels.data.files.options import listed, position, positions
 
 
