@@ -23,7 +23,9 @@ class Priced(Case):
 
     def costs(self):
         weights = self.settings.get("sample_weight", [1] * len(self.y))
-        return np.array([[w * c / sum(weights) for c in row] for w, row in zip(weights, self.table)])
+        return np.array(
+            [[w * c / sum(weights) for c in row] for w, row in zip(weights, self.table)]
+        )
 
 
 def priced_case(seed, budget=False, **drawing):

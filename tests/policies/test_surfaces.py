@@ -66,7 +66,9 @@ def test_only_models_that_need_it_have_the_new_version():
 def test_fit_and_predict_from_costs(cli, tmp_path):  # noqa: F811
     (tmp_path / "m.csv").write_text(MACHINES)
     (tmp_path / "bare.csv").write_text(MACHINES.partition("\n")[2])
-    code, out, _ = cli(*"fit m.csv --costs keep,replace --depth 1 --output m.json".split())
+    code, out, _ = cli(
+        *["fit", "m.csv", "--costs", "keep,replace", "--depth", "1", "--output", "m.json"]
+    )
     assert code == 0 and "decision replace" in out and "-0.5" in out and "error" not in out
     for name in ("m.csv", "bare.csv"):
         labels = cli("predict", "m.json", name)[1].split()
