@@ -117,8 +117,9 @@ class Scip:
         if job.node_depth >= 0:
             _add_separator(model, variables, point, job.node_depth, monitor, guard)
             common["separating/advice/expbackoff"] = 1  # or it runs only at depths 1, 4, 16...
-        for j in np.flatnonzero(job.priorities) if job.priorities is not None else ():
-            model.chgVarBranchPriority(variables[j], int(job.priorities[j]))
+        if job.priorities is not None:
+            for variable, priority in zip(variables, job.priorities.tolist()):
+                model.chgVarBranchPriority(variable, priority)
         for name, value in (
             common | {"limits/time": job.seconds_left()} | dict(job.options)
         ).items():

@@ -141,8 +141,9 @@ class CutDriver:
     def _ask(self, x: np.ndarray, sources: Sequence[CutSource]) -> dict[CutSource, Rows]:
         found = self.cuts.ask(x, sources)
         for source, rows in found.items():
-            checked = source.method == "strengthen" and self._feasible is not None
-            if checked and rows.violation(self._feasible).max() > 10 * VIOLATION:
+            if source.method != "strengthen" or self._feasible is None:
+                continue
+            if rows.violation(self._feasible).max() > 10 * VIOLATION:
                 raise FormulationError(
                     f"A cut from `strengthen` of block {source.slot!r} removes the start, which is "
                     "feasible. Correct the cut, or give it from `separate` or `dominate`."
