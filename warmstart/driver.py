@@ -163,7 +163,7 @@ class Driver(ABC):
 
 def offer_constants(problem: Problem, sink: Sink) -> None:
     """Offer the bare leaves that could be the best, the cheapest first."""
-    totals = np.ones(len(problem.X)) @ problem.cost
+    totals = np.ones(len(problem.X)) @ problem.cost  # under pieces, these are lower bounds
     for k in totals.argsort(kind="stable").tolist():
         leading = sink.diagram is not None and not sink.diagram.nodes
         if totals[k] < sink.objective + (-EPSILON if leading else EPSILON):

@@ -10,6 +10,7 @@ from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.node import between
 from formulations.core.ranks import Ranks
 from formulations.runtime.deadline import Deadline
+from warmstart.steering import steering_costs
 
 _CELLS = 400_000  # rows x features x classes, beyond which a sample of the rows is used
 _FEWEST_ROWS = 500
@@ -60,7 +61,7 @@ class _Grower:
     def __init__(self, problem: Problem, deadline: Deadline) -> None:
         (rows, features), classes = problem.X.shape, len(problem.classes)
         size = min(rows, max(_FEWEST_ROWS, _CELLS // (features * classes)))
-        self.X, cost = problem.X, problem.cost
+        self.X, cost = problem.X, steering_costs(problem)
         if size < rows:
             sample = np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
             self.X, cost = self.X[sample], cost[sample] * (rows / size)

@@ -16,7 +16,7 @@ def sample_sizes(problem: Problem) -> list[int]:
     """The rising sizes to search, the last being all rows."""
     rows, features = problem.X.shape
     sizes = [rows]
-    if not problem.rule_rows.matrices.keys() & {"predicts", "visits"}:
+    if not problem.pieces and not problem.terms & {"predicts", "visits"}:
         while sizes[0] // _RATIO >= max(_FEWEST_ROWS, _ROWS_PER_FEATURE * features):
             sizes.insert(0, sizes[0] // _RATIO)
     return sizes

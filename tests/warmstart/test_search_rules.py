@@ -16,10 +16,10 @@ from tests.needs import need_shared
 from tests.warmstart import problems
 from tests.warmstart.problems import LARGE, SMALL, noisy_problem, random_problem, random_rules
 from warmstart.budget import Budget
+from warmstart.scoring.tables import usable_features
 from warmstart.search import LocalSearch
 from warmstart.search.annealer import Annealer
-from warmstart.search.arrays import make_states
-from warmstart.search.rule_arrays import make_rules, usable_features
+from warmstart.search.arrays import make_rules, make_states
 
 
 @pytest.mark.parametrize("seed", range(30))

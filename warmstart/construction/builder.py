@@ -12,10 +12,11 @@ from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.node import NEGATIVE, between
 from formulations.core.ranks import Ranks
 from warmstart.construction.restart import construct
-from warmstart.construction.state import UNIT, State
+from warmstart.construction.state import UNIT, Building
 from warmstart.crew import ENDLESS, Candidate, Walker
 from warmstart.native.stream import stream
 from warmstart.sink import EPSILON
+from warmstart.steering import regrets, steering_costs
 
 if TYPE_CHECKING:
     from warmstart.construction.heuristic import Construction
@@ -79,9 +80,12 @@ class Builder(Walker):
         build = partial(_diagram, problem, nodes, s.used.nonzero()[0], self._options.repair)
         if len(problem.rule_rows) and not problem.meets_rules(build()):
             return
-        self.best = Candidate(s.objective, build)
+        objective = problem.objective(build()) if problem.pieces else s.objective
+        if self.best and objective >= self.best.objective - EPSILON:
+            return
+        self.best = Candidate(objective, build)
         self.nodes, self.log = nodes, s.log[: s.logged].copy()
-        s.to_beat = s.objective - EPSILON
+        s.to_beat = math.inf if problem.pieces else s.objective - EPSILON
         if self._options.is_random:
             self._enough = max(self._enough, 5 * s.restarts)
 
@@ -105,20 +109,22 @@ def _diagram(problem: Problem, table: np.ndarray, used: np.ndarray, repair: bool
     return problem.diagram(nodes)
 
 
-def row_weights(problem: Problem) -> np.ndarray:
+def row_weights(cost: np.ndarray) -> np.ndarray:
     """Whole weights in proportion to what each row has at stake, so entropies come from a table."""
-    stake = problem.cost @ np.ones(len(problem.classes))
-    if stake.min() == stake.max():
+    stake = regrets(cost)[0] @ np.ones(cost.shape[1])
+    if stake.min() >= stake.max() * (1 - 1e-13):
         return np.ones(len(stake), dtype=np.int32)
     return np.rint(stake * (max(2**16, 4 * len(stake)) / stake.sum())).astype(np.int32)
 
 
-def _state(problem: Problem, ranks: Ranks) -> State:
+def _state(problem: Problem, ranks: Ranks) -> Building:
     skeleton, (rows, classes) = problem.skeleton, problem.cost.shape
     size, slots = len(skeleton.nodes), max(skeleton.widths) + 1
-    s = State()
-    s.X, s.y, s.cost, s.node_cost = problem.X, problem.y, problem.cost, problem.node_cost
-    s.order, s.first, s.weight = ranks.order, ranks.first, row_weights(problem)
+    s = Building()
+    s.X, s.cost, s.node_cost = problem.X, steering_costs(problem), problem.node_cost
+    cheapest = regrets(s.cost)[0][np.arange(rows), problem.y] == 0
+    s.y = problem.y if cheapest.all() else np.where(cheapest, problem.y, s.cost.argmin(axis=1))
+    s.order, s.first, s.weight = ranks.order, ranks.first, row_weights(s.cost)
     counts = np.arange(s.weight.sum() + 1.0)
     s.xlogx = np.rint(UNIT * counts * np.log2(np.maximum(counts, 1)))
     s.layer_start = np.array([*(layer.start for layer in skeleton.layers), size])

@@ -11,7 +11,7 @@ from warmstart.construction.state import (
     PURE,
     SPLIT,
     TARGET,
-    State,
+    Building,
 )
 from warmstart.kernels import inner
 from warmstart.native.stream import below, uniform
@@ -20,7 +20,7 @@ NEVER = 2**62
 
 
 @inner
-def note(s: State, kind: int, first: int, second: int, value: int) -> None:
+def note(s: Building, kind: int, first: int, second: int, value: int) -> None:
     """Add a row to the log."""
     log, at = s.log, s.logged
     log[at, 0], log[at, 1], log[at, 2], log[at, 3] = kind, first, second, value
@@ -28,7 +28,7 @@ def note(s: State, kind: int, first: int, second: int, value: int) -> None:
 
 
 @inner
-def open_layer(s: State) -> None:
+def open_layer(s: Building) -> None:
     """Count the classes at each node of the layer."""
     total, classes = s.total, s.cost.shape[1]
     for slot in range(s.width + 1):
@@ -45,7 +45,7 @@ def open_layer(s: State) -> None:
 
 
 @inner
-def scan(s: State) -> None:
+def scan(s: Building) -> None:
     """Try the next feature at every node of the layer, in one sweep of its sorted rows."""
     j, classes = s.feature, s.cost.shape[1]
     order, first, above, total, xlogx = s.order, s.first, s.above, s.total, s.xlogx
@@ -86,7 +86,7 @@ def scan(s: State) -> None:
 
 
 @inner
-def split_layer(s: State) -> None:
+def split_layer(s: Building) -> None:
     """Apply the best splits, and point every new arc at its cheapest leaf."""
     start, classes = s.layer_start[s.layer], s.cost.shape[1]
     nodes, flow, arc_cost = s.nodes, s.flow, s.arc_cost
@@ -133,7 +133,7 @@ def split_layer(s: State) -> None:
 
 
 @inner
-def merge_arcs(s: State, count: int) -> None:
+def merge_arcs(s: Building, count: int) -> None:
     """Merge the pair of arcs that adds the least entropy, until the next layer has room."""
     flow, group, partner, increase, xlogx = s.flow, s.group, s.partner, s.increase, s.xlogx
     classes, base = s.cost.shape[1], 2 * s.layer_start[s.layer]
@@ -167,7 +167,7 @@ def merge_arcs(s: State, count: int) -> None:
 
 
 @inner
-def link_layer(s: State) -> None:
+def link_layer(s: Building) -> None:
     """Lead the layer's arcs to the next layer's nodes, and move the rows there."""
     classes, base = s.cost.shape[1], 2 * s.layer_start[s.layer]
     below_start, group, count = s.layer_start[s.layer + 1], s.group, 0

@@ -76,9 +76,9 @@ class Construction(Driver):
     def kernel_calls(self, problem: Problem) -> list[Call]:
         """The kernel, with example arguments."""
         from warmstart.construction.restart import construct
-        from warmstart.construction.state import State
+        from warmstart.construction.state import Building
 
-        return [(construct, (State(), 0, 0, False))]
+        return [(construct, (Building(), 0, 0, False))]
 
     def record(self, problem: Problem, budget: Budget, seed: int = 0) -> Recording:
         """Run, and return the steps of the construction that won."""

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from warmstart.construction.grow import link_layer, note, open_layer, scan, split_layer
-from warmstart.construction.state import FEATURE, PRUNE, TARGET, State
+from warmstart.construction.state import FEATURE, PRUNE, TARGET, Building
 from warmstart.kernels import inner, kernel
 from warmstart.native.stream import uniform
 
 
 @inner
-def cost_of_nodes(s: State, without: int) -> float:
+def cost_of_nodes(s: Building, without: int) -> float:
     """What the nodes cost that the root reaches without passing this one. Marks them as used."""
     used, total = s.used, 0.0
     for u in range(len(used)):
@@ -25,7 +25,7 @@ def cost_of_nodes(s: State, without: int) -> float:
 
 
 @inner
-def prune(s: State) -> None:
+def prune(s: Building) -> None:
     """From the last layer up, drop each node next to a leaf that does not earn its cost."""
     nodes, saving, predicted, rows = s.nodes, s.saving, s.predicted, len(s.y)
     for layer in range(s.layer, -1, -1):
@@ -57,7 +57,7 @@ def prune(s: State) -> None:
 
 
 @kernel
-def construct(s: State, work: int, restarts: int, hurry: bool) -> bool:
+def construct(s: Building, work: int, restarts: int, hurry: bool) -> bool:
     """
     Go on until the work is spent, `restarts` are done, or one beats `to_beat`: then say True.
 

@@ -13,7 +13,7 @@ SPLIT, PURE, MERGE, LINK, PRUNE = range(5)
 UNIT = 2**20
 
 
-class State(Struct):
+class Building(Struct):
     """Arrays indexed by *slot* concern the current layer, whose nodes are numbered from 0."""
 
     X: Floats2

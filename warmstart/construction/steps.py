@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
+from warmstart.steering import steering_costs
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Replay:
     """Rebuilds a diagram decision by decision. Arc 2u + side leaves node u."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+        self.problem, self.cost = problem, steering_costs(problem)
         self.steps: list[Step] = []
         self._nodes: dict[int, Node] = {}
         self._rows: dict[int, np.ndarray] = {}
@@ -113,7 +114,7 @@ class Replay:
         return np.sort(np.concatenate([self._rows[arc] for arc in arcs]))
 
     def _leaf(self, arcs: Iterable[int]) -> Leaf:
-        costs = self.problem.cost[self._rows_on(arcs)].sum(axis=0)
+        costs = self.cost[self._rows_on(arcs)].sum(axis=0)
         return Leaf(int(np.argmax(costs <= costs.min() + 1e-14)))
 
     def _point(self, arcs: Iterable[int], target: Target) -> None:
@@ -137,7 +138,8 @@ def replay(problem: Problem, table: np.ndarray, log: np.ndarray, repair: bool) -
     from warmstart.construction.builder import row_weights, split_of
     from warmstart.construction.state import LINK, MERGE, PRUNE, PURE, SPLIT, TARGET, UNIT
 
-    story, bit = Replay(problem), UNIT * float(row_weights(problem).mean())
+    story = Replay(problem)
+    bit = UNIT * float(row_weights(story.cost).mean())
     for kind, first, second, value in log.tolist():
         if kind == SPLIT:
             story.split(first, split_of(problem, *table[first, :TARGET].tolist()), value / bit)

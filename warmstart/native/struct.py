@@ -33,6 +33,9 @@ SmallInts = Annotated[np.ndarray, types.int32[::1]]
 SmallInts2 = Annotated[np.ndarray, types.int32[:, ::1]]
 Floats = Annotated[np.ndarray, types.float64[::1]]
 Floats2 = Annotated[np.ndarray, types.float64[:, ::1]]
+SmallFloats2 = Annotated[np.ndarray, types.float32[:, ::1]]
+Bytes = Annotated[np.ndarray, types.uint8[::1]]
+Bytes2 = Annotated[np.ndarray, types.uint8[:, ::1]]
 
 _WORD = ir.IntType(64)
 _SLOT = 3  # words per field: a number, or an array's address and up to two lengths
@@ -63,7 +66,7 @@ class Struct:
             if not name.startswith("_"):
                 fields[name] = (_SLOT * len(fields), _SCALARS.get(hint) or get_args(hint)[1])
         # numba's cache misses edits to the files of callees. It does see the type's name.
-        folders = Path(inspect.getfile(cls)).parent, Path(__file__).parent
+        folders = [Path(inspect.getfile(base)).parent for base in cls.__mro__[:-1]]
         sources = b"".join(p.read_bytes() for f in folders for p in sorted(f.glob("*.py")))
         cls._type = StructType(f"{cls.__name__}_{hashlib.sha256(sources).hexdigest()[:12]}", fields)
         cls._layout = {
@@ -129,11 +132,14 @@ def _get(context: Any, builder: Any, kind: StructType, struct: Any, name: str) -
     if not isinstance(field, types.Array):
         return builder.load(_slot(builder, struct, at, context.get_value_type(field)))
     array = context.make_array(field)(context, builder)
+    data = builder.load(_slot(builder, struct, at, array.data.type))
     shape = [builder.load(_slot(builder, struct, at + 1 + k, _WORD)) for k in range(field.ndim)]
+    for loaded in (data, *shape):  # kernels cannot assign arrays, so these may leave any loop
+        loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
     size = _WORD(field.dtype.bitwidth // 8)
     context.populate_array(
         array,
-        data=builder.load(_slot(builder, struct, at, array.data.type)),
+        data=data,
         shape=shape,
         strides=[*(builder.mul(length, size) for length in shape[1:]), size],
         itemsize=size,

@@ -28,7 +28,7 @@ class Chain(Walker):
 
     def __init__(self, units: Units, seed: str, stagnation: bool) -> None:
         self._units, self._stagnation = units, stagnation
-        self._draft = draft = Draft(units.data, seed)
+        self._draft = draft = Draft(units.problem, units.data, seed)
         self.slow = units.problem.X.size > _SLOW
         sweeps = 1 if len(units.problem.X) >= _MANY_ROWS else 30
         self._steps = wander(draft, self._start, self._note, sweeps)
@@ -69,12 +69,12 @@ class Chain(Walker):
 
     def interrupt(self) -> None:
         """See `Walker`."""
-        self._draft.state.halt[0] = True
+        self._draft.state.halt = True
 
     def wind_up(self) -> None:
         """See `Walker`."""
         if not self.slow:
-            self._draft.state.halt[0], self._draft.limit = False, self.effort + _LAST_EFFORT
+            self._draft.state.halt, self._draft.limit = False, self.effort + _LAST_EFFORT
             self._thin()
 
     def _meets_target(self, score: float) -> bool:
@@ -119,13 +119,13 @@ class Chain(Walker):
         draft, record, began = self._draft, self._record, self.effort
         if record is None or draft.halted:
             return
-        weights = draft.state.penalty.copy()
-        draft.state.penalty[:] = 1e6 * len(self._units.problem.X)
+        weights = draft.state.weight.copy()
+        draft.state.weight[: draft.state.rules] = 1e6 * len(self._units.problem.X)
         draft.restore(record)
         sparsify(draft)
         if not (draft.evaluate() <= self._score + TIE and self._verify()):
             draft.restore(record)
             self._verify()
-        draft.state.penalty[:] = weights
+        draft.state.weight[:] = weights
         self._record, self._score = None, self._verified_score
         self._next_thinning = self.effort + (self.effort - began) / _THINNING

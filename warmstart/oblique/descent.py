@@ -7,7 +7,8 @@ import math
 import numpy as np
 
 from warmstart.kernels import inner, kernel
-from warmstart.oblique.arrays import PREDICTS, TESTS, USES, VISITS, Data, State, Task
+from warmstart.native.stream import uniform
+from warmstart.oblique.arrays import Data, Planes, Task
 from warmstart.oblique.direction import choose_features, newton
 from warmstart.oblique.evaluation import (
     carry,
@@ -15,10 +16,12 @@ from warmstart.oblique.evaluation import (
     evaluate,
     gather,
     leaf_of,
+    price_of_path,
     set_sides,
     tests,
 )
-from warmstart.oblique.numerics import argsort, dot, uniform
+from warmstart.oblique.numerics import argsort, dot
+from warmstart.scoring.scorer import PREDICTS, VISITS, largest_piece, pull_piece
 
 #: What `refit` does. IMPROVE acts if the node's task has changed, and keeps what is no worse.
 #: FORCE keeps whatever suits the tilted weights. RESTRICT refits only the features that
@@ -31,32 +34,37 @@ TIE = 1e-7
 
 
 @inner
-def line_search(data: Data, state: State, task: Task, u: int, m: int, exact: bool) -> float:
+def line_search(data: Data, state: Planes, task: Task, u: int, m: int, exact: bool) -> float:
     """
     The step t for which the scores ``score + t * slope`` cost least, by one sorted sweep.
 
-    If `exact`, the cost is the objective plus the penalties; otherwise it is `task.weight`.
+    If `exact`, the cost is the objective plus the fines; otherwise it is `task.weight`.
     """
-    ruled = exact and (data.offset[PREDICTS] >= 0 or data.offset[VISITS] >= 0)
+    ruled = exact and data.by_row != 0
     for a in range(m):
         task.key[a] = -task.score[a] / task.slope[a]
-    ranked = argsort(task.key, m, task.order, state.halt)
+    ranked = argsort(task.key, m, task.order, state)
     if ruled:
         for a in range(m):
             i, first = task.rows[a], np.int64(task.slope[a] < 0)
             if state.sides[u, i] != first:
-                carry(data, state, i, state.arcs[u, 1 - first], -1.0)
-                carry(data, state, i, state.arcs[u, first], 1.0)
-    cost, least, ties = 0.0, 0.0, 1
+                carry(state, i, state.arcs[u, 1 - first], -1.0)
+                carry(state, i, state.arcs[u, first], 1.0)
+    pieced = ruled and state.pieces > 0
+    cost, least, ties, level = 0.0, 0.0, 1, largest_piece(state)
     low = task.key[task.order[ranked, 0]]
     best = low - 1 - abs(low)
     for rank in range(m):
         a = task.order[ranked, rank]
         i, side = task.rows[a], np.int64(task.slope[a] > 0)
-        cost += (1 - 2 * side) * (task.gain[a] if exact else task.weight[a])
         if ruled:
-            cost += carry(data, state, i, state.arcs[u, 1 - side], -1.0)
-            cost += carry(data, state, i, state.arcs[u, side], 1.0)
+            cost += carry(state, i, state.arcs[u, 1 - side], -1.0)
+            cost += carry(state, i, state.arcs[u, side], 1.0)
+        if pieced:
+            before, level = level, largest_piece(state)
+            cost += (level - before) / data.unit
+        else:
+            cost += (1 - 2 * side) * (task.gain[a] if exact else task.weight[a])
         if cost < least + TIE:
             low = task.key[a]
             b = task.order[ranked, rank + 1] if rank + 1 < m else a
@@ -71,13 +79,13 @@ def line_search(data: Data, state: State, task: Task, u: int, m: int, exact: boo
         for a in range(m):
             i, last = task.rows[a], np.int64(task.slope[a] > 0)
             if state.sides[u, i] != last:
-                carry(data, state, i, state.arcs[u, last], -1.0)
-                carry(data, state, i, state.arcs[u, 1 - last], 1.0)
+                carry(state, i, state.arcs[u, last], -1.0)
+                carry(state, i, state.arcs[u, 1 - last], 1.0)
     return best
 
 
 @inner
-def collect(data: Data, state: State, task: Task, u: int) -> int:
+def collect(data: Data, state: Planes, task: Task, u: int) -> int:
     """Find the rows whose fate node `u` decides, and their gains. Returns their number."""
     m = 0
     for a in range(gather(state, u, task.rows)):
@@ -85,7 +93,7 @@ def collect(data: Data, state: State, task: Task, u: int) -> int:
         negative = leaf_of(state.arcs, state.sides, i, state.arcs[u, 0])
         positive = leaf_of(state.arcs, state.sides, i, state.arcs[u, 1])
         gain = data.cost[i, negative] - data.cost[i, positive]
-        ruled = data.offset[VISITS] >= 0 or (data.offset[PREDICTS] >= 0 and negative != positive)
+        ruled = state.offset[VISITS] >= 0 or (state.offset[PREDICTS] >= 0 and negative != positive)
         if gain != 0 or ruled:
             task.rows[m], task.gain[m], task.weight[m] = i, gain, gain
             m += 1
@@ -93,32 +101,30 @@ def collect(data: Data, state: State, task: Task, u: int) -> int:
 
 
 @inner
-def price_rules(data: Data, state: State, task: Task, u: int, m: int) -> None:
-    """Add to each row's weight what it does to the tight rules, at random prices."""
-    for r in range(len(state.load)):
-        tight = state.load[r] > -2
+def price_rules(data: Data, state: Planes, task: Task, u: int, m: int) -> None:
+    """Add to each row's weight what it does to the tight rules and the pieces, at random prices."""
+    for row in range(state.rules):
+        tight = state.load[row] > -4 * state.margin[row]
         factor = math.exp(2 - 4 * uniform(state.random)) if tight else 0.0
-        # With a huge load the penalty is linear, so `carry` returns the priced columns.
-        task.price[0, r], task.price[1, r] = state.penalty[r], state.load[r]
-        state.penalty[r], state.load[r] = state.penalty[r] * factor, 1e6
+        state.pull[row] = factor * state.weight[row] * state.scale[row]
+    for piece in range(state.rules, state.rules + state.pieces):
+        pull_piece(state, piece, (0.7 + 0.6 * uniform(state.random)) / data.unit)
     for a in range(m):
+        weight = 0.0 if state.pieces else task.weight[a]
         for side in range(2):
-            target = state.arcs[u, side]
-            task.weight[a] += (1 - 2 * side) * carry(data, state, task.rows[a], target, 1.0)
-            carry(data, state, task.rows[a], target, -1.0)
-    for r in range(len(state.load)):
-        state.penalty[r], state.load[r] = task.price[0, r], task.price[1, r]
+            weight += (1 - 2 * side) * price_of_path(state, task.rows[a], state.arcs[u, side])
+        task.weight[a] = weight
 
 
 @inner
-def polish(data: Data, state: State, task: Task, u: int, m: int, turns: int, exact: bool) -> None:
+def polish(data: Data, state: Planes, task: Task, u: int, m: int, turns: int, exact: bool) -> None:
     """Set the best threshold, then turn the plane as far as pays about rows that lie near it."""
     p, plane, along = data.Z.shape[1], task.plane, task.priority[0]
     for turn in range(turns + 1):
         largest = 0.0
         for j in range(p):
             largest = abs(plane[j]) if abs(plane[j]) > largest else largest
-        if state.halt[0] or (turn > 0 and largest == 0):
+        if state.halt or (turn > 0 and largest == 0):
             return
         for j in range(p + 1):
             plane[j] = plane[j] / largest if largest > 0 else 0.0
@@ -139,14 +145,14 @@ def polish(data: Data, state: State, task: Task, u: int, m: int, turns: int, exa
 
 
 @kernel
-def refit(data: Data, state: State, task: Task, u: int, mode: int, tilt: float) -> bool:
+def refit(data: Data, state: Planes, task: Task, u: int, mode: int, tilt: float) -> bool:
     """
     Refit the plane of node `u`, and say whether it was replaced. The state must be evaluated.
 
     Every mode but IMPROVE starts from `task.plane`. FORCE balances the two sides' weights, and
     then multiplies side 1's by `tilt`.
     """
-    p, plane, before = data.Z.shape[1], task.plane, state.totals[0] + state.totals[1]
+    p, plane, before = data.Z.shape[1], task.plane, state.objective + state.paid
     m = collect(data, state, task, u)
     digest, lost, wanted, unwanted = 1, 0.0, 0.0, 0.0
     for a in range(m):
@@ -158,14 +164,15 @@ def refit(data: Data, state: State, task: Task, u: int, mode: int, tilt: float) 
             unwanted - (gain if gain < 0 else 0.0),
         )
     if mode == IMPROVE:
-        if m == 0 or (state.totals[1] == 0 and (lost == 0 or digest == state.settled[u])):
+        solved = lost == 0 and state.pieces == 0
+        if m == 0 or (state.paid == 0 and (solved or digest == state.settled[u])):
             return False
         state.settled[u] = digest
         for j in range(p + 1):
             plane[j] = state.planes[u, j]
 
     if m > 0:
-        by_row = data.offset[PREDICTS] >= 0 or data.offset[VISITS] >= 0
+        by_row = data.by_row != 0
         if mode == FORCE and wanted > 0 and unwanted > 0:
             for a in range(m):
                 task.weight[a] *= tilt * unwanted / wanted if task.gain[a] > 0 else 1.0
@@ -176,7 +183,7 @@ def refit(data: Data, state: State, task: Task, u: int, mode: int, tilt: float) 
                 task.weight[a] = sign if by_row or sign * task.gain[a] > 0 else 0.0
         elif by_row:
             price_rules(data, state, task, u, m)
-        counted = data.offset[TESTS] >= 0 or data.offset[USES] >= 0
+        counted = data.by_feature != 0
         q = 0
         if mode >= RESTRICT:
             for j in range(p):
@@ -195,7 +202,7 @@ def refit(data: Data, state: State, task: Task, u: int, mode: int, tilt: float) 
             newton(data, state, task, m, q, steps, noise)
         turns = 2 * (mode != FORCE) * (mode != SHIFT)
         polish(data, state, task, u, m, turns, mode != FORCE)
-    if state.halt[0]:
+    if state.halt:
         return False
 
     if mode != FORCE and len(state.load) == 0:
@@ -219,7 +226,7 @@ def refit(data: Data, state: State, task: Task, u: int, mode: int, tilt: float) 
 
 
 @kernel
-def retarget(data: Data, state: State, task: Task, u: int, prune: bool) -> None:
+def retarget(data: Data, state: Planes, task: Task, u: int, prune: bool) -> None:
     """
     Point each arc of node `u` at the leaf or used node that suits its rows best.
 
@@ -233,8 +240,8 @@ def retarget(data: Data, state: State, task: Task, u: int, prune: bool) -> None:
         for a in range(count):
             task.order[0, m] = task.rows[a]
             m += state.sides[u, task.rows[a]] == side
-        first, last = data.children[u, side, 0], data.children[u, side, 1]
-        before, current, saving = state.totals[0] + state.totals[1], 0.0, state.totals[1]
+        first, last = data.children[2 * u + side, 0], data.children[2 * u + side, 1]
+        before, current, saving = state.objective + state.paid, 0.0, state.paid
         for v in range(u + 1, len(state.used) if state.arcs[u, side] >= 0 else 0):
             saving += data.node_cost[v] + 2 * TIE if state.used[v] else 0.0
         for a in range(m):
@@ -245,13 +252,13 @@ def retarget(data: Data, state: State, task: Task, u: int, prune: bool) -> None:
                 state.arcs[u, side],
                 ~option if option < classes else first + option - classes,
             )
-            if new == old or (new >= 0 and not state.used[new]) or state.halt[0]:
+            if new == old or (new >= 0 and not state.used[new]) or state.halt:
                 continue
             cost = 0.0
             for a in range(m):
                 i = task.order[0, a]
                 cost += data.cost[i, leaf_of(state.arcs, state.sides, i, new)]
-            if cost < current + saving - TIE:
+            if cost < current + saving - TIE or state.pieces:
                 state.arcs[u, side] = new
                 after = evaluate(data, state)
                 if after < before + (TIE if new < 0 <= old else -TIE):

@@ -7,13 +7,14 @@ import math
 import numpy as np
 
 from warmstart.kernels import inner
-from warmstart.oblique.arrays import BLOCK, TESTS, USES, Data, State, Task
+from warmstart.native.stream import uniform
+from warmstart.oblique.arrays import BLOCK, Data, Planes, Task
 from warmstart.oblique.evaluation import charge_feature
-from warmstart.oblique.numerics import argsort, dot, solve, uniform, vectorised
+from warmstart.oblique.numerics import argsort, dot, solve, vectorised
 
 
 @inner
-def choose_features(data: Data, state: State, task: Task, u: int, m: int) -> int:
+def choose_features(data: Data, state: Planes, task: Task, u: int, m: int) -> int:
     """
     List in `task.free` the features whose weights may move, and return their number.
 
@@ -21,7 +22,7 @@ def choose_features(data: Data, state: State, task: Task, u: int, m: int) -> int
     admitted by their correlation with the residual, for as long as no rule suffers.
     """
     p, plane = data.Z.shape[1], task.plane
-    ruled = data.offset[TESTS] >= 0 or data.offset[USES] >= 0
+    ruled = data.by_feature != 0
     if p <= BLOCK and not ruled:
         for j in range(p):
             task.free[j] = j
@@ -35,7 +36,7 @@ def choose_features(data: Data, state: State, task: Task, u: int, m: int) -> int
     for j in range(p):
         task.priority[0, j], task.priority[1, j] = 0.0, 1e-9
     for a in range(m):
-        if state.halt[0]:
+        if state.halt:
             break
         for j in range(p):
             z = data.Z[task.rows[a], j]
@@ -49,7 +50,7 @@ def choose_features(data: Data, state: State, task: Task, u: int, m: int) -> int
         task.key[j] = -merit * uniform(state.random) ** blur
         if ruled and plane[j] != 0 and j != drop:
             task.key[j] -= 1e9
-    ranked = argsort(task.key, p, task.order, state.halt)
+    ranked = argsort(task.key, p, task.order, state)
 
     count = 0
     for rank in range(p):
@@ -67,7 +68,7 @@ def choose_features(data: Data, state: State, task: Task, u: int, m: int) -> int
 
 
 @vectorised
-def newton(data: Data, state: State, task: Task, m: int, q: int, steps: int, noise: float) -> None:
+def newton(data: Data, state: Planes, task: Task, m: int, q: int, steps: int, noise: float) -> None:
     """
     Improve `task.plane` on the loss ``-log(sigmoid(margin) + noise)``, keeping the best step.
 
@@ -86,7 +87,7 @@ def newton(data: Data, state: State, task: Task, m: int, q: int, steps: int, noi
 
     spread, mass = 1e-12, 1e-300
     for a in range(m):
-        if state.halt[0]:
+        if state.halt:
             return
         i, norm, score = task.rows[a], 0.0, 0.0
         for k in range(q):
@@ -130,7 +131,7 @@ def newton(data: Data, state: State, task: Task, m: int, q: int, steps: int, noi
             least = lost
             for k in range(width):
                 best[k] = point[k]
-        if done == steps or least == 0 or state.halt[0]:
+        if done == steps or least == 0 or state.halt:
             break
 
         for k in range(width):

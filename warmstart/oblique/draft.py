@@ -11,9 +11,10 @@ import numpy as np
 
 from formulations.core import Problem
 from warmstart.kernels import Call
-from warmstart.oblique.arrays import Data, make_data, make_state, make_task
+from warmstart.oblique.arrays import Data, Planes, Task, make_planes, make_task
 from warmstart.oblique.descent import IMPROVE, refit, retarget
-from warmstart.oblique.evaluation import evaluate, gather, set_sides
+from warmstart.oblique.evaluation import adapt, evaluate, gather, set_sides
+from warmstart.scoring.tables import equip
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +31,11 @@ class Snapshot:
 class Draft:
     """A state with its working space and random numbers. Each method leaves it evaluated."""
 
-    def __init__(self, data: Data, seed: str) -> None:
+    def __init__(self, problem: Problem, data: Data, seed: str) -> None:
         self.data, self.random = data, random.Random(seed)
-        self.state = make_state(data, self.random.getrandbits(64), np.zeros(1, dtype=np.bool_))
+        self.state = make_planes(data, self.random.getrandbits(64))
+        equip([self.state], problem, 1.0)
+        self.state.weight[: self.state.rules] = 2.0
         self.task = make_task(data)
         self.noise = np.random.default_rng(self.random.getrandbits(64))
         rows, features = data.Z.shape
@@ -43,24 +46,24 @@ class Draft:
     @property
     def halted(self) -> bool:
         """Whether another thread, or the `limit` on the effort, calls for an end."""
-        return bool(self.state.halt[0]) or self.effort > self.limit
+        return bool(self.state.halt) or self.effort > self.limit
 
     @property
     def score(self) -> float:
-        """The objective plus the penalties."""
-        return float(self.state.totals[0] + self.state.totals[1])
+        """The objective plus the fines."""
+        return self.state.objective + self.state.paid
 
     @property
     def feasible(self) -> bool:
         """Whether the diagram meets the rules."""
-        return bool(self.state.totals[1] == 0)
+        return self.state.paid == 0
 
     def nodes(self) -> list[int]:
         """The used nodes, parents first."""
         return self.state.used.nonzero()[0].tolist()
 
     def evaluate(self) -> float:
-        """The score, after a change to the arcs or penalties."""
+        """The score, after a change to the arcs or fines."""
         self.effort += self._pass_effort
         return evaluate(self.data, self.state)
 
@@ -93,7 +96,7 @@ class Draft:
         self.random.shuffle(order)
         data, state, task = self.data, self.state, self.task
         for u in order:
-            if state.used[u] and not state.halt[0]:
+            if state.used[u] and not state.halt:
                 self.effort += self.refit_effort
                 refit(data, state, task, u, IMPROVE, 1.0)
                 retarget(data, state, task, u, prune)
@@ -114,12 +117,12 @@ class Draft:
 
 def kernel_calls() -> list[Call]:
     """The kernels that a draft calls, with example arguments."""
-    data = make_data(Problem([[0.0], [1.0]], [0, 1], "1"), np.zeros((2, 1), dtype=np.float32), 1.0)
-    state, task = make_state(data, 0, np.zeros(1, dtype=np.bool_)), make_task(data)
+    data, state, task = Data(), Planes(), Task()
     return [
-        (evaluate, (data, state)),
-        (gather, (state, 0, task.rows)),
-        (set_sides, (data.Z, state, 0)),
         (refit, (data, state, task, 0, 0, 1.0)),
         (retarget, (data, state, task, 0, True)),
+        (evaluate, (data, state)),
+        (adapt, (data, state)),
+        (gather, (state, 0, np.zeros(1, dtype=np.int64))),
+        (set_sides, (np.zeros((2, 2), dtype=np.float32), state, 0)),
     ]

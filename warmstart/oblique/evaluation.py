@@ -5,11 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from warmstart.kernels import inner, kernel
-from warmstart.oblique.arrays import PREDICTS, TESTS, USED, USES, VISITS, Data, State
+from warmstart.oblique.arrays import Data, Planes
 from warmstart.oblique.numerics import dot
-
-#: A rule row's load counts as a violation above this.
-SLACK = 1e-9
+from warmstart.scoring.scorer import (
+    PREDICTS,
+    TESTS,
+    USED,
+    USES,
+    VISITS,
+    charge,
+    charge_arc,
+    clear,
+    fines,
+    largest_piece,
+    pulled,
+    reweigh,
+)
 
 
 @inner
@@ -21,93 +32,86 @@ def leaf_of(arcs: np.ndarray, sides: np.ndarray, i: int, target: int) -> int:
 
 
 @inner
-def charge(data: Data, state: State, column: int, sign: float) -> float:
-    """Add a column of the rules to the loads, or take it off. Returns the change in penalty."""
-    change = 0.0
-    for at in range(data.starts[column], data.starts[column + 1]):
-        r = data.rule[at]
-        old = state.load[r]
-        new = state.load[r] = old + sign * data.value[at]
-        change += state.penalty[r] * ((new if new > SLACK else 0.0) - (old if old > SLACK else 0.0))
-    return change
-
-
-@inner
-def carry(data: Data, state: State, i: int, target: int, sign: float) -> float:
-    """`charge` the columns on the path of row `i` from `target` to its leaf."""
-    change = 0.0
+def carry(state: Planes, i: int, target: int, sign: float) -> float:
+    """`charge` the path of row `i` from `target` to its leaf. Returns the change in fines."""
+    change, word, bit = 0.0, i >> 6, 1 << (i & 63)
     while target >= 0:
-        if data.offset[VISITS] >= 0:
-            change += charge(data, state, data.offset[VISITS] + i * len(state.used) + target, sign)
+        change += charge(state, VISITS, target * state.words + word, bit, sign)
         target = state.arcs[target, state.sides[target, i]]
-    if data.offset[PREDICTS] >= 0:
-        column = data.offset[PREDICTS] + i * data.cost.shape[1] + ~target
-        change += charge(data, state, column, sign)
-    return change
+    return change + charge(state, PREDICTS, ~target * state.words + word, bit, sign)
 
 
 @inner
-def tests(state: State, u: int, j: int) -> bool:
+def price_of_path(state: Planes, i: int, target: int) -> float:
+    """The price in proposals of that path."""
+    price, word, bit = 0.0, i >> 6, 1 << (i & 63)
+    while target >= 0:
+        price += pulled(state, VISITS, target * state.words + word, bit)
+        target = state.arcs[target, state.sides[target, i]]
+    return price + pulled(state, PREDICTS, ~target * state.words + word, bit)
+
+
+@inner
+def tests(state: Planes, u: int, j: int) -> bool:
     """Whether node `u` tests feature `j`. A node with equal arcs stands for a pass-through."""
-    return state.used[u] and state.planes[u, j] != 0 and state.arcs[u, 0] != state.arcs[u, 1]
+    real = state.used[u] != 0 and state.arcs[u, 0] != state.arcs[u, 1]
+    return real and state.planes[u, j] != 0
 
 
 @inner
-def charge_feature(data: Data, state: State, u: int, j: int, sign: float) -> float:
+def charge_feature(data: Data, state: Planes, u: int, j: int, sign: float) -> float:
     """`charge` the columns that change when node `u` starts or stops testing feature `j`."""
-    change = 0.0
-    if data.offset[TESTS] >= 0:
-        change += charge(data, state, data.offset[TESTS] + u * data.Z.shape[1] + j, sign)
-    if data.offset[USES] >= 0:
-        for v in range(len(state.used)):
-            if v != u and tests(state, v, j):
-                return change
-        change += charge(data, state, data.offset[USES] + j, sign)
-    return change
+    change = charge(state, TESTS, u * data.Z.shape[1] + j, 1, sign)
+    for v in range(len(state.used)):
+        if v != u and tests(state, v, j):
+            return change
+    return change + charge(state, USES, j, 1, sign)
 
 
 @kernel
-def evaluate(data: Data, state: State) -> float:
-    """Set `used`, `load` and `totals`, and return the objective plus the penalties."""
+def evaluate(data: Data, state: Planes) -> float:
+    """Set `used`, the forms, `objective` and `paid`, and return the sum of the last two."""
     (n, p), size = data.Z.shape, len(state.used)
-    for r in range(len(state.load)):
-        state.load[r] = -data.upper[r]
+    clear(state)
     for u in range(size):
         state.used[u] = u == 0
     objective = 0.0
     for u in range(size):
         if state.used[u]:
             objective += data.node_cost[u]
-            if data.offset[USED] >= 0:
-                charge(data, state, data.offset[USED] + u, 1.0)
+            charge(state, USED, u, 1, 1.0)
             for side in range(2):
-                if state.arcs[u, side] >= 0:
-                    state.used[state.arcs[u, side]] = True
-    for i in range(n):
+                target = state.arcs[u, side]
+                if target >= 0:
+                    state.used[target] = 1
+                if side and target == state.arcs[u, 0]:  # the spare leaf of `Node.passing_to`
+                    target = ~1 if target == ~0 else ~0
+                charge_arc(state, 2 * u + side, target)
+    for i in range(0 if state.pieces else n):
         objective += data.cost[i, leaf_of(state.arcs, state.sides, i, 0)]
-    if data.offset[PREDICTS] >= 0 or data.offset[VISITS] >= 0:
-        for i in range(n):
-            carry(data, state, i, 0, 1.0)
-    if data.offset[TESTS] >= 0 or data.offset[USES] >= 0:
-        for j in range(p):
-            tested = False
-            for u in range(size):
-                if tests(state, u, j):
-                    tested = True
-                    if data.offset[TESTS] >= 0:
-                        charge(data, state, data.offset[TESTS] + u * p + j, 1.0)
-            if tested and data.offset[USES] >= 0:
-                charge(data, state, data.offset[USES] + j, 1.0)
-    paid = 0.0
-    for r in range(len(state.load)):
-        if state.load[r] > SLACK:
-            paid += state.penalty[r] * state.load[r]
-    state.totals[0], state.totals[1] = objective, paid
-    return objective + paid
+    for i in range(n if data.by_row else 0):
+        carry(state, i, 0, 1.0)
+    for j in range(p if data.by_feature else 0):
+        tested = 0
+        for u in range(size):
+            if tests(state, u, j):
+                tested = 1
+                charge(state, TESTS, u * p + j, 1, 1.0)
+        charge(state, USES, j, tested, 1.0)
+    if state.pieces:
+        objective += (largest_piece(state) - data.floor) / data.unit
+    state.objective, state.paid = objective, fines(state)
+    return objective + state.paid
 
 
 @kernel
-def gather(state: State, u: int, rows: np.ndarray) -> int:
+def adapt(data: Data, state: Planes) -> None:
+    """Make the rule rows that a descent broke dearer, and the others slowly cheaper."""
+    reweigh(state, 1.3, 0.93, 0.2, 1e4 * len(data.Z))
+
+
+@kernel
+def gather(state: Planes, u: int, rows: np.ndarray) -> int:
     """Write the rows that visit node `u` into `rows`, and return their number."""
     count = 0
     for i in range(len(rows)):
@@ -120,7 +124,7 @@ def gather(state: State, u: int, rows: np.ndarray) -> int:
 
 
 @kernel
-def set_sides(Z: np.ndarray, state: State, u: int) -> None:
+def set_sides(Z: np.ndarray, state: Planes, u: int) -> None:
     """Write each row's side of the plane of node `u`."""
     for i in range(len(Z)):
         state.sides[u, i] = dot(Z, i, state.planes[u]) >= 0

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from warmstart.oblique.arrays import BLOCK, TESTS, USES
+from warmstart.oblique.arrays import BLOCK
 from warmstart.oblique.descent import FORCE
 from warmstart.oblique.draft import Draft, Snapshot
 
@@ -154,9 +154,9 @@ def repertoire(draft: Draft) -> list[Callable[[Draft], int]]:
     """The kicks that suit a problem, each listed as often as it should be drawn."""
     kicks: list[Callable[[Draft], int]] = [shake, reweigh, redirect, lift, insert]
     kicks += [regrow] * 6 + [grow] * 3
-    if len(draft.data.upper):
+    if len(draft.state.load):
         kicks += [scramble] * 2
-    if max(draft.data.offset[TESTS], draft.data.offset[USES]) >= 0:
+    if draft.data.by_feature:
         kicks += [drop_feature] * 4
     return kicks
 
@@ -178,7 +178,7 @@ def _build(draft: Draft, u: int, rows: np.ndarray, layers: int) -> None:
     _fit(draft, u, rows)
     for side in pick.sample((0, 1), 2) if layers > 1 else ():
         v, below = _free_child(draft, u, side), rows[state.sides[u, rows] == side]
-        if v >= 0 and not state.halt[0] and _regret(draft, below).sum() > data.node_cost[v]:
+        if v >= 0 and not state.halt and _regret(draft, below).sum() > data.node_cost[v]:
             state.arcs[u, side] = v
             _build(draft, v, below, layers - 1)
 
@@ -219,13 +219,13 @@ def _rows_on(draft: Draft, u: int, side: int) -> np.ndarray:
 
 def _targets(draft: Draft, u: int, side: int) -> list[int]:
     """The leaves and used nodes at which an arc may point."""
-    below = range(*draft.data.children[u, side].tolist())
+    below = range(*draft.data.children[2 * u + side].tolist())
     return [*range(-draft.data.cost.shape[1], 0), *(v for v in below if draft.state.used[v])]
 
 
 def _free_child(draft: Draft, u: int, side: int) -> int:
     """An unused node at which an arc may point, or -1."""
-    below = range(*draft.data.children[u, side].tolist())
+    below = range(*draft.data.children[2 * u + side].tolist())
     free = [v for v in below if not draft.state.used[v]]
     return draft.random.choice(free) if free else -1
 

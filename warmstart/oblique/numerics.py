@@ -7,18 +7,12 @@ import math
 import numpy as np
 
 from warmstart.kernels import F, inner, kernel
+from warmstart.oblique.arrays import Planes
 
 
 def vectorised(function: F) -> F:
     """Like `inner`, but sums may be reordered, which lets them use vector instructions."""
     return kernel(function, no_cpython_wrapper=True, fastmath={"reassoc", "contract"})
-
-
-@inner
-def uniform(random: np.ndarray) -> float:
-    """A draw from [0, 1), by the linear congruential generator of Knuth's MMIX."""
-    random[0] = random[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return (random[0] >> np.uint64(11)) / 2.0**53
 
 
 @vectorised
@@ -31,12 +25,12 @@ def dot(Z: np.ndarray, i: int, plane: np.ndarray) -> float:
 
 
 @inner
-def argsort(key: np.ndarray, count: int, order: np.ndarray, halt: np.ndarray) -> int:
+def argsort(key: np.ndarray, count: int, order: np.ndarray, state: Planes) -> int:
     """Merge-sort the first `count` keys. Returns the row of `order` that holds their indices."""
     for a in range(count):
         order[0, a] = a
     source, run = 0, 1
-    while run < count and not halt[0]:
+    while run < count and not state.halt:
         for start in range(0, count, 2 * run):
             middle = start + run if start + run < count else count
             end = middle + run if middle + run < count else count

@@ -10,9 +10,9 @@ import numpy as np
 from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.node import between
 from formulations.core.routing import Routing
-from formulations.core.rule_rows import TOLERANCE
 from formulations.runtime.effort import Spend
-from warmstart.oblique.arrays import Data, State, make_data
+from warmstart.oblique.arrays import Data, Planes, make_data
+from warmstart.steering import regrets, steering_costs
 
 #: Matrix entries handled between two calls of `spend`.
 CHUNK = 2**17
@@ -32,15 +32,11 @@ class Units:
     Centre and scale are medians over distinct values, so neither outliers nor a common filler value
     flatten the rest. Z has single precision, which rounds away the last bits in which a rescaled or
     shifted copy of the data would differ, so that the search takes the same course on both.
-
-    `unit` is the cost of getting the mean row wrong, and `floor` the sum of the rows' least costs.
     """
 
     problem: Problem
     centre: np.ndarray
     scale: np.ndarray
-    unit: float
-    floor: float
     data: Data
 
     @classmethod
@@ -63,20 +59,19 @@ class Units:
                 spend(5 * CHUNK)
                 block = (X[start : start + step] - centre) / scale
                 Z[start : start + step] = np.clip(block, -LIMIT, LIMIT)
-        least = functools.reduce(np.minimum, problem.cost.T)
-        unit = float((functools.reduce(np.maximum, problem.cost.T) - least).mean()) or 1.0
-        return cls(problem, centre, scale, unit, float(least.sum()), make_data(problem, Z, unit))
+        return cls(problem, centre, scale, make_data(problem, Z, *regrets(steering_costs(problem))))
 
-    @property
+    @functools.cached_property
     def least_score(self) -> float:
         """No diagram with a node scores less."""
-        return float(self.data.node_cost[0])
+        data = self.data
+        return float((regrets(self.problem.cost)[1] - data.floor) / data.unit + data.node_cost[0])
 
     def objective(self, score: float) -> float:
         """A score in the problem's units."""
-        return self.floor + score * self.unit
+        return self.data.floor + score * self.data.unit
 
-    def write(self, diagram: Diagram, state: State) -> None:
+    def write(self, diagram: Diagram, state: Planes) -> None:
         """Set the state's planes and arcs to a diagram that sits in the skeleton."""
         for u, node in diagram.nodes.items():
             features, weights = list(node.split.features), np.array(node.split.weights)
@@ -85,7 +80,7 @@ class Units:
             state.planes[u, -1] = weights @ self.centre[features] - node.split.threshold
             state.arcs[u] = [~t.index if isinstance(t, Leaf) else t for t in node.targets]
 
-    def read(self, state: State) -> tuple[Diagram, float] | None:
+    def read(self, state: Planes) -> tuple[Diagram, float] | None:
         """
         The state as a legal diagram with its objective, or None if halted or it breaks a rule.
 
@@ -104,7 +99,7 @@ class Units:
             else:
                 split, scores = self._split(state.planes[u]), []
                 for piece in np.array_split(rows, 1 + len(rows) * len(split.features) // CHUNK):
-                    if state.halt[0]:
+                    if state.halt:
                         return None
                     scores.append(split.score(problem.X, piece))
                 split, goes = _centred(split, np.concatenate(scores), state.sides[u, rows] == 1)
@@ -115,22 +110,18 @@ class Units:
                     predicted[taken[u, side]] = target.index
                 else:
                     waiting.setdefault(target, []).append(taken[u, side])
-        diagram = problem.diagram(nodes)
-        if (
-            problem.rule_rows.slack(Routing(diagram, taken, predicted), problem) < -TOLERANCE
-        ).any():
+        routing = Routing(problem.diagram(nodes), taken, predicted)
+        if not problem.rule_rows.hold(routing, problem):
             return None
-        mismatch = problem.cost[np.arange(n), predicted].sum()
-        objective = float(mismatch + problem.node_cost[list(diagram.nodes)].sum())
-        return self._upright(diagram), objective
+        return self._upright(routing.diagram), problem.value(routing)
 
     def _upright(self, diagram: Diagram) -> Diagram:
-        """Write ``-x >= -t`` as ``x >= t``, unless that moves nodes which a rule may name."""
+        """Write ``-x >= -t`` as ``x >= t``, unless that moves what a form may name."""
         problem, nodes = self.problem, dict(diagram.nodes)
-        pinned = problem.skeleton.is_tree and problem.rule_rows.matrices.keys() & _BY_NODE
+        pinned = problem.skeleton.is_tree and problem.terms & _BY_NODE
         for u, node in diagram.nodes.items():
             movable = not pinned or all(isinstance(target, Leaf) for target in node.targets)
-            if node.split.weights == (-1.0,) and movable:
+            if node.split.weights == (-1.0,) and movable and "arc" not in problem.terms:
                 (j,), threshold = node.split.features, -node.split.threshold
                 tied = (problem.X[:, j] == threshold).any()
                 split = node.split.flipped() if tied else Split.axis(j, threshold)

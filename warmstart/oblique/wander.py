@@ -1,4 +1,4 @@
-"""Iterated descent: kick, descend, and accept or go back; with restarts and adaptive penalties."""
+"""Iterated descent: kick, descend, and accept or go back; with restarts and adaptive fines."""
 
 from __future__ import annotations
 
@@ -6,12 +6,10 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 
-import numpy as np
-
 from warmstart.oblique import kicks
 from warmstart.oblique.descent import TIE
 from warmstart.oblique.draft import Draft, Snapshot
-from warmstart.oblique.evaluation import SLACK
+from warmstart.oblique.evaluation import adapt
 
 #: Scales how much worse a diagram may be and still be accepted.
 HEAT = 0.06
@@ -39,7 +37,7 @@ def wander(
         if current is not None:
             draft.restore(current)
             # Errors vary between local optima roughly as their square root.
-            heat = HEAT * math.sqrt(max(1.0, draft.state.totals[0]))
+            heat = HEAT * math.sqrt(max(1.0, draft.state.objective))
             bar = draft.score + TIE + heat * draft.random.expovariate(1)
         if start():
             _descend(draft, note, spare, math.inf, sweeps)
@@ -51,7 +49,8 @@ def wander(
             current = draft.save()
             if draft.score < record - TIE and draft.feasible:
                 record, idle = draft.score, 0
-        _adapt_penalties(draft)
+        if len(draft.state.load):
+            adapt(draft.data, draft.state)
         yield
 
 
@@ -65,17 +64,9 @@ def _descend(draft: Draft, note: Callable[[], None], spare: int, bar: float, swe
         note()
         draft.sweep(True)
         gained = before - draft.score
-        if gained < TIE + 1e-3 * before or draft.score - 2 * gained > bar:
+        if gained < TIE + 1e-3 * abs(before) or draft.score - 2 * gained > bar:
             break
     note()
-
-
-def _adapt_penalties(draft: Draft) -> None:
-    """Make the rule rows that a descent broke dearer, and the others slowly cheaper."""
-    state = draft.state
-    if len(state.penalty):
-        state.penalty[:] *= np.where(state.load > SLACK, 1.3, 0.93)
-        state.penalty.clip(0.2, 1e4 * len(draft.data.Z), out=state.penalty)
 
 
 def _luby() -> Iterator[int]:

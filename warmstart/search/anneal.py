@@ -8,11 +8,12 @@ from warmstart.kernels import inner, kernel
 from warmstart.native.lanes import load, store
 from warmstart.native.stream import below, uniform
 from warmstart.native.struct import Ints2
+from warmstart.scoring.scorer import fines
 from warmstart.search.graph import arrange, flow_down, mismatch
 from warmstart.search.moves import divert, propose
 from warmstart.search.refit import refit
-from warmstart.search.rules import Rules, adapt, penalty, unsettle
-from warmstart.search.state import COLUMNS, CUT, FEATURE, HIGH, LOW, TARGET, TIE, State
+from warmstart.search.rules import Rules, adapt, charge_diagram, unsettle
+from warmstart.search.state import COLUMNS, CUT, FEATURE, HIGH, LOW, TARGET, TIE, Annealing
 from warmstart.search.table import set_split
 
 _ADAPT_EVERY = 32
@@ -29,7 +30,7 @@ def copy_nodes(source: Ints2, into: Ints2, begin: int, end: int) -> None:
 
 
 @inner
-def keep_best(s: State) -> None:
+def keep_best(s: Annealing) -> None:
     """Store the diagram, with the nearest rows that reach each node on both sides of its cut."""
     flow_down(s, s.count)
     copy_nodes(s.nodes, s.best, s.classes, s.top)
@@ -51,7 +52,7 @@ def keep_best(s: State) -> None:
 
 
 @kernel
-def anneal(s: State, r: Rules | None, work: int, steps: int) -> None:
+def anneal(s: Annealing, r: Rules | None, work: int, steps: int) -> None:
     """
     Go on until the work is spent, `s.steps` reaches `steps` or the target is met.
 
@@ -89,14 +90,15 @@ def anneal(s: State, r: Rules | None, work: int, steps: int) -> None:
             for at in range(s.todos):
                 if s.layer[s.todo[at]] >= 0:
                     refit(s, s.todo[at])
-            wrong = mismatch(s)
-            score = wrong + s.node_cost + TIE * (s.size + s.count)
-            breach = 0.0
-            if r is not None:
-                breach = penalty(s, r)
+            wrong = breach = 0.0
+            if r is None:
+                wrong = mismatch(s)
+            else:
+                wrong = charge_diagram(s, r)
                 if not moved:
                     adapt(s, r)
-                    breach = penalty(s, r)
+                breach = fines(r)
+            score = wrong + s.node_cost + TIE * (s.size + s.count)
             if breach == 0 and score < s.round_score:
                 s.round_score, s.round_top = score, s.top
                 copy_nodes(nodes, s.round_best, entry, s.top)

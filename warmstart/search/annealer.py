@@ -12,7 +12,7 @@ from formulations.core import Diagram, Problem
 from warmstart.crew import ENDLESS, Candidate, Walker
 from warmstart.search.anneal import anneal
 from warmstart.search.rules import Rules
-from warmstart.search.state import BITS, TARGET, State
+from warmstart.search.state import BITS, TARGET, Annealing
 from warmstart.search.translate import to_diagram, to_table
 from warmstart.sink import EPSILON
 
@@ -32,13 +32,13 @@ class Annealer(Walker):
     """A `Walker` whose iterations are moves. No schedule depends on the budget or the clock."""
 
     def __init__(
-        self, problem: Problem, state: State, rules: Rules | None, stagnation: bool
+        self, problem: Problem, state: Annealing, rules: Rules | None, stagnation: bool
     ) -> None:
         self._problem, self._state, self._rules = problem, state, rules
         self._stagnation = stagnation
         self._random = random.Random(int(state.random[0]))
         state.best_score = state.best_objective = math.inf
-        totals = np.ones(state.rows) @ problem.cost
+        totals = np.ones(state.rows) @ state.regret + state.floor
         self._baseline = float(totals.min())
         self._blank = to_table(problem, state.order, problem.constant(int(totals.argmin())))
         self._starts: list[np.ndarray] = []
@@ -164,7 +164,7 @@ class Annealer(Walker):
         if self.best is None:
             difficulty = float(s.rows)
         else:
-            difficulty = (s.best_mismatch - s.floor) / s.error_cost + s.best_size
+            difficulty = max(s.best_mismatch - s.floor, 0.0) / s.error_cost + s.best_size
             if not self._rules and s.best_size <= 1 and s.best_mismatch <= s.floor + EPSILON:
                 return True
         # The more there is left to gain, the longer a lull must last to mean anything.

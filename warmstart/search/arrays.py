@@ -11,8 +11,11 @@ from formulations.core.ranks import Ranks
 from formulations.runtime.effort import Spend
 from warmstart.native.lanes import LANES, aligned
 from warmstart.native.stream import stream
-from warmstart.search.state import COLUMNS, NOISE, PRECISION, State
+from warmstart.scoring.tables import equip
+from warmstart.search.rules import Rules
+from warmstart.search.state import COLUMNS, NOISE, PRECISION, Annealing
 from warmstart.search.table import tabulate
+from warmstart.steering import regrets, steering_costs
 
 _SHARED = ("table", "feature_of", "cut_of", "span", "candidates")
 _BLOCK = 200_000  # values tabulated between two calls of `spend`
@@ -40,11 +43,10 @@ def make_states(
     seed: int,
     count: int,
     spend: Spend,
-) -> list[State]:
+) -> list[Annealing]:
     """The states of `count` searches that share one table."""
-    least = functools.reduce(np.minimum, problem.cost.T)
-    regret = problem.cost - least[:, None]
-    states = [_state(problem, ranks, regret, float(least.sum())) for _ in range(count)]
+    regret, floor = regrets(steering_costs(problem))
+    states = [_state(problem, ranks, regret, floor) for _ in range(count)]
     for index, s in enumerate(states):
         s.usable, s.random = usable, stream(seed, index)
 
@@ -66,22 +68,39 @@ def make_states(
     return states
 
 
-def _state(problem: Problem, ranks: Ranks, regret: np.ndarray, floor: float) -> State:
+def make_rules(problem: Problem, states: list[Annealing]) -> list[Rules]:
+    """The scorer of each search."""
+    made, places = [Rules() for _ in states], len(problem.skeleton.nodes)
+    equip(made, problem, states[0].error_cost)
+    for r, s in zip(made, states):
+        r.layer_start = np.array([*(layer.start for layer in problem.skeleton.layers), places])
+        r.placed = bool(problem.terms - {"predicts", "uses"})
+        r.tested, r.place_of = np.zeros(len(problem.features) + 1), np.zeros(len(s.nodes))
+        r.holder, r.best_holder = np.zeros((2, places), dtype=np.int64)
+        r.passing = np.zeros((1, s.words))
+    return made
+
+
+def _state(problem: Problem, ranks: Ranks, regret: np.ndarray, floor: float) -> Annealing:
     skeleton, (rows, classes) = problem.skeleton, regret.shape
-    s = State()
+    s = Annealing()
     s.rows, s.classes, s.words = rows, classes, -(-rows // 64)
     s.stride = stride = -(-s.words // LANES) * LANES
     s.order, s.first, s.noise = ranks.order, ranks.first, _noise()
     s.widths, s.is_tree = np.array(skeleton.widths), skeleton.is_tree
     s.layer_cost = problem.node_cost[[layer.start for layer in skeleton.layers]]
 
-    wrong = regret > 0
+    # Sums of coefficients leave rounding errors, which must not pass for unequal costs.
+    most, pieces = regret.max(), problem.pieces
+    wrong = regret > 1e-14 * most * bool(pieces)
     s.regret, s.right, s.floor = regret, _bitsets(~wrong.T, stride), floor
-    mistakes, steered = np.count_nonzero(wrong), "predicts" in problem.rule_rows.matrices
+    mistakes = np.count_nonzero(wrong)
     s.error_cost = regret.sum() / mistakes if mistakes else 1 / rows
-    s.weighted = bool(steered or np.count_nonzero(regret == regret.max()) < mistakes)
-    s.focus = 0.4 if problem.rule_rows.matrices.keys() & {"tests", "uses"} else 0.0
-    s.guide = regret.copy() if steered else regret
+    fixed = pieces is None or (len(pieces) == 1 and pieces.is_linear)
+    s.steered = "predicts" in (problem.rule_rows.matrices if fixed else problem.terms)
+    s.weighted = s.steered or np.count_nonzero(regret >= most * (1 - 1e-13)) < mistakes
+    s.focus = 0.4 if problem.terms & {"tests", "uses"} else 0.0
+    s.guide = regret.copy() if s.steered else regret
 
     targets = classes + len(skeleton.nodes) + 3
     s.nodes, s.kept, s.round_best, s.best = aligned(4, targets, COLUMNS)

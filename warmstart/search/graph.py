@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from warmstart.kernels import inner
 from warmstart.native.lanes import LANES, load, lowest_bit, popcount, splat, store, total
-from warmstart.search.state import BITS, TARGET, State
+from warmstart.search.state import BITS, TARGET, Annealing
 
 
 @inner
-def arrange(s: State) -> bool:
+def arrange(s: Annealing) -> bool:
     """
     Order the nodes, put each in the first layer it can have, and say whether they fit.
 
@@ -72,7 +72,7 @@ def arrange(s: State) -> bool:
 
 
 @inner
-def flow_down(s: State, end: int) -> None:
+def flow_down(s: Annealing, end: int) -> None:
     """Find who reaches the nodes up to position `end` of the sequence; past it, the leaves too."""
     nodes, reach, bits, stride, sequence = s.nodes, s.reach, s.bits, s.stride, s.sequence
     lowest = 0 if end == s.count else s.classes + 1
@@ -93,7 +93,7 @@ def flow_down(s: State, end: int) -> None:
 
 
 @inner
-def flow_up(s: State, begin: int) -> None:
+def flow_up(s: Annealing, begin: int) -> None:
     """Find the outcome of every row at the nodes from this position of the sequence on."""
     nodes, outcome, bits, stride, planes = s.nodes, s.outcome, s.bits, s.stride, s.planes
     for at in range(s.count - 1, begin - 1, -1):
@@ -111,7 +111,7 @@ def flow_up(s: State, begin: int) -> None:
 
 
 @inner
-def mismatch(s: State) -> float:
+def mismatch(s: Annealing) -> float:
     """The cost of the diagram's predictions."""
     if s.weighted:
         flow_down(s, s.count)

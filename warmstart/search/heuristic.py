@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class LocalSearch(Driver):
     """
-    Simulated annealing over splits, arcs and node count, under the problem's costs and rules.
+    Simulated annealing over splits, arcs and node count, under the problem's objective and rules.
 
     An iteration is one move: a change of shape, after which the nodes concerned get their best
     splits given the rest. Oblique problems get an iterated local search over hyperplanes.
@@ -51,11 +51,11 @@ class LocalSearch(Driver):
             return ObliqueSearch().kernel_calls(problem)
         from warmstart.search.anneal import anneal
         from warmstart.search.rules import Rules
-        from warmstart.search.state import State
+        from warmstart.search.state import Annealing
         from warmstart.search.table import tabulate
 
-        rules = Rules() if problem.rule_rows.matrices else None
-        calls: list[Call] = [(anneal, (State(), rules, 0, 0)), (tabulate, (State(), 0, 0))]
+        rules = Rules() if _is_scored(problem) else None
+        calls: list[Call] = [(anneal, (Annealing(), rules, 0, 0)), (tabulate, (Annealing(), 0, 0))]
         return calls + (Construction().kernel_calls(problem) if _is_seeded(problem) else [])
 
     def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
@@ -64,15 +64,15 @@ class LocalSearch(Driver):
 
     def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
         from warmstart.construction.builder import Builder
+        from warmstart.scoring.tables import usable_features
         from warmstart.search.annealer import Annealer
-        from warmstart.search.arrays import make_states
-        from warmstart.search.rule_arrays import make_rules, usable_features
+        from warmstart.search.arrays import make_rules, make_states
         from warmstart.search.seeded import Seeded
 
         seed, threads = campaign.seed, campaign.threads
         ranks, usable = Ranks(problem.X, spend), usable_features(problem)
         states = make_states(problem, ranks, usable, self.thresholds, seed, threads, spend)
-        rules = make_rules(problem, states) if problem.rule_rows.matrices else [None] * threads
+        rules = make_rules(problem, states) if _is_scored(problem) else [None] * threads
         annealers = [Annealer(problem, *pair, campaign.stagnation) for pair in zip(states, rules)]
         if not _is_seeded(problem):
             return annealers
@@ -90,6 +90,11 @@ class LocalSearch(Driver):
         return diagram
 
 
+def _is_scored(problem: Problem) -> bool:
+    """Whether there is more to a diagram's worth than its costs."""
+    return bool(len(problem.rule_rows) or problem.pieces)
+
+
 def _is_seeded(problem: Problem) -> bool:
     """Whether constructions pay as starts. They know nothing of rules."""
-    return len(problem.skeleton.nodes) > 31 and not problem.rule_rows.matrices
+    return len(problem.skeleton.nodes) > 31 and not _is_scored(problem)

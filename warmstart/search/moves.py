@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from warmstart.kernels import inner
 from warmstart.native.stream import below, uniform
-from warmstart.search.state import CUT, FEATURE, SEAT, TARGET, State
+from warmstart.search.state import CUT, FEATURE, SEAT, TARGET, Annealing
 from warmstart.search.table import set_split
 
 # Cumulative chances of the moves; what is left inserts a node. These and the chances below come
@@ -14,7 +14,7 @@ _TO_LEAF, _RIVAL, _SHARED = 0.4, 0.2, 0.25
 
 
 @inner
-def plan(s: State, u: int, chance: float) -> None:
+def plan(s: Annealing, u: int, chance: float) -> None:
     """With this chance, have the target's split fitted, if it is a node."""
     if u > s.classes and uniform(s.random) < chance:
         s.todo[s.todos] = u
@@ -22,7 +22,7 @@ def plan(s: State, u: int, chance: float) -> None:
 
 
 @inner
-def aim(s: State, u: int, side: int, level: int) -> None:
+def aim(s: Annealing, u: int, side: int, level: int) -> None:
     """Point the arc at a leaf, or at some node from this layer down."""
     target = below(s.random, s.classes)
     if target == s.nodes[u, TARGET + 1 - side]:
@@ -38,7 +38,7 @@ def aim(s: State, u: int, side: int, level: int) -> None:
 
 
 @inner
-def divert(s: State, old: int, new: int, level: int) -> int:
+def divert(s: Annealing, old: int, new: int, level: int) -> int:
     """Send the arcs into `old` to `new`: all, or those from one layer. Returns a node with one."""
     parent = 0
     for at in range(s.kept_count):
@@ -50,7 +50,7 @@ def divert(s: State, old: int, new: int, level: int) -> int:
 
 
 @inner
-def insert(s: State, u: int, side: int) -> None:
+def insert(s: Annealing, u: int, side: int) -> None:
     """Put a new node on an arc: one that draws some rows away, or a rival of the arc's target."""
     nodes, old, new = s.nodes, s.nodes[u, TARGET + side], s.classes + 1
     while new < s.top and s.kept_layer[new] >= 0:
@@ -73,7 +73,7 @@ def insert(s: State, u: int, side: int) -> None:
 
 
 @inner
-def shake(s: State, u: int) -> None:
+def shake(s: Annealing, u: int) -> None:
     """Give the node a split without looking at the rows: a nudged, borrowed or random one."""
     kind, j, cut = below(s.random, 8), s.nodes[u, FEATURE], s.nodes[u, CUT]
     if kind < 3:
@@ -93,7 +93,7 @@ def shake(s: State, u: int) -> None:
 
 
 @inner
-def propose(s: State) -> None:
+def propose(s: Annealing) -> None:
     """Make one random move."""
     nodes = s.nodes
     if s.kept_count == 1:

@@ -22,7 +22,7 @@ from warmstart.native.lanes import (
 )
 from warmstart.native.stream import below, uniform
 from warmstart.search.graph import flow_down, flow_up
-from warmstart.search.state import BITS, FEATURE, NOISE, PRECISION, TARGET, State
+from warmstart.search.state import BITS, FEATURE, NOISE, PRECISION, TARGET, Annealing
 from warmstart.search.table import set_split
 
 _INDEX_BITS = 28
@@ -31,7 +31,7 @@ _LONGEST_SCAN = 2**17  # vectors; it keeps a step short on any data
 
 
 @inner
-def choose_leaf(s: State, u: int, side: int) -> None:
+def choose_leaf(s: Annealing, u: int, side: int) -> None:
     """End the arc at a class that would help some row which the other side serves badly."""
     other, label = s.nodes[u, TARGET + 1 - side], below(s.random, s.classes)
     for _ in range(0 if s.weighted else 4):
@@ -48,7 +48,7 @@ def choose_leaf(s: State, u: int, side: int) -> None:
 
 
 @inner
-def weigh(s: State, u: int) -> float:
+def weigh(s: Annealing, u: int) -> float:
     """Fill `care`, `want` and `stake` under unequal costs. Returns the cost of one rounded unit."""
     outcome, care, stake, guide, planes = s.outcome, s.care, s.stake, s.guide, s.planes
     left, right = s.nodes[u, TARGET] * planes, s.nodes[u, TARGET + 1] * planes
@@ -88,7 +88,7 @@ def weigh(s: State, u: int) -> float:
 
 
 @inner
-def scan(s: State, unit: float) -> int:
+def scan(s: Annealing, unit: float) -> int:
     """Draw a candidate from a stretch of the table, favouring low loss. Returns 2c + flipped."""
     table, care, want, words, noise = s.table, s.care, s.want, s.words, s.noise
     planes = range(s.weighted, 1 + PRECISION * s.weighted)
@@ -121,7 +121,7 @@ def scan(s: State, unit: float) -> int:
 
 
 @inner
-def sweep(s: State, j: int, begin: int, end: int, flipped: int) -> int:
+def sweep(s: Annealing, j: int, begin: int, end: int, flipped: int) -> int:
     """The best cut from `begin` to `end`, as 2 cut + flipped. A `flipped` of -1 is left open."""
     order, first, care, want, weighted = s.order, s.first, s.care, s.want, s.weighted
     loss = low = high = 0.0
@@ -142,7 +142,7 @@ def sweep(s: State, j: int, begin: int, end: int, flipped: int) -> int:
 
 
 @inner
-def relabel(s: State, u: int) -> None:
+def relabel(s: Annealing, u: int) -> None:
     """Give the node's leaves the classes that suit their rows best."""
     nodes, stride = s.nodes, s.stride
     for side in range(2):
@@ -160,7 +160,7 @@ def relabel(s: State, u: int) -> None:
 
 
 @inner
-def refit(s: State, u: int) -> None:
+def refit(s: Annealing, u: int) -> None:
     """Give node `u` a split that is the best, or nearly so, of many."""
     nodes, stride, at = s.nodes, s.stride, 1
     while s.sequence[at] != u:

@@ -23,7 +23,7 @@ NOISE = 4096
 TIE = 1e-13
 
 
-class State(Struct):
+class Annealing(Struct):
     """The fields down to `noise` never change, and threads share their arrays."""
 
     rows: int
@@ -40,6 +40,7 @@ class State(Struct):
     floor: float  # the sum of the rows' least costs
     error_cost: float  # the one regret that occurs, unless `weighted`
     weighted: int
+    steered: int  # whether the scorer's weights change `guide`
     focus: float  # the chance that a fit keeps to a feature in use
 
     usable: Ints  # features that may be tested

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from warmstart.kernels import inner, kernel
 from warmstart.native.lanes import LANES
-from warmstart.search.state import BITS, CUT, FEATURE, State
+from warmstart.search.state import BITS, CUT, FEATURE, Annealing
 
 
 @kernel
-def tabulate(s: State, begin: int, end: int) -> None:
+def tabulate(s: Annealing, begin: int, end: int) -> None:
     """Add about `bins` evenly spread cuts of each of these usable features to the table."""
     rows, words, table, running = s.rows, s.words, s.table, s.want
     for at in range(begin, end):
@@ -33,7 +33,7 @@ def tabulate(s: State, begin: int, end: int) -> None:
 
 
 @inner
-def set_split(s: State, u: int, j: int, cut: int) -> None:
+def set_split(s: Annealing, u: int, j: int, cut: int) -> None:
     """Give node `u` a split, leaving the bitset of the kept diagram as it is."""
     bits, table, words, row = s.bits, s.table, s.words, 2 * u + 1 - (s.kept[u, BITS] & 1)
     s.nodes[u, FEATURE], s.nodes[u, CUT], s.nodes[u, BITS] = j, cut, row
