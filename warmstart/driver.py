@@ -86,8 +86,12 @@ class Driver(ABC):
         look unlikely. No schedule depends on how long that will take. `starts` need not meet the
         rules. However it ends, `tally` is told the number of iterations.
         """
+        from warmstart.compiling import Compilation
+
         campaign = Campaign(seed, threads, stagnation, None, list(map(problem.place, starts)))
         try:
+            with Compilation(self.kernel_calls(problem), lambda message: None) as compilation:
+                compilation.wait(spend)
             self._conduct(problem, sink, spend, campaign)
         finally:
             tally(campaign.done)
@@ -112,6 +116,7 @@ class Driver(ABC):
     ) -> Found:
         if math.isnan(budget.seconds):
             raise InputError("The budget's seconds must be a number, not NaN.")
+        self.prepare(problem, lambda message: None)
         spend = until(Deadline(budget.seconds, budget.cancelled))
         best = Incumbent(problem, budget.target, on_improve)
         for start in campaign.starts:

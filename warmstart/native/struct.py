@@ -8,15 +8,12 @@ access. Either costs more than a step of the search, and both compile slowly.
 from __future__ import annotations
 
 import hashlib
-import inspect
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, get_args, get_type_hints
 
 import numpy as np
 from llvmlite import ir
 from numba.core import types
 from numba.core.typing.templates import AttributeTemplate
-from numba.core.typing.typeof import typeof_impl
 from numba.extending import (
     NativeValue,
     infer_getattr,
@@ -27,15 +24,17 @@ from numba.extending import (
     unbox,
 )
 
-Ints = Annotated[np.ndarray, types.int64[::1]]
-Ints2 = Annotated[np.ndarray, types.int64[:, ::1]]
-SmallInts = Annotated[np.ndarray, types.int32[::1]]
-SmallInts2 = Annotated[np.ndarray, types.int32[:, ::1]]
-Floats = Annotated[np.ndarray, types.float64[::1]]
-Floats2 = Annotated[np.ndarray, types.float64[:, ::1]]
-SmallFloats2 = Annotated[np.ndarray, types.float32[:, ::1]]
-Bytes = Annotated[np.ndarray, types.uint8[::1]]
-Bytes2 = Annotated[np.ndarray, types.uint8[:, ::1]]
+from warmstart.native.dense import Dense, assemble
+
+Ints = Annotated[np.ndarray, Dense(types.int64, 1)]
+Ints2 = Annotated[np.ndarray, Dense(types.int64, 2)]
+SmallInts = Annotated[np.ndarray, Dense(types.int32, 1)]
+SmallInts2 = Annotated[np.ndarray, Dense(types.int32, 2)]
+Floats = Annotated[np.ndarray, Dense(types.float64, 1)]
+Floats2 = Annotated[np.ndarray, Dense(types.float64, 2)]
+SmallFloats2 = Annotated[np.ndarray, Dense(types.float32, 2)]
+Bytes = Annotated[np.ndarray, Dense(types.uint8, 1)]
+Bytes2 = Annotated[np.ndarray, Dense(types.uint8, 2)]
 
 _WORD = ir.IntType(64)
 _SLOT = 3  # words per field: a number, or an array's address and up to two lengths
@@ -57,7 +56,7 @@ class Struct:
     Python and kernels see the same memory. Numbers start at 0; only Python can assign arrays.
     """
 
-    _type: ClassVar[StructType]
+    _numba_type_: ClassVar[StructType]
     _layout: ClassVar[dict[str, tuple[int, Any]]]  # an array's dtype, or a number's type name
 
     def __init_subclass__(cls) -> None:
@@ -65,10 +64,9 @@ class Struct:
         for name, hint in get_type_hints(cls, include_extras=True).items():
             if not name.startswith("_"):
                 fields[name] = (_SLOT * len(fields), _SCALARS.get(hint) or get_args(hint)[1])
-        # numba's cache misses edits to the files of callees. It does see the type's name.
-        folders = [Path(inspect.getfile(base)).parent for base in cls.__mro__[:-1]]
-        sources = b"".join(p.read_bytes() for f in folders for p in sorted(f.glob("*.py")))
-        cls._type = StructType(f"{cls.__name__}_{hashlib.sha256(sources).hexdigest()[:12]}", fields)
+        # The cache knows a kernel's arguments by their types' names, so the name tells the layout.
+        layout = hashlib.sha256(repr(fields).encode()).hexdigest()[:12]
+        cls._numba_type_ = StructType(f"{cls.__name__}_{layout}", fields)
         cls._layout = {
             name: (at, np.dtype(kind.dtype.name) if hasattr(kind, "dtype") else kind.name)
             for name, (at, kind) in fields.items()
@@ -93,11 +91,6 @@ class Struct:
         if not isinstance(kind, str):
             raise AttributeError(name)
         return self._views[kind][at]
-
-
-@typeof_impl.register(Struct)
-def _typeof(value: Struct, context: Any) -> StructType:
-    return value._type
 
 
 @register_model(StructType)
@@ -131,21 +124,11 @@ def _get(context: Any, builder: Any, kind: StructType, struct: Any, name: str) -
     at, field = kind.fields[name]
     if not isinstance(field, types.Array):
         return builder.load(_slot(builder, struct, at, context.get_value_type(field)))
-    array = context.make_array(field)(context, builder)
-    data = builder.load(_slot(builder, struct, at, array.data.type))
+    data = builder.load(_slot(builder, struct, at, context.get_data_type(field.dtype).as_pointer()))
     shape = [builder.load(_slot(builder, struct, at + 1 + k, _WORD)) for k in range(field.ndim)]
     for loaded in (data, *shape):  # kernels cannot assign arrays, so these may leave any loop
         loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
-    size = _WORD(field.dtype.bitwidth // 8)
-    context.populate_array(
-        array,
-        data=data,
-        shape=shape,
-        strides=[*(builder.mul(length, size) for length in shape[1:]), size],
-        itemsize=size,
-        meminfo=None,
-    )
-    return array._getvalue()
+    return assemble(context, builder, field, data, shape)
 
 
 @lower_setattr_generic(StructType)

@@ -92,10 +92,10 @@ def newton(data: Data, state: Planes, task: Task, m: int, q: int, steps: int, no
         i, norm, score = task.rows[a], 0.0, 0.0
         for k in range(q):
             design[a, k] = data.Z[i, task.free[k]]
-            norm += design[a, k] ** 2
+            norm += design[a, k] * design[a, k]
         design[a, q], design[a, q + 1] = 1.0, dot(data.Z, i, plane) if rest else 0.0
         # A positive factor leaves a row on its side, and stops an outlier from owning the fit.
-        norm = (norm + design[a, q + 1] ** 2) / (16 * width)
+        norm = (norm + design[a, q + 1] * design[a, q + 1]) / (16 * width)
         factor = (1 / math.sqrt(norm) if norm > 1 else 1.0) * (1 if task.weight[a] > 0 else -1)
         for k in range(width):
             design[a, k] *= factor

@@ -83,7 +83,6 @@ class LocalSearch(Driver):
 
     def __call__(self, problem: Problem) -> Diagram:
         """The best diagram after ten seconds, or sooner if the search stagnates."""
-        self.prepare(problem, lambda message: None)
         diagram = self.run(problem, Budget(seconds=10)).diagram
         if diagram is None:
             raise InfeasibleError("The search found no diagram that meets the rules. Relax them.")

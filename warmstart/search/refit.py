@@ -26,6 +26,7 @@ from warmstart.search.state import BITS, FEATURE, NOISE, PRECISION, TARGET, Anne
 from warmstart.search.table import set_split
 
 _INDEX_BITS = 28
+_INDICES, _LEVELS = 2**_INDEX_BITS, 2**PRECISION
 _BLUR = 0.5  # the temperature at which candidates are drawn, as a share of the search's
 _LONGEST_SCAN = 2**17  # vectors; it keeps a step short on any data
 
@@ -71,7 +72,7 @@ def weigh(s: Annealing, u: int) -> float:
             stake[64 * w + bit] = abs(gain)
             most = max(most, abs(gain))
         s.want[w] = want
-    unit = most / (2**PRECISION - 1.001)
+    unit = most / (_LEVELS - 1.001)
     for w in range(s.words):
         for plane in range(1, PRECISION + 1):
             care[plane, w] = 0
@@ -117,7 +118,7 @@ def scan(s: Annealing, unit: float) -> int:
         best = smaller(best, smaller(straight, flipped | splat(1)))
         block = block + 1 if block + 1 < blocks else 0
     s.work += 30 + length * (6 + words * len(planes)) // 2
-    return least(best) & (2**_INDEX_BITS - 1)
+    return least(best) & (_INDICES - 1)
 
 
 @inner

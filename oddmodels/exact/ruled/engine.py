@@ -81,6 +81,5 @@ def kernel_calls(problem: Problem) -> list[kernels.Call]:
 
 def prepare(problem: Problem, announce: Callable[[str], None] = lambda message: None) -> None:
     """Compile the kernels, or load them from the cache."""
-    with kernels.together(announce):
-        exact.prepare(problem, announce)
-        kernels.prepare(kernel_calls(problem), announce)
+    exact.prepare(problem, announce)
+    kernels.prepare(kernel_calls(problem), announce)
