@@ -10,7 +10,7 @@ from formulations.runtime.effort import Stopped, until
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.presolve import Presolve
 from oddmodels.solving.interruption import Tripped, tripwire
-from oddmodels.solving.loading import load_kernels
+from oddmodels.solving.loading import Loading
 from oddmodels.solving.options import Options
 from oddmodels.solving.polish import polish
 from oddmodels.solving.progress import Display
@@ -53,17 +53,19 @@ class Plan:
         self.heuristic = as_heuristic(options.start)
         self.presolve: Presolve | None = None
         self._given: Diagram | None = None
+        self._loading = Loading(ledger, display)
 
     def execute(self) -> None:
         """Run the solve."""
         ledger, modelling = self.ledger, self.modelling
-        if len(ledger.problem.classes) == 1:
-            ledger.offer(ledger.problem.constant(0))
-            ledger.claim(ledger.objective, "having one class")
-        elif modelling is None or modelling.is_stock:
-            self._run()
-        else:
-            self._run_extended(modelling)
+        with self._loading:
+            if len(ledger.problem.classes) == 1:
+                ledger.offer(ledger.problem.constant(0))
+                ledger.claim(ledger.objective, "having one class")
+            elif modelling is None or modelling.is_stock:
+                self._run()
+            else:
+                self._run_extended(modelling)
 
     def _run_extended(self, modelling: Modelling) -> None:
         from oddmodels.solving.admission import OtherObjective
@@ -166,7 +168,7 @@ class Plan:
     def _load(self) -> None:
         problem = self.modelling.foreseen() if self.modelling else self.ledger.problem
         proves = self.presolve is not None and self.plugin is not None
-        load_kernels(problem, self.heuristic, proves, self.ledger, self.display)
+        self._loading.begin(problem, proves, self.heuristic, self._search_takes_turns)
 
     @property
     def _search_takes_turns(self) -> bool:
@@ -182,7 +184,7 @@ class Plan:
         ledger, options, admission = self.ledger, self.options, modelling.admission
         search = proof = check = around = None
         if self._search_takes_turns and isinstance(self.heuristic, Driver):
-            work = search_work(self.heuristic, ledger, options)
+            work = search_work(self.heuristic, ledger, options, self._loading)
             search = Step("search", work, *_SEARCH, essential=self._nothing_else_searches)
         if self.presolve:
             proof = Step("presolve", following(ledger, self.presolve.prove), *_PROOF)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from formulations.core import Diagram, Problem
 from formulations.runtime.effort import Spend
 from oddmodels.ledger import Ledger
+from oddmodels.solving.loading import Loading
 from oddmodels.solving.options import Options
 from oddmodels.solving.schedule import following
 from warmstart.budget import Budget, Heuristic
@@ -17,13 +18,16 @@ from warmstart.driver import Driver
 _LEAST_SECONDS = 0.2
 
 
-def search_work(heuristic: Driver, ledger: Ledger, options: Options) -> Callable[[Spend], None]:
+def search_work(
+    heuristic: Driver, ledger: Ledger, options: Options, loading: Loading
+) -> Callable[[Spend], None]:
     """A built-in heuristic as resumable work, which stagnates only if nothing else would end it."""
 
     def tally(iterations: int) -> None:
         ledger.figures.search_iterations += iterations
 
     def engine(problem: Problem, ledger: Ledger, spend: Spend) -> None:
+        loading.load(heuristic.kernel_calls(problem), spend)
         heuristic.search(
             problem,
             ledger,

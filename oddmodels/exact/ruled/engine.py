@@ -75,11 +75,10 @@ def _report_prices(search: RuledSearch, problem: Problem, ledger: Ledger) -> Non
 
 
 def kernel_calls(problem: Problem) -> list[kernels.Call]:
-    """The kernel that only the search under rules needs."""
-    return [(descend, (Workspace(),))]
+    """The kernels of the search under rules, and of the plain search that it calls."""
+    return [(descend, (Workspace(),)), *exact.kernel_calls(problem)]
 
 
 def prepare(problem: Problem, announce: Callable[[str], None] = lambda message: None) -> None:
     """Compile the kernels, or load them from the cache."""
-    exact.prepare(problem, announce)
     kernels.prepare(kernel_calls(problem), announce)
