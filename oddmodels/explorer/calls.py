@@ -81,7 +81,8 @@ class Weights:
     def parse(self, field: str) -> Any:
         """The value of the config's key."""
         for name, given in pairs_in(field):
-            return {k: value_of(text) for k, text in given.items()} if name == "by class" else name
+            factors = {label: value_of(text) for label, text in given.items()}
+            return (factors or None) if name == "by class" else name
         return None
 
 

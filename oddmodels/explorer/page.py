@@ -115,7 +115,7 @@ def _reading() -> html.Details:
         *map(columns, COLUMN_LISTS),
         _row(text("missing", "-999, n.a."), text("header", "yes, no or line")),
         _row(text("sep"), text("decimal")),
-        _row(text("dates", "dmy, mdy"), text("encoding"), text("sheet")),
+        _row(text("dates", "dmy"), text("encoding"), text("sheet")),
     ]
     return html.Details([html.Summary("Columns and file format"), html.Div(fields)], id="reading")
 

@@ -202,4 +202,6 @@ def chart(attempt: Attempt) -> dcc.Graph:
         },
     }
     config: Any = {"displayModeBar": False}
-    return dcc.Graph(id="graph", figure=figure, config=config, style={"height": "100%"})
+    return dcc.Graph(
+        id="graph", figure=figure, config=config, responsive=True, style={"height": "100%"}
+    )

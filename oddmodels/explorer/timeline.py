@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import secrets
+import threading
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +22,7 @@ from oddmodels.plotting.layout.places import Layout, lay_out_together
 from warmstart.budget import Budget
 
 PARTS = ("training", "validation", "test")
+_LISTENING = threading.Lock()  # all threads share the state of `warnings`
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Timeline:
         Runs of one session are listed together. A run inherits it from the run it was made beside.
     version
         That of the data's source when it was read.
+    doubts
+        The warnings that stating the problem raised.
     key
         Names it in an address.
     """
@@ -68,6 +73,7 @@ class Timeline:
     version: object
     parts: Mapping[str, np.ndarray]
     problem: Problem
+    doubts: tuple[str, ...]
     moments: tuple[Moment, ...]
     key: str = field(default_factory=lambda: secrets.token_hex(8))
 
@@ -85,7 +91,10 @@ class Timeline:
         config = setup.config("construction", draft)
         seed = config.seed
         parts = dict(zip(PARTS, thesis_split(len(dataset.y), seed)))
-        problem = build_problem(dataset, config, parts["training"])
+        with _LISTENING, warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            problem = build_problem(dataset, config, parts["training"])
+        doubts = tuple(f"Warning: {w.message}" for w in caught if w.category is UserWarning)
 
         def record(problem: Problem) -> tuple[Any, ...]:
             budget = Budget(iterations=setup.restarts, cancelled=cancelled)
@@ -98,7 +107,7 @@ class Timeline:
             Moment(s.kind, s.text, counted(s.diagram), "construction", config, s.nodes, s.figures)
             for s in steps
         )
-        return cls(session, draft, setup, dataset, version, parts, problem, moments)
+        return cls(session, draft, setup, dataset, version, parts, problem, doubts, moments)
 
     def fork(self, draft: Draft) -> Timeline:
         """A new run with the same steps, for a search or a solve to continue."""
@@ -114,6 +123,11 @@ class Timeline:
     def best(self) -> int:
         """The step to open at: the latest of the best that end a phase."""
         return min(reversed(self.ends), key=lambda i: self.worth(self.moments[i].diagram))
+
+    @cached_property
+    def objective(self) -> float:
+        """That of the best step."""
+        return self.problem.objective(self.moments[self.best].diagram)
 
     def worth(self, diagram: Diagram) -> float:
         """The objective, rounded so that ties are ties, or infinity if a rule is broken."""

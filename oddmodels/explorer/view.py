@@ -100,18 +100,17 @@ def _listing(entry: Entry, shown: Entry) -> html.Button:
     run, attempt = entry.run, entry.attempt
     words, other = described(run, 0), described(shown.run, 0)
     keys = ["data"] if words["data"] != other["data"] else differences(words, other)
-    state = f"{attempt.phase}: {panels.state_of(attempt)}" if attempt else "construction"
-    text = " · ".join([state, *(words[key] for key in keys)])
-    objective = f"{run.problem.objective(run.moments[run.best].diagram):.5f}"
+    state = [f"{attempt.phase}: {panels.state_of(attempt)}"] if attempt else []
+    text = " · ".join([*state, *(words[key] for key in keys)]) or "construction"
     current = panels.attributes(data_run=run.key, aria_current=str(entry is shown).lower())
-    cells = [html.B(entry.number), html.Span(text), html.Span(objective)]
+    cells = [html.B(entry.number), html.Span(text), html.Span(f"{run.objective:.5f}")]
     return html.Button(cells, title=text, **current)
 
 
 def _remarks(entry: Entry, step: int) -> tuple[list[str], list[str]]:
     """The warnings, which stand above the picture, and the lines of the log."""
     run, attempt = entry.run, entry.attempt
-    said = [for_the_page(note) for note in run.dataset.notes]
+    said = [for_the_page(note) for note in (*run.dataset.notes, *run.doubts)]
     warnings = [note for note in said if note.startswith("Warning") or "“Target”" in note]
     notes = [note for note in said if note not in warnings]
     notes.append(f"Constructed in {run.ends[0] + 1} steps")

@@ -242,17 +242,22 @@ def test_a_button_acts_on_what_the_fields_show(visit, tmp_path):
         if route.request.post_data_json["action"] != "edit":
             route.continue_()
 
+    def last_config():
+        page.click("#steps button >> nth=-1")
+        visitor.wait_for("#words", "The search's result")
+        return visitor.download("config", tmp_path)
+
     page.route("**/act", hold_edits)
     with visitor.redrawing():
         page.fill("#iterations", "7")
         page.fill("#alpha", "0.25")
         page.click("#search")
-    config = config_of(visitor, tmp_path)
+    config = tomllib.loads(last_config().read_text())
     assert (config["iterations"], config["alpha"]) == (7, 0.25)
     with visitor.redrawing():
         visitor.choose("data", "wine")
         page.click("#search")
-    assert visitor.download("config", tmp_path).name == "wine-search.toml"
+    assert last_config().name == "wine-search.toml"
 
     page.route("**/upload?*", lambda route: held.append(route))
     with visitor.redrawing():
@@ -260,7 +265,7 @@ def test_a_button_acts_on_what_the_fields_show(visit, tmp_path):
             visitor.upload("late.csv", "x,y\n" + "1,a\n2,b\n" * 9)
         page.click("#search")
         held[0].continue_()
-    assert visitor.download("config", tmp_path).name == "late-search.toml"
+    assert last_config().name == "late-search.toml"
 
 
 def test_awkward_uploads_lose_nothing_and_lead_somewhere(visit, tmp_path):
@@ -272,6 +277,7 @@ def test_awkward_uploads_lose_nothing_and_lead_somewhere(visit, tmp_path):
     with visitor.redrawing():
         visitor.choose("target", "price")  # the last column, which the reader doubts
     visitor.wait_for("#warnings", "'price'")
+    assert "regression" in visitor.text("#warnings")  # a Python warning
     with visitor.redrawing():
         visitor.choose("target", "kind")
     for warning in ("'id' looks like an id", "left out line 2", "“Dates”"):
@@ -302,6 +308,7 @@ def test_awkward_uploads_lose_nothing_and_lead_somewhere(visit, tmp_path):
     assert name in visitor.text("#paths")
     assert label in visitor.text("#node")
     assert label in visitor.text("#class_weight-calls")
+    assert visitor.text("#target").startswith("<i>y</i>")
     assert page.locator("img, u, #picture b, #node b, #target i, .call label b").count() == 0
 
     visitor.choose("data", "good.csv")

@@ -39,11 +39,11 @@
 
   async function act(action, more = { draft: fields.read() }) {
     clearTimeout(editTimer);
-    const mine = ++serial;
+    const [mine, from] = [++serial, view.run];
     sent = JSON.stringify(more.draft);
     byId("busy").className = "on";
     try {
-      const reply = await post("act", { action, tab, serial, session, run: view.run, ...more });
+      const reply = await post("act", { action, tab, serial, session, run: from, ...more });
       const current = mine === serial && (!more.draft || more.draft.data === fields.read().data);
       if (current) {
         session = reply.session;
@@ -56,7 +56,8 @@
         if (reply.lost) view = { ...view, run: null };
       }
       const pressed = action === "search" || action === "solve";
-      if (reply.run && reply.run !== view.run && mine > settled && (pressed || current)) {
+      const leads = reply.run && reply.run !== from && reply.run !== view.run;
+      if (leads && mine > settled && (pressed || current)) {
         settled = mine;
         if (view.run && action !== "open") history.pushState(null, "", location.href);
         setPlaying(false);

@@ -65,7 +65,7 @@ window.explorerFields = function (form, onEdit) {
         for (const item of type === "Dropdown" ? [value].flat().filter(Boolean) : []) {
           if (!options.some((option) => option.value === item)) options.push({ value: item, label: item });
         }
-        setProps(key, type === "Dropdown" ? { value, options } : { value });
+        setProps(key, type === "Dropdown" ? { value: value || null, options } : { value });
       }
     }
     last = { ...last, ...values };
