@@ -78,7 +78,7 @@ def measure(browser: Any, url: str, repeats: int) -> Iterator[tuple[str, float]]
 
     first.page.click("#solve")
     first.wait_for("#status", "running")
-    first.page.wait_for_selector("#graph .main-svg")
+    first.page.wait_for_selector("#chart svg")
     for i in range(repeats):
         yield "step during a solve", step(first)
         change(second, lambda: second.page.fill("#seed", str(i + 2)))  # or a kept run would serve

@@ -33,7 +33,7 @@ def photograph_explorer(path: Path) -> None:
         visitor = Visitor(context, explorer.url, data="breast-cancer", alpha=0.02, time_limit=10)
         with visitor.redrawing():
             visitor.page.click("#solve")
-        visitor.page.wait_for_selector("#graph .scatterlayer")
+        visitor.page.wait_for_selector("#chart .incumbent path")
         visitor.page.mouse.move(0, 0)
         visitor.page.screenshot(path=path)
 

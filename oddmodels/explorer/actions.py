@@ -31,7 +31,7 @@ def act(
     action, shown = request["action"], workspace.find(request["run"])
     session = shown.run.session if shown else request["session"]
     reply: dict[str, Any] = {"session": session, "message": "", "notice": ""}
-    entry, draft = None, request.get("draft")
+    entry, draft = None, request.get("draft", DEFAULTS)
     if action == "open":
         draft = from_query(request["query"], shown.run.draft if shown else DEFAULTS)
         reply["draft"] = draft

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import groupby, islice
+from math import isfinite
 from typing import Any
 
-from dash import dcc, html
+from dash import html
 
 from formulations.core import Diagram, Leaf, Target
 from oddmodels.explorer.attempt import Attempt, verdict
@@ -15,6 +16,7 @@ from oddmodels.plotting.flows import arriving, total_rows
 from oddmodels.plotting.layout.places import lay_out_together
 from oddmodels.plotting.painting import colours
 from oddmodels.plotting.painting.scene import compose
+from oddmodels.plotting.painting.shapes import Curve, Group, Label, Rect, Scene
 from oddmodels.plotting.svg import render
 from oddmodels.plotting.trace import worth_plotting
 from oddmodels.plotting.words import arcs_to, condition, count_paths, name_of, paths_to
@@ -105,7 +107,7 @@ def step_panel(run: Timeline, step: int) -> list[Any]:
     if step and (before := run.moments[step - 1].diagram) != (now := moment.diagram):
         total = problem.objective(now) - problem.objective(before)
         nodes = problem.node_cost[[*now.nodes]].sum() - problem.node_cost[[*before.nodes]].sum()
-        errors = problem.errors(now) - problem.errors(before)
+        errors = (problem.errors(now) or 0) - (problem.errors(before) or 0)
         rows += [
             (f"Cost of errors ({errors:+,})", _signed(total - nodes)),
             (f"Cost of nodes ({len(now.nodes) - len(before.nodes):+})", _signed(nodes)),
@@ -168,40 +170,36 @@ def status(attempt: Attempt) -> list[Any]:
     return [html.B(state + phase), " ", html.Span(f"{last.seconds:.1f} s{gap}")]
 
 
-def chart(attempt: Attempt) -> dcc.Graph:
-    """The incumbent and the bound so far."""
+def chart(attempt: Attempt) -> str:
+    """The SVG of the incumbent and the bound so far, as a scene: Plotly would slow the page."""
     points = attempt.points
     incumbents = worth_plotting([p.phase for p in points], [p.objective for p in points])
-
-    def line(name: str, values: list[float | None], colour: str, dash: str) -> dict[str, Any]:
-        return {
-            "name": name,
-            "x": [point.seconds for point in points],
-            "y": values,
-            "mode": "lines+markers",
-            "marker": {"size": [0] * (len(points) - 1) + [7], "opacity": 1, "line": {"width": 0}},
-            "cliponaxis": False,
-            "line": {"shape": "hv", "color": colour, "dash": dash, "width": 2},
-        }
-
-    axis = {"rangemode": "tozero", "fixedrange": True, "gridcolor": "#edf0f4", "zeroline": False}
-    axis["ticklabelstandoff"] = 4
-    figure = {
-        "data": [
-            line("incumbent", incumbents, colours.INCUMBENT, "solid"),
-            line("bound", [point.bound for point in points], colours.BOUND, "dot"),
-        ],
-        "layout": {
-            "margin": {"l": 42, "r": 8, "t": 22, "b": 24},
-            "font": {"size": 11, "family": "system-ui, sans-serif", "color": colours.MUTED},
-            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
-            "showlegend": True,
-            "hovermode": "x unified",
-            "xaxis": axis | {"ticksuffix": " s", "nticks": 5},
-            "yaxis": axis,
-        },
-    }
-    config: Any = {"displayModeBar": False}
-    return dcc.Graph(
-        id="graph", figure=figure, config=config, responsive=True, style={"height": "100%"}
-    )
+    lines = {"incumbent": incumbents, "bound": [point.bound for point in points]}
+    known = [v for values in lines.values() for v in values if v is not None and isfinite(v)]
+    if not known:
+        return ""
+    low, high, end = min(0, *known), max(1e-3, *known), max(points[-1].seconds, 0.1)
+    axes: list[Rect | Label] = [Rect(40, 20, 210, 60, "none", stroke=colours.LINE)]
+    for x, top, text in [
+        (18, 24, f"{high:.3f}"),
+        (18, 82, f"{low:.3f}"),
+        (232, 93, f"{end:.1f} s"),
+    ]:
+        axes.append(Label(x, top, text, 10, colours.MUTED))
+    groups = [Group("axes", tuple(axes))]
+    for name, colour, left in [
+        ("incumbent", colours.INCUMBENT, 110),
+        ("bound", colours.BOUND, 180),
+    ]:
+        corners: list[tuple[float, float]] = []
+        for point, value in zip(points, lines[name]):
+            if value is not None and isfinite(value):
+                at, y = 40 + 210 * point.seconds / end, 80 - 60 * (value - low) / (high - low)
+                corners += [(at, corners[-1][1] if corners else y), (at, y)]
+        # A corner three times over turns the curves between corners into straight lines.
+        path = tuple(corner for corner in corners for _ in range(3))[1:-1]
+        shapes: tuple[Rect | Label | Curve, ...] = (Label(left, 12, name, 11, colour),)
+        if path:
+            shapes += (Curve(path, colour, 2), Rect(at - 3, y - 3, 6, 6, colour, radius=3))
+        groups.append(Group(name, shapes))
+    return render(Scene((0, 0, 256, 96), tuple(groups), "The incumbent and the bound"))

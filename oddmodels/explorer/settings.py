@@ -46,7 +46,7 @@ READING = {
 }
 COLUMN_LISTS = ("drop", "attributes", "categorical")
 #: These speak of one table's columns and labels, so each data set has its own.
-PER_DATA = dict.fromkeys([*READING, *CALLS], "") | {key: [] for key in COLUMN_LISTS}
+PER_DATA: Draft = dict.fromkeys([*READING, *CALLS], "") | {key: [] for key in COLUMN_LISTS}
 #: These are read when Search or Solve is pressed. A change to any other makes a new run.
 SOLVING = {
     "iterations": "auto",

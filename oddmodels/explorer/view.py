@@ -40,12 +40,16 @@ def look(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any] | N
     selected = boxes.get(request["selected"])
 
     pin_key, _, pin_step = (request["pin"] or "").partition(".")
-    pictures = {"picture": panels.picture(run, step, selected), "pinned-picture": ""}
+    pin = workspace.find(pin_key)
+    pictures = {
+        "picture": panels.picture(run, step, selected, alone=pin is not None),
+        "pinned-picture": "",
+        "chart": panels.chart(attempt) if attempt else "",
+    }
     children: dict[str, Any] = {"caption": _caption(entry, step)}
-    if pin := workspace.find(pin_key):
+    if pin:
         pin.pinned, at = True, step_of(pin.run, pin_step)
         pictures["pinned-picture"] = panels.picture(pin.run, at, None, alone=True)
-        pictures["picture"] = panels.picture(run, step, selected, alone=True)
         children["pinned-caption"] = _caption(pin, at, described(run, step))
         children["caption"] = _caption(entry, step, described(pin.run, at))
     warnings, notes = _remarks(entry, step)
@@ -60,7 +64,6 @@ def look(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any] | N
         "step": panels.step_panel(run, step),
         "node": panels.node_panel(diagram, selected),
         "status": attempt and panels.status(attempt),
-        "chart": attempt and panels.chart(attempt),
         "log": "\n".join(notes),
     }
     props = {key: {"children": value} for key, value in children.items()}

@@ -13,7 +13,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from formulations.errors import InputError
-from formulations.runtime.deadline import Deadline
 from oddmodels.explorer.attempt import Attempt
 from oddmodels.explorer.settings import Draft, Setup
 from oddmodels.explorer.sources import Sources, Upload
@@ -95,9 +94,10 @@ class Workspace:
                 if run.setup.reading == setup.reading:
                     dataset = run.dataset
         dataset = dataset or self.sources.load(setup.data, setup.reading)
-        deadline = Deadline(cancelled=lambda: self._closed or overtaken())
-        run = Timeline.construct(session, draft, dataset, version, deadline.cancelled)
-        return None if deadline.expired() else self._keep(run)
+        run = Timeline.construct(
+            session, draft, dataset, version, lambda: self._closed or overtaken()
+        )
+        return None if self._closed or overtaken() else self._keep(run)
 
     def start(self, base: Entry, phase: str, draft: Draft) -> Entry:
         """A new run that continues `base` with a search or a solve."""

@@ -197,7 +197,7 @@ def test_a_running_solve_survives_a_typo_a_reload_an_edit_and_a_failed_poll(visi
     page.route("**/look", lambda route: route.abort())
     visitor.wait_for("#notice", "does not answer")
     page.unroute("**/look")
-    page.wait_for_function("document.querySelector('.js-plotly-plot')?.data[0].y.some(y => y > 0)")
+    page.wait_for_selector("#chart .incumbent path", state="attached")
     page.click("#cancel")
     visitor.wait_for("#status", "cancelled")
     assert (visitor.text("#notice"), page.is_enabled("#solve")) == ("", True)

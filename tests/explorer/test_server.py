@@ -1,15 +1,17 @@
 """The server and its state, without a browser."""
 
+import json
 import os
 import re
 import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.client import HTTPConnection
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import psutil
 import pytest
@@ -27,7 +29,7 @@ from oddmodels.explorer.sources import KEPT_UPLOADS, MAX_UPLOAD, Sources, Upload
 from oddmodels.explorer.wording import for_the_page
 from oddmodels.explorer.workspace import Workspace
 from oddmodels.registry import FORMULATIONS
-from tests.explorer.browser import PATIENCE, Visitor
+from tests.explorer.browser import PATIENCE
 from tests.explorer.test_browser import HARD
 from tests.needs import need_module
 
@@ -317,20 +319,22 @@ def test_a_solve_takes_registered_formulations_along_and_survives_their_faults(m
 
 
 @pytest.mark.slow
-def test_ending_the_command_leaves_no_solver(folder, context):
+def test_ending_the_command_leaves_no_solver(folder):
     need_module("dash")
     command = [sys.executable, "-m", "oddmodels", "explore", folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             (url,) = (word for word in server.stdout.readline().split() if "://" in word)
-            visitor = Visitor(context, url, **HARD)
-            visitor.page.click("#solve")
-            visitor.wait_for("#status", "running: ")
-            solvers = psutil.Process(server.pid).children(recursive=True)
-            assert solvers
+            request = {"action": "solve", "tab": "a", "serial": 1, "session": "a", "run": None}
+            body = json.dumps(request | {"draft": from_query(urlencode(HARD))})
+            connection = HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE / 1000)
+            connection.request("POST", "/act", body, {"Content-Type": "application/json"})
+            assert json.load(connection.getresponse())["message"] == ""
+            connection.close()
+            while not (solvers := psutil.Process(server.pid).children(recursive=True)):
+                time.sleep(0.02)
             server.send_signal(signal.SIGTERM)  # which the command treats as Ctrl-C
             assert server.wait(120) == 0
             assert [solver for solver in solvers if solver.is_running()] == []
-            visitor.page.close()
         finally:
             server.kill()
