@@ -44,7 +44,7 @@ def alpha_path(
     Returns one row per alpha with `objective`, `errors`, `accuracy`, `nodes`, `status`, `diagram`
     and `result`. A row's diagram is the best at its alpha of all those found, so it may come from
     another row's result. `frontier` marks the first row of each diagram that no other beats in
-    both mismatch cost and size.
+    both mismatch cost and size. Only classes have `errors` and `accuracy`.
     """
     import pandas as pd
 
@@ -73,7 +73,7 @@ def alpha_path(
             row |= {
                 "objective": problems[alpha].objective(diagram),
                 "errors": errors,
-                "accuracy": 1 - errors / len(problem.rows),
+                "accuracy": None if errors is None else 1 - errors / len(problem.rows),
                 "nodes": len(diagram.nodes),
                 "status": result.status if own else "feasible",
                 "frontier": not beaten and point not in seen,
@@ -82,4 +82,5 @@ def alpha_path(
             seen.add(point)
         rows.append(row)
     columns = "alpha objective errors accuracy nodes status frontier diagram result"
-    return pd.DataFrame(rows, columns=columns.split())
+    table = pd.DataFrame(rows, columns=columns.split())
+    return table if problem.task == "classes" else table.drop(columns=["errors", "accuracy"])

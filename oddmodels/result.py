@@ -64,6 +64,8 @@ class Result:
         The diagrams for which the bound holds, in words, and the step that proved it.
     rows, errors, nodes
         Plain counts: training rows, those misclassified, and used internal nodes with the root.
+    task
+        The problem's. Unless it is "classes", `errors` is None and is left out of summaries.
     seconds, times
         Wall time of the call, and of each phase.
     formulation, solver
@@ -126,6 +128,7 @@ class Result:
     format_version: int = FORMAT_VERSION
     prices: Mapping[str, float] = field(default_factory=dict)
     blocks: Mapping[str, str] = field(default_factory=dict)
+    task: str = "classes"
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A result that was pickled before a field existed gets the field's default."""
@@ -184,7 +187,7 @@ class Result:
         plain = {
             name: dict(value) if isinstance(value, Mapping) else value
             for name, value in vars(self).items()
-            if name not in ("diagram", "_trace")
+            if name not in ("diagram", "_trace") and (name != "errors" or self.task == "classes")
         }
         plain["slack"] = {k: v if math.isfinite(v) else None for k, v in self.slack.items()}
         plain |= {"time_to_best": self.time_to_best, "primal_integral": self.primal_integral}
@@ -193,7 +196,8 @@ class Result:
     def _lines(self) -> list[tuple[str, str]]:
         lines = [("status", f"{self.status} ({self.stop_reason.replace('_', ' ')})")]
         if self.objective is not None:
-            counts = f"{self.errors} errors in {self.rows} rows, {self.nodes} nodes"
+            errors = "" if self.errors is None else f"{self.errors} errors in "
+            counts = f"{errors}{self.rows} rows, {self.nodes} nodes"
             lines.append(("objective", f"{self.objective:.6g} ({counts})"))
         if self.bound is not None:
             gap = "" if self.gap is None else f", gap {self.gap:.1%}"

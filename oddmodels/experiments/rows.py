@@ -36,6 +36,7 @@ _OPTIONAL = ("lp_bound", "root_gap_closed", "rows", "support", "_accuracy", "_er
 
 #: The fields of a result that are settings in a table, or that a table does without.
 _NOT_IN_ROWS = ("formulation", "solver", "format_version", "bound_covers", "slack", "versions")
+_NOT_IN_ROWS += ("task",)
 #: The column of an entry in a field that is a mapping. Any other field gives ``KEY_FIELD``.
 _ENTRIES = {"model_size": "{}", "times": "{}_seconds"}
 
@@ -73,8 +74,6 @@ def tidy(rows: Iterable[Mapping[str, Any]], settings: Sequence[str]) -> pd.DataF
 
     table = pd.DataFrame(list(rows))
     figures = [c for c in FIGURES if c in table or not c.endswith(_OPTIONAL)]
-    if "errors" in table and table["errors"].isna().all() and table["objective"].notna().any():
-        table = table.drop(columns="errors")
     if "errors" not in table and "objective" in table:  # diagrams whose rows have no classes
         figures.remove("errors")
     rest = [c for c in table if c not in (*settings, *figures, "message")]

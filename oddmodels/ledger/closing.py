@@ -33,6 +33,7 @@ def result_of(ledger: Ledger, problem: Problem) -> Result:
         objective=end.objective,
         bound=end.bound,
         bound_source=claim.source if claim else None,
+        task=problem.task,
         rows=len(problem.rows),
         errors=None if diagram is None else problem.errors(diagram),
         nodes=None if diagram is None else len(diagram.nodes),

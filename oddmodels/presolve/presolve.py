@@ -60,13 +60,12 @@ class Presolve:
         self._forced = float(lower.min()) if len(lower) >= len(problem.classes) else self._forced
         lower[0] = ledger.objective  # no bare leaf beats the incumbent, as all have been offered
         errors = 0
-        if groups < rows:
+        if groups < rows and problem.task == "classes":
             counts = np.zeros((groups, len(problem.classes)), int)
             np.add.at(counts, (self._group, problem.y), 1)
             errors = rows - counts.max(axis=1).sum()
-        ledger.report(
-            "rows", f"{rows:,} rows merge into {groups:,}; identical rows force {errors} errors"
-        )
+        forced = f"; identical rows force {errors} errors" * (problem.task == "classes")
+        ledger.report("rows", f"{rows:,} rows merge into {groups:,}{forced}")
         ledger.claim_sizes(lower, "counting")
 
     def prove(self, problem: Problem, ledger: Ledger, spend: Spend) -> None:
