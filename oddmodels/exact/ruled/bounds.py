@@ -16,7 +16,11 @@ from oddmodels.exact.ruled.workspace import (
     BELOW,
     COSTS,
     ENDLESS,
+    FEATURE,
+    LEAVES,
+    LOW_ROWS,
     PASS_THROUGH,
+    THRESHOLD,
     TOLL,
     Workspace,
     work,
@@ -24,7 +28,7 @@ from oddmodels.exact.ruled.workspace import (
 from warmstart.kernels import inner
 from warmstart.native.lanes import LANES, lane_numbers, least, load, smaller, splat, store
 
-#: The low bits of an entry of `Workspace.ranking`, which hold the option's number.
+#: The low bits of an entry of `sequence` or `ranking`, which hold an option or a position.
 OPTION = 2**24 - 1
 
 
@@ -120,11 +124,12 @@ def _list_options(s: Workspace, v: int, f: int, cut: int, last: int, limit: Any)
                     bound = bound + _side(s, 1, v, cut, cut, last, side)
             if not exceeds(bound, limit):
                 best, number = smaller(best, bound), s.listed[v]
-                at = v * s.ranking.shape[1] + number
-                s.options[at, 0], s.options[at, 1] = f, threshold
-                s.options[at, 2], s.options[at, 3] = low, high
+                at = v * s.sequence.shape[1] + number
+                option, run = s.options[at], (f * s.classes + low) * s.classes + high
+                option[FEATURE], option[THRESHOLD], option[LOW_ROWS] = f, threshold, position
+                option[LEAVES], option[LEAVES + 1] = low, high
                 store(s.option_bounds, LANES * at, bound)
-                s.ranking[v, number] = first_lane(bound) & ~OPTION | number
+                s.sequence[v, number] = (run * (s.rows + 1) + position) << 24 | number
                 s.listed[v] += 1
     work(s, 10 * s.classes * s.classes)
     return best

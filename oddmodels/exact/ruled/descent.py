@@ -1,87 +1,36 @@
-"""The kernel that goes through the diagrams of one shape, layer by layer and best first."""
+"""
+The kernel that goes through the diagrams of one shape, layer by layer and best first.
+
+The bounds of a layer's options ignore that their rows merge in the next layer. Where they do, each
+node first takes a whole *run* of options that differ only in the threshold. The rows between its
+thresholds are left out, and the runs are halved until the merged nodes rule them out.
+"""
 
 from __future__ import annotations
 
 from typing import Any
 
-from oddmodels.exact.ruled.bounds import OPTION, admit, exceeds, first_lane, use_of, walk
-from oddmodels.exact.ruled.workspace import FOUND, NO_IDLE, PASS_THROUGH, Workspace, notify, work
+from oddmodels.exact.ruled.bounds import OPTION, exceeds, first_lane, use_of
+from oddmodels.exact.ruled.layers import (
+    bound_layer,
+    charge,
+    charge_visits,
+    finish,
+    list_layer,
+    overloaded,
+    route,
+)
+from oddmodels.exact.ruled.workspace import (
+    ENDLESS,
+    FEATURE,
+    LEAVES,
+    LOW_ROWS,
+    THRESHOLD,
+    Workspace,
+    work,
+)
 from warmstart.kernels import inner, kernel
-from warmstart.native.lanes import LANES, load, splat, store
-
-
-@inner
-def _route(s: Workspace, above: int, v: int) -> Any:
-    """Send the rows from the layer of `above` to that of `v`, and give the cost at the leaves."""
-    cost = splat(0)
-    for row in range(s.rows):
-        u = s.at[above, row]
-        if u >= 0:
-            side = int(s.rank[s.chosen[u, 0], row] >= s.chosen[u, 1])
-            u = s.child[u, side] if s.child[u, side] >= 0 else ~s.chosen[u, 2 + side]
-        s.at[v, row] = u
-        if u < 0:
-            cost = cost + load(s.cost, LANES * (row * s.classes + ~u))
-    work(s, 3 * s.rows)
-    return cost
-
-
-@inner
-def _charge(s: Workspace, v: int, choice: int) -> Any:
-    """Add a choice to the rows' load at node `v`, and give its vector."""
-    for r in range(len(s.slack)):
-        s.load[v, r] += s.choice_excess[choice, r]
-    return load(s.choice, LANES * choice)
-
-
-@inner
-def _overloaded(s: Workspace, v: int) -> bool:
-    work(s, 10 + 2 * len(s.slack))
-    over = False
-    for r in range(len(s.slack)):
-        over |= s.load[v, r] > s.slack[r]
-    return over
-
-
-@inner
-def _charge_visits(s: Workspace, v: int) -> Any:
-    """Add who does and who does not visit the layer that starts at `v`."""
-    vector = splat(0)
-    for u in range(v, s.layer_end[v]):
-        for row in range(s.rows):
-            choice = 2 * (u * s.rows + row) + (s.at[v, row] == u)
-            vector = vector + load(s.visit, LANES * choice)
-            for j in range(len(s.visit_rows)):
-                s.load[v, s.visit_rows[j]] += s.visit_excess[choice, j]
-        work(s, s.rows * (2 + len(s.visit_rows)))
-    return vector
-
-
-@inner
-def _finish(s: Workspace, v: int) -> None:
-    """Check a whole diagram against every row."""
-    for f in range(s.features):
-        if not s.tested[f]:
-            _charge(s, v, s.first_use + 2 * f)
-    for row in range(s.rows):
-        choice = row * s.classes + ~s.at[v, row]
-        for j in range(len(s.cost_rows)):
-            s.load[v, s.cost_rows[j]] += s.cost_excess[choice, j]
-    work(s, s.rows * len(s.cost_rows) + s.features * len(s.slack))
-    if not _overloaded(s, v):
-        notify(s, FOUND)
-
-
-@inner
-def _gather(s: Workspace, v: int, u: int) -> tuple[int, int, int, int]:
-    """The rows at node `u` of the layer that starts at `v`, as `walk` takes them."""
-    start, count, one, other = len(s.order) - s.rows - 1, 0, 0, 0
-    for row in range(s.rows):
-        here = s.at[v, row] == u
-        s.order[start + count] = row
-        count, one, other = count + here, one + here * s.mark[row, 0], other + here * s.mark[row, 1]
-    work(s, s.rows)
-    return start, count, one, other
+from warmstart.native.lanes import LANES, load, smaller, splat
 
 
 @inner
@@ -101,32 +50,58 @@ def _sort(values: Any) -> None:
 
 
 @inner
-def _open_layer(s: Workspace, v: int, room: Any) -> bool:
-    """List the options of each node of the layer that starts at `v`. False if one has none."""
-    end = s.layer_end[v]
-    admit(s, v, s.features, 0)
-    admit(s, v, s.features, 1)
-    store(s.floor, LANES * v, splat(0))
-    for u in range(end - 1, v - 1 if end - v > 1 else v, -1):
-        floor = walk(s, 1, u, _gather(s, v, u), room, -1)
-        store(s.floor, LANES * u, floor)
-        room = room - floor
-        if exceeds(splat(0), room):
-            return False
-    for u in range(v, end):
-        rows, room = _gather(s, v, u), room + load(s.floor, LANES * u)
-        if rows[1] == 0 and (s.idle == NO_IDLE or s.idle == PASS_THROUGH):
-            return False
-        s.listed[u] = 0
-        floor = walk(s, 1, u, rows, room, v)
-        if s.listed[u] == 0:
-            return False
-        store(s.floor, LANES * u, floor)
-        room = room - floor
-    for u in range(v, end):
-        _sort(s.ranking[u, : s.listed[u]])
-        work(s, 50 * s.listed[u])
-    return True
+def _option(s: Workspace, v: int, position: int) -> int:
+    return v * s.sequence.shape[1] + (s.sequence[v, position] & OPTION)
+
+
+@inner
+def _take(s: Workspace, v: int, first: int, last: int) -> Any:
+    """Give node `v` the options between two positions, and return their least bound."""
+    bound, one, other = splat(ENDLESS), _option(s, v, first), _option(s, v, last)
+    for position in range(first, last + 1):
+        bound = smaller(bound, load(s.option_bounds, LANES * _option(s, v, position)))
+    for j in range(LOW_ROWS):
+        s.chosen[v, j] = s.options[one, j]
+    s.chosen[v, LOW_ROWS] = s.options[other, LOW_ROWS] - s.options[one, LOW_ROWS]
+    s.highest[v], s.span[v, 0], s.span[v, 1] = s.options[other, THRESHOLD], first, last
+    work(s, 10 + 2 * (last - first))
+    return bound
+
+
+@inner
+def _form_runs(s: Workspace, v: int) -> None:
+    """Divide a node's options into runs, and rank those by their bounds."""
+    count, sequence, runs = s.listed[v], s.sequence[v], 0
+    if s.joins[v]:
+        _sort(sequence[:count])
+    first = 0
+    for last in range(count):
+        ends = last + 1 == count or not s.joins[v]
+        if ends or (sequence[last] >> 24) // (s.rows + 1) != (sequence[last + 1] >> 24) // (
+            s.rows + 1
+        ):
+            s.ranking[v, runs] = first_lane(_take(s, v, first, last)) & ~OPTION | first
+            s.run_end[v, first] = last
+            runs, first = runs + 1, last + 1
+    s.listed[v] = runs
+    _sort(s.ranking[v, :runs])
+    work(s, 50 * count)
+
+
+@inner
+def _charge_option(s: Workspace, v: int, into: int) -> Any:
+    """Set a load to that of node `v` with what it has chosen, and give that choice's vector."""
+    for r in range(len(s.slack)):
+        s.load[into, r] = s.load[v, r]
+    f = s.chosen[v, FEATURE]
+    added = charge(s, into, v * (s.features + 1) + f)
+    if use_of(s, f) >= 0:
+        added = added + charge(s, into, use_of(s, f))
+    for side in range(2):
+        if s.child[v, side] < 0:
+            arc = s.first_arc + (2 * v + side) * s.classes + s.chosen[v, LEAVES + side]
+            added = added + charge(s, into, arc)
+    return added
 
 
 @inner
@@ -137,41 +112,52 @@ def _descend(s: Workspace, v: int, layer: int, fixed: Any, placed: Any) -> int:
     `fixed` is the vector of all choices but the predictions. `placed` bounds what the rows cost
     that have reached a leaf or a decided node of the layer.
     """
+    size = len(s.child)
+    for r in range(len(s.slack)):
+        s.load[v, r] = s.load[size + 1 + v, r]
     if v == 0 or v == s.layer_end[layer]:
-        placed, layer = _route(s, layer, v) if v else placed, v
-        if v == len(s.child):
-            _finish(s, v)
+        at_leaves = route(s, layer, v) if v else placed
+        if v == size:
+            finish(s, v)
             return 0
-        if len(s.visit):
-            fixed = fixed + _charge_visits(s, v)
-        if _overloaded(s, v) or not _open_layer(s, v, load(s.room, 0) - fixed - placed):
+        widest = layer
+        for u in range(layer, v):
+            widest = u if s.chosen[u, LOW_ROWS] > s.chosen[widest, LOW_ROWS] else widest
+        is_open = v > 0 and s.chosen[widest, LOW_ROWS] > 0
+        visited = fixed + charge_visits(s, v)
+        if overloaded(s, v):
             return 0
+        first = v if is_open or s.merged[v] or s.layer_end[v] > v + 1 else v + 1
+        room = bound_layer(s, v, first, load(s.room, 0) - visited - at_leaves)
+        if exceeds(splat(0), room):
+            return 0
+        if is_open:
+            first, last = s.span[widest, 0], s.span[widest, 1]
+            others, middle = placed - _take(s, widest, first, last), (first + last) // 2
+            for a, b in ((first, middle), (middle + 1, last)):
+                placed = others + _take(s, widest, a, b)
+                if not s.halted and not exceeds(fixed + placed, load(s.room, 0)):
+                    _descend(s, v, layer, fixed, placed)
+            _take(s, widest, first, last)
+            return 0
+        if not list_layer(s, v, room):
+            return 0
+        for u in range(v, s.layer_end[v]):
+            _form_runs(s, u)
+        layer, fixed, placed = v, visited, at_leaves
+
     others = fixed + placed
     for u in range(v + 1, s.layer_end[v]):
         others = others + load(s.floor, LANES * u)
-
     for entry in s.ranking[v, : s.listed[v]]:
         room = load(s.room, 0) - others
-        work(s, 3)
         if s.halted or entry & ~OPTION > first_lane(room):
             break
-        option = v * s.ranking.shape[1] + (entry & OPTION)
-        bound = load(s.option_bounds, LANES * option)
+        bound = _take(s, v, entry & OPTION, s.run_end[v, entry & OPTION])
         if exceeds(bound, room):
             continue
-        for j in range(4):
-            s.chosen[v, j] = s.options[option, j]
-        for r in range(len(s.slack)):
-            s.load[v + 1, r] = s.load[v, r]
-        f = s.chosen[v, 0]
-        added = _charge(s, v + 1, v * (s.features + 1) + f)
-        if use_of(s, f) >= 0:
-            added = added + _charge(s, v + 1, use_of(s, f))
-        for side in range(2):
-            if s.child[v, side] < 0:
-                arc = s.first_arc + (2 * v + side) * s.classes + s.chosen[v, 2 + side]
-                added = added + _charge(s, v + 1, arc)
-        if not _overloaded(s, v + 1) and not exceeds(bound + added, room):
+        added, f = _charge_option(s, v, size + 2 + v), s.chosen[v, FEATURE]
+        if not overloaded(s, size + 2 + v) and not exceeds(bound + added, room):
             s.tested[f] += 1
             _descend(s, v + 1, layer, fixed + added, placed + bound)
             s.tested[f] -= 1
@@ -181,5 +167,4 @@ def _descend(s: Workspace, v: int, layer: int, fixed: Any, placed: Any) -> int:
 @kernel
 def descend(s: Workspace) -> None:
     """Tell the listener of every diagram of the shape that meets all rows."""
-    s.load[0] = 0.0
     _descend(s, 0, 0, splat(0), splat(0))

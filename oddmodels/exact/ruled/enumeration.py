@@ -18,7 +18,7 @@ from oddmodels.exact.ruled.descent import descend
 from oddmodels.exact.ruled.excesses import Choices, Excesses, lane_weights, room, vectors
 from oddmodels.exact.ruled.shapes import Wiring, wirings
 from oddmodels.exact.ruled.wanted import Levels
-from oddmodels.exact.ruled.workspace import COSTS, Workspace
+from oddmodels.exact.ruled.workspace import COSTS, LOW_ROWS, Workspace
 from warmstart.native.lanes import LANES, aligned
 
 #: Enumerations that would need more bytes or nodes than these are not begun.
@@ -52,7 +52,7 @@ class Enumeration:
         demands, (n, features) = self._demands(size)[0], self._problem.X.shape
         n, classes = len(self._first), len(self._problem.classes)
         depth = min(size, self._problem.skeleton.depth) + 1
-        words = depth * n * (features + LANES * (COSTS + classes)) + size * self._options() * 13
+        words = depth * n * (features + LANES * (COSTS + classes)) + size * self._options() * 16
         words += 3 * n * classes * len(demands.priced) + 3 * size * features * len(demands)
         if "visits" in demands.matrices:
             words += 4 * size * n * np.count_nonzero(np.diff(demands.matrices["visits"].indptr))
@@ -101,10 +101,11 @@ class Enumeration:
         s.order, s.count, s.stack = order, np.full(depth, n), np.zeros((depth, 160))
         s.sums = aligned(depth * (n + 2) * (COSTS + classes), LANES)
         s.cuts = np.zeros((depth * (n + 2), 3), dtype=np.int64)
-        s.ranking = np.zeros((size, self._options()), dtype=np.int64)
-        s.options = np.zeros((s.ranking.size, 4), dtype=np.int64)
+        s.sequence, s.ranking, s.run_end = np.zeros((3, size, self._options()), dtype=np.int64)
+        s.options = np.zeros((s.ranking.size, LOW_ROWS + 1), dtype=np.int64)
         s.option_bounds, s.floor = aligned(s.ranking.size, LANES), aligned(size, LANES)
-        s.listed, s.chosen, s.at = np.zeros(size), np.zeros((size, 4)), np.zeros((size + 1, n))
+        s.listed, s.highest, s.span = np.zeros(size), np.zeros(size), np.zeros((size, 2))
+        s.chosen, s.at = np.zeros((size, LOW_ROWS + 1)), np.zeros((size + 1, n))
 
     def _weigh(self, s: Workspace, demands: Demands, weights: np.ndarray) -> Excesses:
         """Bring the predictions' lanes up to date."""
@@ -148,16 +149,20 @@ class Enumeration:
         s.child, s.tested = children, np.zeros(s.features + 1)
         s.layer_end = np.repeat(np.cumsum(wiring.widths), wiring.widths)
         s.merged = np.bincount(children[children >= 0], minlength=size) > 1
+        ends = s.layer_end.tolist()
+        s.joins = [end < size and s.merged[end : ends[end]].any() for end in ends]
         s.choice, s.choice_excess = vectors(structure, self._lanes), structure.excess
         s.first_arc = size * (s.features + 1)
         s.first_use = s.first_arc + 2 * size * s.classes
-        s.visit = vectors(visits, self._lanes) if len(visits.rows) else np.zeros((0, LANES))
-        s.visit_excess, s.visit_rows = visits.excess, visits.rows
+        tolls = bool(self._lanes[visits.rows].any())
+        s.visit = vectors(visits, self._lanes) if tolls else np.zeros((0, LANES))
+        s.visit_excess, s.visit_rows = visits.excess.T, visits.rows
+        s.reads_visits = visits.excess.reshape(size, 2 * s.rows, len(visits.rows)).any(axis=1)
         usable = demands.usable(demands.slack(level, range(size, size + 1)))
         s.usable = np.append(usable, True)
         s.limits_features = excesses.uses.excess[1::2][usable].any()
-        s.load, s.slack = np.zeros((size + 1, len(demands))), slack
-        tolls, kinds = s.visit.any(), [0] * (size + 1)
+        s.load, s.slack = np.zeros((2 * size + 2, len(demands))), slack
+        kinds = [0] * (size + 1)
         for v in reversed(range(size)):
             below = [(kinds[u], tolls and u >= 0 and places[u]) for u in children[v].tolist()]
             kinds[v] = self._word(tuple(below))
@@ -188,7 +193,7 @@ class Enumeration:
 
     def _diagram(self, s: Workspace, places: tuple[int, ...]) -> Diagram:
         nodes = {}
-        for u, (f, threshold, *leaves), children in zip(
+        for u, (f, threshold, *leaves, _), children in zip(
             places, s.chosen.tolist(), s.child.tolist()
         ):
             is_constant = f == s.features

@@ -15,6 +15,8 @@ from warmstart.native.struct import Floats, Floats2, Ints, Ints2, Struct
 ENDLESS = 2**60
 #: A cut's vectors in `Workspace.sums`. From COSTS on, the cost of its low side in each class.
 BELOW, TOLL, COSTS = 0, 2, 4
+#: The columns of an option. LEAVES is two: the class on each side, if it is a leaf.
+FEATURE, THRESHOLD, LEAVES, LOW_ROWS = 0, 1, 2, 4
 #: Which splits may send all rows one way: each value allows what the one before it does.
 NO_IDLE, PASS_THROUGH, ANY_CONSTANT, ANY_IDLE = range(4)
 #: Why the kernels call Python.
@@ -42,6 +44,7 @@ class Workspace(Struct):
     layer_end: Ints  # by node, the first node of the next layer
     kind: Ints  # by node, a random word for all that its bound depends on but the rows
     merged: Ints  # by node, whether it has several parents
+    joins: Ints  # by node, whether some node of the next layer has several parents
     idle: int
 
     slack: Floats  # the excess that each row allows
@@ -49,9 +52,10 @@ class Workspace(Struct):
     cost: Ints2  # vectors by row and class
     cost_excess: Floats2
     cost_rows: Ints  # the rows that the columns of `cost_excess` belong to
-    visit: Ints2  # vectors by node, row and whether it visits; empty if no row reads that
-    visit_excess: Floats2
+    visit: Ints2  # vectors by node, row and whether it visits; empty if no lane reads that
+    visit_excess: Floats2  # transposed
     visit_rows: Ints
+    reads_visits: Ints2  # by node, for each of those rows
     choice: Ints2  # vectors for what a node tests, where its arcs end, and what is used
     choice_excess: Floats2
     first_arc: int
@@ -73,15 +77,19 @@ class Workspace(Struct):
     keys: Ints2  # the cache of bounds
     values: Ints2
 
-    options: Ints2  # by node and option: the feature, the threshold and the two leaves
+    options: Ints2  # by node and option
     option_bounds: Ints2
-    ranking: Ints2
-    listed: Ints
+    sequence: Ints2  # by node, its options in the order of feature, leaves and threshold
+    ranking: Ints2  # by node, the first positions of its runs, best first
+    run_end: Ints2  # by node and first position, the last
+    listed: Ints  # by node, the number of its options, and then of its runs
     floor: Ints2  # vectors by node
 
-    chosen: Ints2  # by node, its entry of `options`
+    span: Ints2  # by node, the first and last position of the options that it has taken
+    chosen: Ints2  # the first of those, but with the rows between the two as LOW_ROWS
+    highest: Ints  # the threshold of the last
     at: Ints2  # by the first node of a layer and by row: a node, or ~k for the leaf of class k
-    load: Floats2  # by node, the rows' excess before it is decided
+    load: Floats2  # by node, the rows' excess before it; then that without its layer's visits
     tested: Ints  # by feature, how many decided nodes test it
 
     effort: int
