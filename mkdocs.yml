@@ -48,6 +48,7 @@ nav:
       - experiments.md
       - guide-rule.md
       - guide-block.md
+      - cuts.md
       - guide-solver.md
   - Reference:
       - api.md

@@ -192,7 +192,7 @@ class Promises(Protocol):
 
 
 #: The roles whose methods act on a built model during a solve.
-ACTING = (TakesStarts, Decodes, DefinesTerms, ShapesSplits, Separates)
+ACTING = (TakesStarts, Decodes, DefinesTerms, ShapesSplits, Separates, Tightens, Steers)
 
 
 def members(*roles: type) -> frozenset[str]:

@@ -80,6 +80,11 @@ class Result:
         The solver's own word on how it ended, and its branch-and-bound nodes.
     cuts, cut_rounds, separation_seconds
         The cuts that each slot added, the calls to separation, and the time they took.
+    separation_times
+        The seconds that each slot spent on its cuts and proposals.
+    root_bound
+        The value of the solver's model as an LP, after the blocks' rounds of cuts; None if that
+        was not solved or is infeasible.
     search_iterations
         The steps that the heuristic took.
     presolve
@@ -129,6 +134,8 @@ class Result:
     prices: Mapping[str, float] = field(default_factory=dict)
     blocks: Mapping[str, str] = field(default_factory=dict)
     task: str = "classes"
+    separation_times: Mapping[str, float] = field(default_factory=dict)
+    root_bound: float | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A result that was pickled before a field existed gets the field's default."""

@@ -165,7 +165,7 @@ class Extension:
         """Stock blocks that state `problem` and leave nothing of the user's out, or None."""
         blocks, acting = self.formulation.blocks, roles.members(*roles.ACTING)
         cores = {slot: stock_core(block) for slot, block in blocks.items()}
-        if self.checked or self.opaque:
+        if self.checked or self.opaque or pyo.Suffix in self.model.collect_ctypes():
             return None
         for slot, block in blocks.items():
             if any(_function(block, name) is not _function(cores[slot], name) for name in acting):

@@ -29,6 +29,8 @@ class Figures:
     cuts: dict[str, int] = field(default_factory=dict)
     cut_rounds: int = 0
     separation_seconds: float = 0.0
+    separation_times: dict[str, float] = field(default_factory=dict)
+    root_bound: float | None = None
     search_iterations: int = 0
     presolve: dict[str, str] = field(default_factory=dict)
     prices: dict[str, float] = field(default_factory=dict)

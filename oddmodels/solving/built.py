@@ -54,7 +54,13 @@ def in_time(ledger: Ledger, phase: str, grace: float = 0.0) -> Iterator[None]:
 
 
 class Built:
-    """A model with its arrays, for the ledger's problem by way of a reduction."""
+    """
+    A model with its arrays, for the ledger's problem by way of a reduction.
+
+    `edited` says that the user has restricted it after it was built.
+    """
+
+    edited = False
 
     def __init__(self, model: pyo.ConcreteModel, reduction: Reduction, ledger: Ledger) -> None:
         self.model, self.reduction, self._ledger = model, reduction, ledger

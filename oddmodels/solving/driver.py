@@ -36,6 +36,8 @@ class CutDriver:
 
     Attributes
     ----------
+    measures_root
+        Whether to solve the LP relaxation even if no block wants rounds on it.
     root_bound
         The value of the LP relaxation after the rounds of cuts, or None if it was not solved.
     """
@@ -46,6 +48,7 @@ class CutDriver:
     repair: Callable[[np.ndarray], None]
     best_start: Callable[[], np.ndarray | None]
     offer: Callable[[Diagram], object] = bool
+    measures_root: bool = False
     root_bound: float | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -102,7 +105,8 @@ class CutDriver:
     def cut_relaxation(self, job: Job) -> None:
         """Give each block its rounds on the LP, in at most a quarter of the time."""
         wanted = any(source.root_rounds for source in self.cuts.sources)
-        # Without rounds the LP is solved only to report its value.
+        if not (wanted or self.measures_root):
+            return
         until = time.monotonic() + job.seconds_left() / (4 if wanted else 20)
         lp, monitor = Job(job.milp, deadline=until), Monitor(stopped=self.monitor.stopped)
         for done in itertools.count():
@@ -130,13 +134,12 @@ class CutDriver:
         return [source for source in self.cuts.having(*_OPTIONAL) if source.node_rounds]
 
     def _model(self, job: Job) -> Milp:
-        """The model with its cuts, but for those that would cost the solver its start."""
+        """The job's model with the cuts, but for those that would cost the solver its start."""
         dominance = stacked(self._root_cuts["dominate"])
         if dominance and job.start is not None:
             dominance = dominance[dominance.violation(job.start) <= 1e-9]
-        milp = self.cuts.milp if self.cuts else job.milp
-        rows = stacked([*self._root_cuts["strengthen"], dominance])
-        return milp.with_rows(rows) if rows else milp
+        rows = stacked([self.cuts.pool, *self._root_cuts["strengthen"], dominance])
+        return job.milp.with_rows(rows) if rows else job.milp
 
     def _ask(self, x: np.ndarray, sources: Sequence[CutSource]) -> dict[CutSource, Rows]:
         found = self.cuts.ask(x, sources)

@@ -148,6 +148,7 @@ class Modelling:
             with in_time(self._ledger, "build"):
                 reduction = Reduction(self.problem, formulation)
                 self._whole = Built(model, reduction, self._ledger)
+            self._whole.edited = self._edited is not None and extension.restricts
         return self._whole
 
     def _switch_off(self, slots: list[str], why: str = "an edit may tell nodes apart") -> None:

@@ -50,7 +50,7 @@ class Neighbourhoods:
         self._owner = np.array([self._node_of(v, nodes) for v in built.compiled.variables])
         if not (self._owner >= 0).any():
             return
-        cuts = Cuts(built.model, built.compiled)
+        cuts = Cuts(built.model, built.compiled, edited=True)
         with Session(self._plugin) as session, contextlib.suppress(Tripped):
             for turn in itertools.count():
                 clock, centre = Deadline(), self._centre(turn)
@@ -79,7 +79,7 @@ class Neighbourhoods:
 
     def _search(self, session: Session, cuts: Cuts, centre: Diagram, size: int) -> bool:
         """Solve one neighbourhood. True if it was searched to its end with no gain."""
-        built, ledger, milp = self._built, self._ledger, cuts.milp
+        built, ledger, milp = self._built, self._ledger, cuts.base
         with in_time(ledger, "neighbourhoods"):
             start = (
                 built.compiled.values()

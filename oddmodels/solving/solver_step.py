@@ -120,7 +120,7 @@ class SolverStep:
         """One call of the solver. True if it was stopped to start from a better diagram."""
         ledger, built, figures = self.ledger, self.built, self.ledger.figures
         name, margin, start = self.plugin.name, built.margin, self._start
-        cuts = Cuts(built.model, built.compiled)
+        cuts = Cuts(built.model, built.compiled, built.edited)
         # The model may lack bare leaves and what presolve cut away, but none beats the incumbent.
         outside = min(built.reduction.outside, ledger.objective if ledger.valued else math.inf)
         self._known, self._began, self._asked = ledger.objective, self._account(), None
@@ -134,7 +134,17 @@ class SolverStep:
             ledger.note(f"{name} runs on one thread.")
         with Session(self.plugin) as session, self._log() as log:
             monitor = Monitor(self._take, claim, log, lambda: self._stopped(session, bool(cuts)))
-            driver = CutDriver(session, cuts, monitor, self._repair, self._best_start)
+            driver = CutDriver(
+                session,
+                cuts,
+                monitor,
+                self._repair,
+                self._best_start,
+                self._propose,
+                measures_root=True,
+            )
+            for note in driver.notes():
+                ledger.note(note)
             outcome = driver.solve(self.job(start, ledger.deadline))
         if outcome.stop == "infeasible":
             outcome = replace(outcome, bound=math.inf)
@@ -142,8 +152,7 @@ class SolverStep:
             claim(outcome.bound)
 
         figures.solver_status, figures.solver_nodes = outcome.status or outcome.stop, outcome.nodes
-        figures.cuts, figures.cut_rounds = dict(cuts.counts), cuts.rounds
-        figures.separation_seconds = cuts.seconds
+        self._count(cuts, driver.root_bound)
         if start is not None and self.plugin.capabilities.start:
             figures.start = "accepted" if outcome.took_start else "unconfirmed"
         # Gurobi catches Ctrl-C itself, so an interrupt that nobody asked for is the user's.
@@ -151,6 +160,18 @@ class SolverStep:
         figures.solver_stop = None if cut_short else outcome.stop
         self._verify(outcome, start)
         return cut_short and self._asked == "again"
+
+    def _count(self, cuts: Cuts, root_bound: float | None) -> None:
+        """Add one call's cuts to those of the calls before it."""
+        figures = self.ledger.figures
+        for slot, count in cuts.counts.items():
+            figures.cuts[slot] = figures.cuts.get(slot, 0) + count
+        for slot, seconds in cuts.times.items():
+            figures.separation_times[slot] = figures.separation_times.get(slot, 0.0) + seconds
+        figures.cut_rounds += cuts.rounds
+        figures.separation_seconds += cuts.seconds
+        if root_bound is not None and math.isfinite(root_bound):
+            figures.root_bound = root_bound
 
     def _account(self) -> float:
         """The seconds of this step's turns so far."""
@@ -227,6 +248,11 @@ class SolverStep:
             if ledger.offer(relabelled(ledger.problem, diagram)) or ledger.offer(diagram):
                 self._known = ledger.objective
             self._repairing += clock.elapsed()
+
+    def _propose(self, diagram: Diagram) -> None:
+        reduction = self.built.reduction
+        if self.ledger.offer(reduction.restore(reduction.problem.place(diagram))):
+            self._known = self.ledger.objective
 
     def _best_start(self) -> np.ndarray | None:
         best = self.ledger.diagram

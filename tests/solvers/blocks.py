@@ -3,8 +3,6 @@
 import numpy as np
 import pyomo.environ as pyo
 
-import oddmodels as om
-
 
 def best_stump(problem, rows):
     """The least mismatch cost of these rows under one split or none."""
@@ -57,9 +55,3 @@ class NoCopies(Empty):
 class Proposes(Empty):
     def propose(self, b, model, problem):
         return self.make([variable.value for variable in model.splits.at_most.values()])
-
-
-def with_copy(problem, **settings):
-    """The problem on its first feature, twice, and its second."""
-    X = problem.X[:, [0, 0, 1]]
-    return om.Problem(X, problem.y, problem.skeleton, split_cost=0.03, **settings)

@@ -170,7 +170,9 @@ def _numbers(column: Column, values: pd.Series) -> np.ndarray:
 
 
 def _seconds(dates: Any) -> np.ndarray:
-    moments = pd.to_datetime(pd.Index(dates), utc=True).tz_convert(None).as_unit("us")
+    # Of dates held by Arrow, pandas 2 makes a plain Index.
+    moments = pd.DatetimeIndex(pd.to_datetime(pd.Index(dates), utc=True))
+    moments = moments.tz_convert(None).as_unit("us")
     return (moments.to_numpy() - np.datetime64(EPOCH)) / np.timedelta64(1, "s")
 
 
