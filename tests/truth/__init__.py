@@ -1,7 +1,7 @@
 """
 The truth about tiny problems, from code that shares nothing with the product.
 
-Only `translate` imports the product, to state a case to it and to read its diagrams::
+Only `translate`, `extensions` and `trials` import the product, to state cases to it::
 
     case = random_case(seed, rules=2, objective=True)
     result = solve(as_problem(case))

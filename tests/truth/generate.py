@@ -148,7 +148,9 @@ def _draft(random, case, terms, block):
     """A demand whose limits are yet to be set. Some have the pattern of a rule in real use."""
     shape, term = case.shape, random.choice(terms)
     entries, rows, nodes = shape.entries(term), range(len(case.y)), range(shape.size)
-    if random.random() < 0.55:
+    if block and random.random() < 0.15:
+        forms = [Form.of({random.choice(entries): 1})]
+    elif random.random() < 0.55:
         forms = [_form(random, case, terms) for _ in range(random.choice([1, 1, 2]))]
     elif term == "predicts":
         group, k = random.sample(rows, len(rows) // 2), random.randrange(shape.classes)

@@ -56,9 +56,9 @@ def truth(case):
     return Truth(case, outcomes(case.shape, case.forms))
 
 
-def faults(case, result, tolerance=1e-6):
+def faults(case, result, optimum=None, tolerance=1e-6):
     """Each false statement in a result, in words. To leave a case unproven is no fault."""
-    optimum, found = truth(case).optimum, []
+    optimum, found = truth(case).optimum if optimum is None else optimum, []
     if result.status == "infeasible" and optimum < math.inf:
         found.append(f"infeasible, but the optimum is {optimum:.6g}")
     if result.bound is not None and result.bound > optimum + tolerance:
