@@ -27,8 +27,8 @@ def rows_over_terms(b, model, demand, t=None):
 
 
 def stock_variables(model):
-    parts = {"used": model.topology, "arc": model.topology, "tests": model.splits}
-    return SimpleNamespace(**{term: b.component(term) for term, b in parts.items()})
+    parts = {"used": "topology.used", "arc": "topology.arc", "tests": "splits.tests"}
+    return SimpleNamespace(**{term: model.find_component(name) for term, name in parts.items()})
 
 
 def rows_over_variables(b, model, demand):

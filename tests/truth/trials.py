@@ -53,9 +53,11 @@ def _draw_case(random, suite, bare):
     core, oblique = suite == "core", random.random() < 0.04
     blocks = random.choice([0] * 9 + [1] if core else [0, 1, 1, 1, 2])
     small = bare or oblique or random.random() < 0.3 * bool(blocks)
+    skeletons = SMALL[:5] if oblique else SMALL if small else SKELETONS
+    trees = [skeleton for skeleton in skeletons if isinstance(skeleton, int)]
     return random_case(
         random.getrandbits(48),
-        skeletons=SMALL[:5] if oblique else SMALL if small else SKELETONS,
+        skeletons=trees if random.random() < (0.6 if oblique else 0.1) else skeletons,
         rows=(4, 6) if small else (5, 9),
         rules=random.choice([0, 0, 1, 1, 2] if core else [0, 0, 1]),
         objective=not core and (not blocks or random.random() < 0.5),
@@ -80,7 +82,9 @@ def _accepting(case):
 def _run(trial, random, suite, solvers):
     bare = random.random() < BARE[suite]
     trial.case = case = _draw_case(random, suite, bare)
-    known, name = truth(case), random.choice(list(_accepting(case)))
+    known, names = truth(case), list(_accepting(case))
+    # The others have the layered skeletons to themselves.
+    name = random.choices(names, [1 if name.startswith("odd") else 4 for name in names])[0]
     formulation, solver = VARIANTS[name], random.choice(solvers)
     start = random.choice(["search", "search", "search", "none", "optimum", "any"])
     trial.traits += [f"formulation: {name}", f"solver: {solver}", f"start: {start}"]
