@@ -81,10 +81,10 @@ class Extension:
             return False
         if (core := stock_core(blocks[slot])) is not None:
             vouched = {id(component) for component, _, _ in origin(self.model).record or ()}
-            made = (b.component(name) for name in getattr(core, "provides", ()) if name != "total")
-            return any(part is not None and id(part) not in vouched for part in made) or not any(
-                id(part) in vouched for part in b.component_objects()
-            )
+            made = [b.component(name) for name in getattr(core, "provides", ())]
+            made = [part for part in made if hasattr(part, "ctype")]
+            if made and all(id(part) in vouched for part in made):
+                return False
         defining = roles.members(roles.Decodes, roles.DefinesTerms, roles.ShapesSplits)
         needs = [need for block in blocks.values() for need in getattr(block, "needs", ())]
         return (

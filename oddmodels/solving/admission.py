@@ -94,7 +94,9 @@ class Admission:
             excess = found.objective - ledger.problem.objective(found.diagram)
             # A model that always uses its root charges a bare leaf for that.
             root = 0.0 if found.diagram.nodes else ledger.problem.node_cost[0]
-            comparable = found.diagram.nodes or not ledger.problem.pieces
+            # Completion may have made it a better diagram than the model gives it credit for.
+            same = ledger.problem.objective(found.diagram) == ledger.problem.objective(diagram)
+            comparable = same and (found.diagram.nodes or not ledger.problem.pieces)
             if comparable and min(abs(excess), abs(excess - root)) > 10 * ledger.lattice.tolerance:
                 raise OtherObjective
         return found

@@ -29,8 +29,10 @@ if TYPE_CHECKING:
 _SEARCH_SHARE = 0.3
 #: The weight of each step when it has long left the gap as it was, and when it has just moved it.
 #: A proof shows little until it ends, so its weight hardly falls.
-_SEARCH, _PROOF, _CHECK, _AROUND = (0.25, 1.0), (0.9, 1.0), (2.0, 2.0), (0.7, 2.0)
+_SEARCH, _PROOF, _CHECK, _AROUND = (0.15, 1.0), (0.9, 1.0), (2.0, 2.0), (0.7, 2.0)
 _SOLVER, _SOLVER_BESIDE_PROOF = (1.0, 1.0), (0.3, 0.3)
+#: The effort that the exact search has to itself.
+_PROOF_FIRST = 2e8
 
 
 class Plan:
@@ -185,7 +187,7 @@ class Plan:
         search = proof = check = around = None
         if self._search_takes_turns and isinstance(self.heuristic, Driver):
             work = search_work(self.heuristic, ledger, options, self._loading)
-            search = Step("search", work, *_SEARCH, essential=self._nothing_else_searches)
+            search = Step("search", work, *_SEARCH, self._search_is_due, self._search_matters)
         if self.presolve:
             proof = Step("presolve", following(ledger, self.presolve.prove), *_PROOF)
         if admission and options.presolve:
@@ -196,10 +198,17 @@ class Plan:
         work = SolverStep(ledger, plugin, options, self.display, entry.model, self._start).work
         second = self.presolve and ledger.problem.splits == "axis" and not admission
         solver = Step("build", work, *(_SOLVER_BESIDE_PROOF if second else _SOLVER), entry.is_due)
-        take_turns(list(filter(None, (check, search, proof, solver, around))), ledger, self._over)
+        take_turns(list(filter(None, (check, proof, search, solver, around))), ledger, self._over)
         entry.explain()
 
-    def _nothing_else_searches(self) -> bool:
+    def _search_is_due(self, effort: float) -> bool:
+        """Without rules the exact search finds its own diagrams, and often its proof, at once."""
+        ledger, problem = self.ledger, self.ledger.problem
+        plain = self.presolve and problem.splits == "axis" and not problem.terms
+        hurried = ledger.deadline.remaining() < 10 * effort / 1e9
+        return not plain or effort > _PROOF_FIRST or hurried
+
+    def _search_matters(self) -> bool:
         """Once a solver has ended without a proof, more search would only use up the time."""
         return self.ledger.figures.solver_status is None and self.ledger.valued
 

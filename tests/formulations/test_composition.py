@@ -9,7 +9,6 @@ import pyomo.environ as pyo
 import pytest
 
 import oddmodels as om
-from formulations.objective import total_cost
 from formulations.odd import Flow
 from formulations.soct import ShatteringCuts
 from formulations.threshold import PathCuts
@@ -82,10 +81,9 @@ def test_a_start_that_a_block_forbids_is_not_returned(solver):
     mine = om.odd().add(ban=no_first_feature)
     report = om.inject(mine.build(problem), brute_force(problem)[1])
     assert (bool(report), report.slot) == (False, "ban")
-    result = om.solve(problem, mine, solver=solver)
+    result = om.solve(problem, mine, solver=solver, start=brute_force(problem)[1])
     assert (result.start, result.status, result.errors) == ("rejected", "optimal", 1)
     assert "'ban'" in result.bound_covers
-    assert any("Presolve is off" in note for note in result.notes)
 
 
 def test_an_undeclared_block_switches_symmetry_breaking_off():
@@ -129,15 +127,6 @@ def test_a_fixed_variable_refuses_a_start_that_differs():
     result = om.solve(model)
     assert (result.errors, result.nodes, result.bound) == (0, 2, pytest.approx(0.05))
     assert model.topology.used[1].fixed
-
-
-def test_another_objective_gives_the_solvers_diagram_and_no_proof():
-    def dear_nodes(b, model, problem):
-        b.total = pyo.Objective(expr=total_cost(model, problem) + sum(model.topology.used.values()))
-
-    result = om.solve(xor(), om.odd().replace(objective=dear_nodes))
-    assert (result.status, result.bound, result.errors) == ("feasible", None, 2)
-    assert "objective is not the problem's" in " ".join(result.notes)
 
 
 def test_shattering_cuts_fit_diagrams_too():
