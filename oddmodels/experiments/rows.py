@@ -38,7 +38,7 @@ _OPTIONAL = ("lp_bound", "root_gap_closed", "rows", "support", "_accuracy", "_er
 _NOT_IN_ROWS = ("formulation", "solver", "format_version", "bound_covers", "slack", "versions")
 _NOT_IN_ROWS += ("task",)
 #: The column of an entry in a field that is a mapping. Any other field gives ``KEY_FIELD``.
-_ENTRIES = {"model_size": "{}", "times": "{}_seconds"}
+_ENTRIES = {"model_size": "{}", "times": "{}_seconds", "separation_times": "{}_separation_seconds"}
 
 
 def result_row(result: Result) -> dict[str, Any]:

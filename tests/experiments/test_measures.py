@@ -42,6 +42,28 @@ def test_compare_takes_measures_and_one_that_fails_costs_no_row():
     assert row[["broken"]].isna().all() and "broken raised ZeroDivisionError" in row["message"]
 
 
+def test_compare_credits_a_block_with_its_cuts_and_the_root_gap_that_they_close():
+    class Halfway:
+        """No diagram of XOR costs less than 0.1, and the plain relaxation knows less."""
+
+        def build(self, b, model, problem):
+            pass
+
+        def strengthen(self, b, model, problem):
+            nodes = sum(problem.node_cost[u] * model.topology.used[u] for u in (1, 2))
+            yield model.flow.mismatch + nodes >= 0.075
+
+    models = {"plain": om.odd(), "strong": om.odd().add(half=Halfway())}
+    table = om.compare(xor().replace(alpha=0.1), models, start=None, time_limit=600)
+    plain, strong = table.iloc[0], table.iloc[1]
+    assert table["objective"].tolist() == pytest.approx([0.1, 0.1])
+    assert [plain["root_bound"], strong["root_bound"]] == pytest.approx([plain["lp_bound"], 0.075])
+    closed = (0.075 - strong["lp_bound"]) / (0.1 - strong["lp_bound"])
+    assert closed > 0 and table["root_gap_closed"].tolist() == pytest.approx([0, closed])
+    assert strong["half_cuts"] == 1 and strong["half_separation_seconds"] > 0
+    assert table["time_to_best"].between(0, table["seconds"]).all()
+
+
 def test_a_grid_stores_traces_logs_and_measures_under_its_objective_and_costs(tmp_path):
     def held_out_rows(result, problem, test):
         return len(test[1])

@@ -70,7 +70,7 @@ def effort(analysis: Analysis) -> pd.DataFrame:
     runs = analysis.runs
     columns = ["root_bound", "root_gap_closed", "primal_integral", "time_to_best", "solver_nodes"]
     if runs["cuts"].fillna(0).any():
-        columns += [c for c in runs if c.endswith("cuts") or "separation" in c]
+        columns += [c for c in runs if c.endswith(("cuts", "separation_seconds"))]
     table = _aggregate(analysis, runs, lambda rows: _means(rows, columns))
     return table if table.columns.isin(columns).any() else table[:0]
 
