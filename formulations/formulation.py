@@ -127,9 +127,9 @@ class Formulation:
         in_rules = sum(matrix.nnz for matrix in problem.rule_rows.matrices.values())
         return sum(size[0] for size in sizes), sum(size[1] for size in sizes) + 8 * in_rules
 
-    def asymmetry(self, problem: Problem) -> str | None:
-        """What makes symmetry breaking invalid here, or None."""
-        for slot, block in self.blocks.items():
+    def asymmetry(self, problem: Problem, blocks: bool = True) -> str | None:
+        """What makes symmetry breaking invalid here, or None; among the `blocks` too, if asked."""
+        for slot, block in self.blocks.items() if blocks else ():
             if not is_symmetric(block) and slot not in self.symmetry_breaking:
                 return f"block {slot!r} does not declare `symmetric = True`"
         if rule := asymmetric_rule(problem):
@@ -137,8 +137,8 @@ class Formulation:
         rule = one_sided_rule(problem)
         return rule and f"rule {rule} tells a node's sides apart"
 
-    def why_left_out(self, slot: str, problem: Problem) -> str | None:
-        """Why a slot that breaks symmetry is not built, or None if it is."""
+    def why_left_out(self, slot: str, problem: Problem, wary: bool = True) -> str | None:
+        """Why a slot that breaks symmetry is not built, or None. Be `wary` of silent blocks."""
         breaking = self.symmetry_breaking
         if slot not in breaking:
             return None
@@ -146,7 +146,7 @@ class Formulation:
         rivals = [other for other in breaking if other in self.own] or breaking[:1]
         if slot not in rivals:
             return f"block {rivals[0]!r} breaks symmetry too"
-        return self.asymmetry(problem)
+        return self.asymmetry(problem, wary or slot in self.own)
 
     def build(self, problem: Problem, terms: Iterable[str] = ()) -> pyo.ConcreteModel:
         """

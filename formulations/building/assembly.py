@@ -30,9 +30,19 @@ logging.getLogger("pyomo.core").addFilter(_is_real_error)
 
 
 def assemble(
-    formulation: Formulation, problem: Problem, terms: Iterable[str] = (), editable: bool = True
+    formulation: Formulation,
+    problem: Problem,
+    terms: Iterable[str] = (),
+    *,
+    editable: bool = True,
+    wary: bool = True,
 ) -> pyo.ConcreteModel:
-    """See `Formulation.build`. Only an `editable` model takes the time to record its parts."""
+    """
+    See `Formulation.build`. Only an `editable` model takes the time to record its parts.
+
+    Unless `wary`, stock symmetry breaking is built whatever users' blocks declare, and the caller
+    must find out whether it holds.
+    """
     formulation.check(problem)
     if len(problem.classes) == 1:
         raise FormulationError("With one class there is nothing to model. Call solve().")
@@ -43,18 +53,18 @@ def assemble(
             model = pyo.ConcreteModel(formulation.name)
             model.origin = Origin(problem, formulation, needed, record=[] if editable else None)
             try:
-                _fill(model, asked)
+                _fill(model, asked, wary)
             except RebuildWith as request:
                 needed |= {request.term}
             else:
                 return model
 
 
-def _fill(model: pyo.ConcreteModel, asked: list[str]) -> None:
+def _fill(model: pyo.ConcreteModel, asked: list[str], wary: bool) -> None:
     source = model.origin
     formulation, problem = source.formulation, source.problem
     for slot in formulation.blocks:
-        if why := formulation.why_left_out(slot, problem):
+        if why := formulation.why_left_out(slot, problem, wary):
             source.notes.append(f"Symmetry breaking ({slot!r}) is off: {why}.")
         else:
             _build_slot(formulation, model, slot)

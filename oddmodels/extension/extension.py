@@ -156,7 +156,9 @@ class Extension:
 
     def asymmetry(self) -> str | None:
         """What may tell nodes or sides apart, as far as can be verified."""
-        if unknown := self.checked or self.opaque:
+        dominating = [slot for slot, _ in hooks(self.model, roles.Tightens.dominate)]
+        own = [slot for slot in dominating if slot in self.formulation.own]
+        if unknown := self.checked or self.opaque or own:
             return f"{unknown[0]!r} may tell nodes apart"
         rule = asymmetric_rule(self.problem) or one_sided_rule(self.problem)
         return rule and f"{rule} tells nodes apart"

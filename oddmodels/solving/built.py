@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import psutil
 import pyomo.environ as pyo
 
 from formulations.block import hooks, origin
-from formulations.building.compiled import Compiled
+from formulations.building.compiled import Compiled, slot_of
 from formulations.building.linear import collector_paused
 from formulations.core import Diagram
 from formulations.errors import InputError
@@ -75,7 +76,9 @@ class Built:
         margins = (margin() for _, margin in hooks(self.model, ShapesSplits.margin))
         return max(filter(None, margins), default=None)
 
-    def inject(self, diagram: Diagram, numberings: int = 1) -> Injection:
+    def inject(
+        self, diagram: Diagram, numberings: int = 1, compiled: Compiled | None = None
+    ) -> Injection:
         """Make the variables describe a diagram, in one of so many of its numberings."""
         try:
             reduced = self.reduction.reduce(diagram)
@@ -85,10 +88,19 @@ class Built:
         complete = partial(
             complete_with_highs, deadline=deadline.within(deadline.remaining() / 4).at
         )
-        found = inject(self.model, reduced, complete, self.compiled, numberings)
+        found = inject(self.model, reduced, complete, compiled or self.compiled, numberings)
         if found.diagram is None or not diagram.nodes:
             return replace(found, diagram=found.diagram and diagram)
         return replace(found, diagram=self.reduction.restore(found.diagram))
+
+    @cached_property
+    def without_rules(self) -> Compiled:
+        """For judging a bare leaf: the problem's rules speak of it, and not of an added root."""
+        compiled, rows = copy.copy(self.compiled), self.compiled.milp.rows
+        waived = [slot_of(constraint) == "rules" for constraint in compiled.constraints]
+        rows = replace(rows, upper=np.where(waived, np.inf, rows.upper))
+        compiled.milp = replace(compiled.milp, rows=rows)
+        return compiled
 
     def decode(self, x: np.ndarray) -> Diagram | None:
         """The diagram at a point; None if the point breaks the model."""

@@ -118,7 +118,7 @@ class Modelling:
             if why := too_large(formulation.name, formulation.size(self.problem), remaining):
                 raise Tripped(why)
             with in_time(self._ledger, "build"):
-                self._model = formulation.build(self.problem)
+                self._model = assemble(formulation, self.problem, wary=False)
         return self._model
 
     def _give_up(self, why: str) -> bool:
@@ -140,6 +140,7 @@ class Modelling:
             assert extension is not None
             # For study, what blocks declare of their symmetry stands unless it is seen to be false.
             declared = self._trusting and self._edited is None and not extension.lifted
+            declared = declared and formulation.asymmetry(self.problem) is None
             if not declared and (why := extension.asymmetry()):
                 stock = [
                     slot for slot in formulation.symmetry_breaking if slot not in formulation.own

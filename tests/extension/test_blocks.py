@@ -327,3 +327,18 @@ def test_the_librarys_oblique_start_leaves_the_models_margin():
     result = om.solve(problem, om.odd(margin=0.02), **options, **LIMIT)
     assert result.start in ("accepted", "unconfirmed")
     assert result.objective < result.start_objective < 0.1
+
+
+def test_the_rules_judge_a_bare_leaf_and_not_the_root_that_the_model_adds():
+    def over_stock_variables(b, model, problem):
+        b.row = pyo.Constraint(expr=model.splits.offset[0] <= 5)
+
+    problem = xor(rules=[om.rules.node_budget(0)])
+    result = om.solve(problem, om.odd().add(mine=over_stock_variables), **LIMIT)
+    assert (result.status, result.nodes) == ("optimal", 0)
+
+
+def test_a_silent_block_that_is_seen_to_be_symmetric_keeps_symmetry_breaking():
+    plain = milp_only(xor("1-2"), om.odd())
+    silent = milp_only(xor("1-2"), om.odd().add(mine=lambda b, model, problem: None))
+    assert (silent.model_size, silent.notes) == (plain.model_size, ())
