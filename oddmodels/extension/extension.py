@@ -29,7 +29,7 @@ class Extension:
     """
     The additions of a model, sorted by what can be done with them.
 
-    `model` is built from `formulation`, or is a sketch of that.
+    `model` is built from `formulation` for `problem`, or is a sketch of that.
 
     Attributes
     ----------
@@ -49,9 +49,10 @@ class Extension:
         Whether the model's very structure is the user's, so that no variable is known to be a term.
     """
 
-    def __init__(self, model: pyo.ConcreteModel, formulation: Formulation) -> None:
-        self.model, self.formulation = model, formulation
-        self.problem: Problem = origin(model).problem
+    def __init__(
+        self, model: pyo.ConcreteModel, formulation: Formulation, problem: Problem
+    ) -> None:
+        self.model, self.formulation, self.problem = model, formulation, problem
         self.lifted: dict[str, int] = {}
         self.rows = RuleRows.stack([])
         self.check: Check | None = None

@@ -55,6 +55,7 @@ class Modelling:
         self._model, self._trusting = edited, False
         self._whole: Built | None = None
         self._switched_off: list[Any] = []
+        self._assumed = ""
 
     @property
     def is_stock(self) -> bool:
@@ -105,12 +106,12 @@ class Modelling:
         elif presolve:
             with in_time(ledger, "build"):
                 model = sketch(formulation, self.problem)
-                extension = None if model is None else Extension(model, formulation)
+                extension = None if model is None else Extension(model, formulation, self.problem)
             if extension is not None and not extension.opaque:
                 return extension
         model = self._built_model()
         with in_time(ledger, "build"):
-            return Extension(model, formulation)
+            return Extension(model, formulation, self.problem)
 
     def _built_model(self) -> Any:
         if self._model is None:
@@ -138,19 +139,22 @@ class Modelling:
         if self._whole is None:
             extension, formulation, model = self.extension, self.formulation, self._built_model()
             assert extension is not None
-            # For study, what blocks declare of their symmetry stands unless it is seen to be false.
-            declared = self._trusting and self._edited is None and not extension.lifted
-            declared = declared and formulation.asymmetry(self.problem) is None
-            if not declared and (why := extension.asymmetry()):
-                stock = [
-                    slot for slot in formulation.symmetry_breaking if slot not in formulation.own
-                ]
-                self._switch_off(stock, why)
+            self._settle_symmetry(extension)
             with in_time(self._ledger, "build"):
                 reduction = Reduction(self.problem, formulation)
                 self._whole = Built(model, reduction, self._ledger)
             self._whole.edited = self._edited is not None and extension.restricts
         return self._whole
+
+    def _settle_symmetry(self, extension: Extension) -> None:
+        """For study, what blocks declare of their symmetry stands unless it can be seen to fail."""
+        formulation, why = self.formulation, extension.asymmetry()
+        stock = [slot for slot in formulation.symmetry_breaking if slot not in formulation.own]
+        declared = self._trusting and self._edited is None and not extension.lifted
+        if why and declared and formulation.asymmetry(self.problem) is None:
+            self._assumed = ", if it treats nodes alike as it declares" if stock else ""
+        elif why:
+            self._switch_off(stock, why)
 
     def _switch_off(self, slots: list[str], why: str = "an edit may tell nodes apart") -> None:
         for slot in slots:
@@ -213,6 +217,7 @@ class Modelling:
         if extension is None or self.gate is None:
             return
         ledger.figures.blocks = extension.treatments()
+        ledger.figures.bound_covers += self._assumed if extension.restricts else ""
         if extension.checked:
             ledger.report("no-goods", f"checks gave {self.gate.no_goods} no-goods")
         if not extension.valued:

@@ -342,3 +342,8 @@ def test_a_silent_block_that_is_seen_to_be_symmetric_keeps_symmetry_breaking():
     plain = milp_only(xor("1-2"), om.odd())
     silent = milp_only(xor("1-2"), om.odd().add(mine=lambda b, model, problem: None))
     assert (silent.model_size, silent.notes) == (plain.model_size, ())
+
+
+def test_an_edited_model_keeps_the_rule_that_an_option_implies():
+    model = om.soct(max_splits=1).build(xor(splits="oblique"))
+    assert om.solve(model, **LIMIT).nodes == 1
