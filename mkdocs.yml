@@ -46,13 +46,13 @@ nav:
   - Research:
       - studying.md
       - experiments.md
-      - guide-rule.md
-      - guide-block.md
+      - extend.md
       - cuts.md
       - guide-solver.md
   - Reference:
       - api.md
       - results.md
+      - architecture.md
       - development.md
 
 validation:

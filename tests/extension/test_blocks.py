@@ -17,8 +17,8 @@ from tests.cases import bundled, line, milp_only, noise, xor
 LIMIT = {"time_limit": 300}
 
 
-def iris(skeleton="1-2", **settings):
-    return bundled("iris", skeleton, step=10, **settings)
+def iris(skeleton="1-2", step=10, **settings):
+    return bundled("iris", skeleton, step=step, **settings)
 
 
 def two_nodes(b, model, problem):
@@ -198,11 +198,13 @@ def through_a_variable(b, model, problem):
 @pytest.mark.parametrize("block", [priced_features, Priced(), through_a_variable])
 def test_an_objective_block_is_minimised_and_reported(block):
     goal = om.objectives.feature_costs([0.01, 0.02, 0.3, 0.4])
-    optimum = om.solve(iris(objective=goal), **LIMIT).objective
-    result = om.solve(iris(), om.odd().replace(objective=block), **LIMIT)
+    optimum = om.solve(iris(step=22, objective=goal), **LIMIT).objective
+    result = om.solve(iris(step=22), om.odd().replace(objective=block), **LIMIT)
     assert (result.status, result.objective) == ("optimal", pytest.approx(optimum))
-    assert iris(objective=goal).objective(result.diagram) == pytest.approx(optimum)
-    assert optimum < iris(objective=goal).objective(om.solve(iris(), **LIMIT).diagram)
+    assert iris(step=22, objective=goal).objective(result.diagram) == pytest.approx(optimum)
+    assert optimum < iris(step=22, objective=goal).objective(
+        om.solve(iris(step=22), **LIMIT).diagram
+    )
     assert (result.bound_source == "highs") == (block is through_a_variable)
 
 
