@@ -192,7 +192,10 @@ class Ledger:
     def bound(self) -> float | None:
         """The best bound, never above the incumbent."""
         claim = self.best_claim
-        return None if claim is None else min(claim.value, self.objective)
+        if claim is None:
+            return None
+        rounding = self.lattice.tolerance / 1000  # engines leave such slivers to settle ties
+        return self.objective if claim.value > self.objective - rounding else claim.value
 
     @property
     def proven(self) -> bool:

@@ -176,7 +176,7 @@ def test_a_model_that_needs_its_root_does_not_return_a_bare_leaf_that_it_refuses
 
 def priced_features(b, model, problem):
     uses = om.terms(model).uses
-    extra = sum(cost * uses[j] for j, cost in enumerate([0.01, 0.02, 0.3, 0.4]))
+    extra = sum(cost * uses[j] for j, cost in enumerate([0.01, 0.3]))
     b.total = pyo.Objective(expr=total_cost(model, problem) + extra)
 
 
@@ -197,14 +197,11 @@ def through_a_variable(b, model, problem):
 
 @pytest.mark.parametrize("block", [priced_features, Priced(), through_a_variable])
 def test_an_objective_block_is_minimised_and_reported(block):
-    goal = om.objectives.feature_costs([0.01, 0.02, 0.3, 0.4])
-    optimum = om.solve(iris(step=22, objective=goal), **LIMIT).objective
-    result = om.solve(iris(step=22), om.odd().replace(objective=block), **LIMIT)
-    assert (result.status, result.objective) == ("optimal", pytest.approx(optimum))
-    assert iris(step=22, objective=goal).objective(result.diagram) == pytest.approx(optimum)
-    assert optimum < iris(step=22, objective=goal).objective(
-        om.solve(iris(step=22), **LIMIT).diagram
-    )
+    # The dear feature makes no error, and the cheap one makes one in six.
+    problem = om.Problem([[0, 0], [0, 0], [1, 0], [1, 1], [1, 1], [1, 1]], list("aaabbb"), "1-2")
+    result = om.solve(problem, om.odd().replace(objective=block), **LIMIT)
+    assert (result.status, result.errors) == ("optimal", 1)
+    assert result.objective == result.bound == pytest.approx(1 / 6 + 0.01)
     assert (result.bound_source == "highs") == (block is through_a_variable)
 
 
