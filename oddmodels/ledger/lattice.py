@@ -37,6 +37,8 @@ class Lattice:
         The cost of 0, 1, 2, ... nodes.
     tolerance
         How near to the bound an optimal objective is: well below the cost of a typical error.
+    rounding
+        How much the searches' arithmetic may blur an objective, given the size of the costs.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -47,6 +49,7 @@ class Lattice:
         self.node_costs = np.append(0.0, np.cumsum(problem.node_cost))
         spread = float(np.maximum.reduce(columns).sum()) - self.floor or 1.0
         self.tolerance = min(TOLERANCE, 10 * TOLERANCE * spread, spread / len(problem.X) / 10)
+        self.rounding = 1e-8 * spread + 1e-11 * len(columns) * float(np.abs(self._least).sum())
 
     @cached_property
     def unit(self) -> float | None:

@@ -13,7 +13,7 @@ from formulations.core import Diagram, Problem
 from formulations.core.routing import Routing
 from formulations.runtime.deadline import Deadline
 from oddmodels.ledger.figures import Figures
-from oddmodels.ledger.lattice import Lattice
+from oddmodels.ledger.lattice import TOLERANCE, Lattice
 from oddmodels.ledger.trace import Trace
 from oddmodels.result import Progress
 
@@ -198,10 +198,17 @@ class Ledger:
         return self.objective if claim.value > self.objective - rounding else claim.value
 
     @property
+    def tolerance(self) -> float:
+        """The lattice's, unless costs are so large that rounding exceeds it."""
+        # The objective caps it, or one prohibitive cost would make every diagram pass for optimal.
+        rounding = min(self.lattice.rounding, TOLERANCE * abs(self.objective))
+        return rounding if rounding > TOLERANCE else self.lattice.tolerance
+
+    @property
     def proven(self) -> bool:
         """Whether the bound has met the incumbent, or shown that none exists."""
         bound = self.bound
-        return bound is not None and bound >= self.objective - self.lattice.tolerance
+        return bound is not None and bound >= self.objective - self.tolerance
 
     @property
     def within_gap(self) -> bool:

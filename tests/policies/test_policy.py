@@ -34,7 +34,7 @@ class OneTarget(ODDPolicy):
         return super().score(X, scores=self.scores_of(y), sample_weight=sample_weight)
 
     def scores_of(self, y):
-        return np.asarray(y, dtype=float).reshape(-1, 1) % 3 == np.arange(3)
+        return np.asarray(y).real.astype(float).reshape(-1, 1) % 3 == np.arange(3)
 
 
 TIES = "weights and repeats have the same objective, but ties may fall differently"
