@@ -1,8 +1,8 @@
 """
 How good a learnt policy is, and how often its 95% interval holds its true value: 100 draws.
 
-Each draw has 5,000 confounded rows for training and 2,500 held out. The policy is a tree of depth 2,
-which can express the best one; all else is at its default. Nothing depends on the clock.
+Each draw has 5,000 confounded rows for training and 2,500 held out. The policy is a tree of depth
+2, which can express the best one; all else is at its default. Nothing depends on the clock.
 """
 
 from __future__ import annotations
