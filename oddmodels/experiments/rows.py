@@ -35,8 +35,15 @@ FIGURES = {
 _OPTIONAL = ("lp_bound", "root_gap_closed", "rows", "support", "_accuracy", "_errors", "_cost")
 
 #: The fields of a result that are settings in a table, or that a table does without.
-_NOT_IN_ROWS = ("formulation", "solver", "format_version", "bound_covers", "slack", "versions")
-_NOT_IN_ROWS += ("task",)
+_NOT_IN_ROWS = (
+    "task",
+    "formulation",
+    "solver",
+    "format_version",
+    "bound_covers",
+    "slack",
+    "versions",
+)
 #: The column of an entry in a field that is a mapping. Any other field gives ``KEY_FIELD``.
 _ENTRIES = {"model_size": "{}", "times": "{}_seconds", "separation_times": "{}_separation_seconds"}
 

@@ -48,7 +48,8 @@ class Source:
         options = dict(self.options)
         apart = READER["attributes"].check(options.pop("attributes", None))
         if isinstance(self.origin, tuple):
-            dataset = as_dataset(*self.origin, name=self.label, options=options)
+            X, y = self.origin
+            dataset = as_dataset(X, y, self.label, options)
         else:
             dataset = load_dataset(self.origin, folder=folder, **options)
         try:

@@ -19,7 +19,14 @@ from oddmodels.experiments.statistics import (
 
 #: Judged over all runs, and over those chosen on validation.
 OVER_ALL = ("objective", "seconds", "gap", "primal_integral", "root_gap_closed", "solver_nodes")
-OVER_CHOSEN = ("train_accuracy", "test_accuracy", "errors", "test_errors", "nodes", "support")
+OVER_CHOSEN: tuple[str, ...] = (
+    "train_accuracy",
+    "test_accuracy",
+    "errors",
+    "test_errors",
+    "nodes",
+    "support",
+)
 OVER_CHOSEN += ("train_cost", "test_cost")
 
 
