@@ -27,14 +27,21 @@ class _Stage:
     sizes: range
 
 
-def prove(problem: Problem, ledger: Ledger, spend: Spend) -> None:
+def prove(
+    problem: Problem,
+    ledger: Ledger,
+    spend: Spend,
+    cost: np.ndarray | None = None,
+    features: np.ndarray | None = None,
+) -> None:
     """
     Find and prove the best diagram of a problem without its rules, smallest sizes first.
 
     Each round goes on with the proof, and then proves targets under the incumbent. Those are far
-    easier, so the bound keeps rising where the proof is out of reach.
+    easier, so the bound keeps rising where the proof is out of reach. `cost` and `features` are
+    those of `ExactSearch`.
     """
-    proof = _Proof(problem, ledger, spend)
+    proof = _Proof(problem, ledger, spend, cost, features)
     effort, step = FIRST_ROUND, 0.0
     while not proof.reach(math.inf, effort * proof.share):
         end = proof.search.effort + effort * (1 - proof.share)
@@ -53,7 +60,14 @@ def prove(problem: Problem, ledger: Ledger, spend: Spend) -> None:
 class _Proof:
     """For each number of nodes a bound on the objective, which is valid at every moment."""
 
-    def __init__(self, problem: Problem, ledger: Ledger, spend: Spend) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        ledger: Ledger,
+        spend: Spend,
+        cost: np.ndarray | None,
+        features: np.ndarray | None,
+    ) -> None:
         skeleton, self._ledger = problem.skeleton, ledger
         self._prices = np.append(0.0, np.cumsum(problem.node_cost))
         most = min(ledger.most_nodes, len(skeleton.nodes))
@@ -69,7 +83,7 @@ class _Proof:
             sizes = range(1, min(most, MOST_LAYERED_NODES) + 1)
             self._stages = [_Stage(size, None, range(size, size + 1)) for size in sizes]
         self.search = search = ExactSearch(
-            problem, spend, price=self._price, threads=ledger.threads
+            problem, spend, cost, features, price=self._price, threads=ledger.threads
         )
         self._floor = search.forced + self._prices
         self._floor[0] = self._own = search.leaf[0]

@@ -130,9 +130,13 @@ class Demands:
         some = {t: m for t, m in self.matrices.items() if t not in ("predicts", "used")}
         return Forms(some, np.zeros(len(self))).least(self.problem)
 
+    def left(self, level: float, sizes: range) -> np.ndarray:
+        """The most that predictions may add to each row, at any of these sizes."""
+        return self.upper(level) - self.least_structure(sizes)
+
     def slack(self, level: float, sizes: range) -> np.ndarray:
         """The most room that each row can have; negative if it cannot hold at these sizes."""
-        return self.upper(level) - self._by_row[0] - self.least_structure(sizes)
+        return self.left(level, sizes) - self._by_row[0]
 
     def usable(self, slack: np.ndarray) -> np.ndarray:
         """Which features some node can test, given each row's `slack`."""

@@ -11,10 +11,17 @@ from formulations.core import Diagram, Problem
 from formulations.runtime.effort import Spend
 from oddmodels import exact
 from oddmodels.exact.ruled.descent import descend
-from oddmodels.exact.ruled.search import RuledSearch
+from oddmodels.exact.ruled.relaxation import Relaxation
+from oddmodels.exact.ruled.search import ENUMERATED, PRICED, RuledSearch
 from oddmodels.exact.ruled.workspace import Workspace
 from oddmodels.ledger import Ledger
 from warmstart import kernels
+
+#: The effort that the plain search may have before anything else is done.
+_FIRST = 3e8
+#: After this effort, and with more open sizes than these, a proof is unlikely. Then the plain
+#: search under priced costs gets this share, as it keeps raising the bound.
+_LONG, _FEW_SIZES, _BOUND_SHARE = 5e8, 3, 0.4
 
 
 class _Better:
@@ -25,11 +32,11 @@ class _Better:
         self._tie = ledger.lattice.tolerance / 10_000
         self.margin = ledger.lattice.tolerance / 20
         self.by_size = np.full(len(problem.skeleton.nodes) + 1, math.inf)
-        self._best = math.inf
+        self._own = math.inf
 
     @property
     def limit(self) -> float:
-        return min(self._best, self._ledger.objective) - self._tie
+        return min(self._own, self._ledger.objective) - self._tie
 
     def knows(self, predicted: np.ndarray, nodes: int) -> bool:
         return False
@@ -39,39 +46,98 @@ class _Better:
         if self._problem.rule_rows.hold(routing, self._problem):
             objective, size = self._problem.value(routing), len(routing.diagram.nodes)
             self.by_size[size] = min(self.by_size[size], objective)
-            self._best = min(self._best, objective)
+            self._own = min(self._own, objective)
             self._ledger.offer(routing.diagram)
+
+
+class _Proof:
+    """
+    The plain search has all the effort for as long as the rules have not come in its way.
+
+    So rules that do not bind, or only ban features and cap nodes, cost next to nothing.
+    """
+
+    def __init__(self, problem: Problem, ledger: Ledger, spend: Spend) -> None:
+        self._problem, self._ledger, self._spend = problem, ledger, spend
+        self._better = _Better(problem, ledger)
+        self._search = RuledSearch(problem, self._better, self._share, self._claim, ledger.threads)
+        self._search.lower[:] = ledger.sizes
+        self._plain: Relaxation | None = None
+        self._priced: Relaxation | None = None
+        self._has_begun, self._spent = False, 0.0
+
+    def run(self) -> None:
+        """Search to the end, and report the prices of the rules however it ends."""
+        search, ledger, pieces = self._search, self._ledger, self._problem.pieces
+        if ledger.diagram is not None:
+            search.pricing.remember(ledger.diagram)
+        try:
+            is_restart = bool(ledger.claims.keys() & {PRICED, ENUMERATED})
+            if not pieces and not is_restart and len(self._problem.classes) > 1:
+                self._plain = self._relaxation()
+                self._follow_plain(_FIRST)
+            search.begin()
+            if not pieces or pieces.is_linear:
+                self._priced = self._relaxation()
+            self._has_begun = True
+            self._follow_plain(math.inf)
+            if not search.finish():
+                ledger.note("The problem is too large to enumerate, so its rules were only priced.")
+        finally:
+            for relaxation in filter(None, (self._plain, self._priced)):
+                relaxation.turns.stop()
+            self._report_prices()
+
+    def _relaxation(self) -> Relaxation:
+        search = self._search
+        return Relaxation(search.levels, search.pricing.weights, self._ledger, self._offer)
+
+    def _offer(self, diagram: Diagram) -> None:
+        self._better.offer(diagram)
+        self._search.pricing.remember(diagram)
+
+    def _claim(self, source: str) -> None:
+        offered = self._better.by_size - self._search.levels.node_costs
+        self._ledger.claim_sizes(np.minimum(self._search.lower, offered), source)
+
+    def _advance(self, relaxation: Relaxation) -> float:
+        effort = relaxation.advance(self._spend)
+        np.maximum(self._search.lower, self._ledger.sizes, out=self._search.lower)
+        return effort
+
+    def _follow_plain(self, effort: float) -> None:
+        while self._plain and self._plain.is_promising and self._plain.turns.spent < effort:
+            spent = self._advance(self._plain)
+            if self._priced and not self._priced.is_plain:
+                self._raise_bound(spent)
+
+    def _share(self, effort: float) -> None:
+        self._spend(effort)
+        if self._has_begun:
+            self._follow_plain(math.inf)
+            self._raise_bound(effort)
+
+    def _raise_bound(self, effort: float) -> None:
+        """Give the search under priced costs its share, after this effort has gone elsewhere."""
+        priced = self._priced
+        if priced and not priced.turns.done and len(self._ledger.open_sizes()) > _FEW_SIZES:
+            self._spent += effort
+            due = (self._spent - _LONG) * _BOUND_SHARE / (1 - _BOUND_SHARE)
+            while priced.turns.spent < due and not priced.turns.done:
+                self._advance(priced)
+
+    def _report_prices(self) -> None:
+        rows, best = self._problem.rule_rows, self._ledger.diagram
+        if "predicts" in rows.matrices and best is not None:
+            totals = np.bincount(rows.rule, self._search.pricing.multipliers(best))
+            for name, total in zip(rows.names, totals.tolist()):
+                if total > 0:
+                    self._ledger.price(name, total)
 
 
 def prove(problem: Problem, ledger: Ledger, spend: Spend) -> None:
     """Find the best diagram that meets the rules, or show that none does. Splits must be axis."""
-    better = _Better(problem, ledger)
-
-    def claim(source: str) -> None:
-        offered = better.by_size - search.levels.node_costs
-        ledger.claim_sizes(np.minimum(search.lower, offered), source)
-
-    search = RuledSearch(problem, better, spend, claim)
-    search.lower[:] = ledger.sizes
-    if ledger.diagram is not None:
-        search.pricing.remember(ledger.diagram)
-    try:
-        if not search.run():
-            ledger.note("The problem is too large to enumerate, so its rules were only priced.")
-    finally:
-        _report_prices(search, problem, ledger)
-
-
-def _report_prices(search: RuledSearch, problem: Problem, ledger: Ledger) -> None:
-    rows = problem.rule_rows
-    if "predicts" in rows.matrices and ledger.diagram is not None:
-        demands, level = search.levels.demands(len(ledger.diagram.nodes))
-        multipliers = search.pricing.multipliers(
-            demands, level, search.levels.node_costs, ledger.diagram
-        )
-        for name, total in zip(rows.names, np.bincount(rows.rule, multipliers).tolist()):
-            if total > 0:
-                ledger.price(name, total)
+    _Proof(problem, ledger, spend).run()
 
 
 def kernel_calls(problem: Problem) -> list[kernels.Call]:

@@ -35,11 +35,11 @@ Faced = frozenset[tuple[float, int]]
 class Enumeration:
     """Offers every diagram that might be wanted, but for those that a smaller one stands for."""
 
-    def __init__(self, levels: Levels) -> None:
+    def __init__(self, levels: Levels, spend: Spend) -> None:
         self._problem = problem = levels.problem
         self._wanted, self._level, self._demands = levels.wanted, levels.level, levels.demands
-        self._first, self._group = identical_rows(problem.X)
-        self._ranks = Ranks(problem.X)
+        self._first, self._group = identical_rows(problem.X, spend)
+        self._ranks = Ranks(problem.X, spend)
         self._is_symmetric = problem.skeleton.is_tree or asymmetric_rule(problem) is None
         self._random = np.random.default_rng(0)
         self._words: dict[object, int] = {}

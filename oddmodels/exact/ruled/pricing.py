@@ -8,172 +8,161 @@ The weights come from Kelley's cutting planes. For one quotient this is Dinkelba
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+import threading
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
-from scipy.optimize import linprog
 
-from formulations.core import Diagram, Problem
+from formulations.core import Diagram
 from formulations.core.ranks import identical_rows, summed
 from formulations.runtime.effort import Spend
 from oddmodels.exact.ruled.demands import Demands
+from oddmodels.exact.ruled.multipliers import best_weights, even_weights, rules_matter
+from oddmodels.exact.ruled.wanted import Levels
 from oddmodels.exact.search import ExactSearch
 
-#: The most that a rule's whole range may weigh, in units of the objective's range.
-_HEAVIEST = 1e3
 #: How far the plain search may be off, as a share of the range of its costs.
 _TIE = 2e-10
 _MOST_ROUNDS = 40
-#: Once the weights cannot settle a size, rounds go on only while they take less effort than this,
-_CHEAP = 3e8
-#: and while the bound could rise by this share of what it lacks.
+#: A round that has refuted its weights ends after this effort, times the number of the round.
+_PATIENCE = 5e7
+#: Once no weights can settle a size, rounds go on while they could gain this share of the gap.
 _WORTHWHILE = 0.03
-_LINEAR_PROGRAM = 2_000_000
+_LINEAR_PROGRAM = 3_000_000
 
 
-class Round(NamedTuple):
-    """
-    What one set of weights has shown.
-
-    Attributes
-    ----------
-    weights
-        One for each row of the demands. Those of the pieces add up to 1.
-    bound
-        On the value of the diagrams that meet the rules.
-    """
-
-    weights: np.ndarray
-    bound: float
+class _Refuted(Exception):
+    """The round's best diagram calls for other weights, and proving it best would take long."""
 
 
 class Pricing:
     """
     Rounds of the plain search under changing weights. The diagrams of all rounds steer the next.
 
-    `offer` receives each diagram that turns up. It may break the rules.
+    Attributes
+    ----------
+    weights
+        Those of the present round, one for each row of the demands.
     """
 
-    def __init__(self, problem: Problem, offer: Callable[[Diagram], None], spend: Spend) -> None:
-        self._problem, self._offer, self._spend = problem, offer, spend
-        self._effort = 0.0
+    def __init__(self, levels: Levels, spend: Spend, threads: int = 1) -> None:
+        self._levels, self._problem = levels, levels.problem
+        self._spend, self._threads, self._lock = spend, threads, threading.RLock()
+        self._effort, self._give_up = 0.0, math.inf
         self._known: list[tuple[int, np.ndarray]] = []
         self._plain: tuple[np.ndarray, np.ndarray, ExactSearch] | None = None
+        self.weights = even_weights(levels.demands(0)[0])
 
     def _counted(self, effort: float) -> None:
-        self._effort += effort
-        self._spend(effort)
+        with self._lock:
+            self._effort += effort
+            self._spend(effort)
+            if self._effort > self._give_up:
+                raise _Refuted
 
     def remember(self, diagram: Diagram) -> None:
         """Let a diagram steer the weights."""
         self._known.append((len(diagram.nodes), self._problem.route(diagram).predicted))
-        self._counted(100_000 + 50 * len(self._problem.X))
 
-    def rounds(
-        self, demands: Callable[[], tuple[Demands, float]], sizes: range, any_size: bool = False
-    ) -> Iterator[Round]:
+    def bounds(self, sizes: range, any_size: bool = False) -> Iterator[float]:
         """
-        Bound some sizes, until more rounds would not pay.
+        Bounds on the value of the diagrams of some sizes that meet the rules, while they pay.
 
-        `demands` gives the rows and the level as they are now. With `any_size`, each distinct row
-        of the data takes its cheapest class, and no diagram is sought.
+        With `any_size`, each distinct row of the data takes its cheapest class, and no diagram is
+        sought.
         """
+        size, proven, tried = 0 if any_size else sizes.start, -math.inf, None
         free: list[np.ndarray] = []
-        proven, effort, tried = -math.inf, 0.0, None
-        for _ in range(_MOST_ROUNDS):
-            rows, level = demands()
-            known = free if any_size else [p for size, p in self._known if size < sizes.stop]
-            upper = rows.upper(level) - rows.least_structure(sizes)
-            weights, promise = self._weights(rows, [rows.activity(p) - upper for p in known])
+        for number in range(1, _MOST_ROUNDS + 1):
+            rows, level = self._levels.demands(size)
+            known = free if any_size else [p for nodes, p in self._known if nodes < sizes.stop]
+            promise = self._choose_weights(rows, rows.left(level, sizes), known)
             if level != tried:
                 proven, tried = -math.inf, level
-            elif promise <= 0 and (effort > _CHEAP or promise - proven <= -_WORTHWHILE * proven):
+            elif promise <= 0 and promise - proven <= -_WORTHWHILE * proven < math.inf:
                 return
 
+            weights, count = self.weights, len(self._known)
             cost = (weights @ rows.predicts).reshape(self._problem.cost.shape)
-            tie = _TIE * float(weights @ rows.spread)
-            before, count = self._effort, len(self._known)
             if any_size:
                 least = self._cheapest_classes(cost, free)
             else:
-                cutoff = weights @ upper + min(promise, 0.0) + 2 * tie
-                usable = rows.usable(rows.slack(level, sizes))
-                least = self._cheapest_diagram(cost, usable, sizes[-1], cutoff)
-            effort, excess = self._effort - before, least - tie - weights @ upper
+                least = self._cheapest_diagram(rows, sizes, cost, promise, number * _PATIENCE)
+            level = self._levels.level(size)
+            excess = least - _TIE * weights @ rows.spread - weights @ rows.left(level, sizes)
             proven = max(proven, excess)
-            yield Round(weights, _bound(rows, level, weights, excess))
+            yield _bound(rows, level, weights, excess)
             if excess > 0 or (len(self._known) == count and not any_size):
                 return
 
+    def _choose_weights(self, rows: Demands, left: np.ndarray, known: list[np.ndarray]) -> float:
+        """Set the weights, and give the most that they could prove: the least known excess."""
+        if not known:
+            self.weights = even_weights(rows)
+            return math.inf
+        excesses = np.array([rows.activity(predicted) - left for predicted in known])
+        self._counted(200_000 + 5 * len(known) * (rows.predicts.nnz + rows.predicts.shape[1]))
+        # Plain costs are searched fastest, so they are tried as long as they might be enough.
+        if (rows.pieces > 1 or excesses[:, 0].min() <= 0) and rules_matter(rows, excesses):
+            self.weights = best_weights(rows, excesses)
+            self._counted(_LINEAR_PROGRAM + 200 * len(known) * len(rows.priced))
+        else:
+            self.weights = even_weights(rows)
+        return float((excesses @ self.weights).min())
+
+    @cached_property
+    def _group(self) -> np.ndarray:
+        return identical_rows(self._problem.X, self._counted)[1]
+
     def _cheapest_classes(self, cost: np.ndarray, found: list[np.ndarray]) -> float:
-        group = identical_rows(self._problem.X, self._counted)[1]
-        merged = summed(cost, group)
-        found.append(merged.argmin(axis=1)[group])
+        merged = summed(cost, self._group)
+        found.append(merged.argmin(axis=1)[self._group])
         return float(merged.min(axis=1).sum())
 
     def _cheapest_diagram(
-        self, cost: np.ndarray, usable: np.ndarray, size: int, cutoff: float
+        self, rows: Demands, sizes: range, cost: np.ndarray, promise: float, patience: float
     ) -> float:
+        """A bound on the cost, tight if some diagram has an excess under 0 and `promise`."""
+        levels, weights, start = self._levels, self.weights, self._effort
+        tie, level = _TIE * weights @ rows.spread, levels.level(sizes.start)
+        usable, left = rows.usable(rows.slack(level, sizes)), rows.left(level, sizes)
         # An interrupted search is dropped, as its caches may be half written.
         plain, self._plain = self._plain, None
         if not (plain and np.array_equal(plain[0], cost) and np.array_equal(plain[1], usable)):
-            plain = cost, usable, ExactSearch(self._problem, self._counted, cost, usable)
-        least = max(cutoff, plain[2].forced)
-        for least, diagram in plain[2].improvements(size, cutoff):  # noqa: B007
-            self._offer(diagram)
-            self.remember(diagram)
+            search = ExactSearch(self._problem, self._counted, cost, usable, threads=self._threads)
+            plain = cost, usable, search
+
+        def cutoff() -> float:
+            now = weights @ rows.left(levels.level(sizes.start), sizes)
+            return min(now, weights @ left + promise) + 2 * tie
+
+        def take(value: float, diagram: Diagram) -> None:
+            with self._lock:
+                levels.wanted.offer(diagram)
+                self.remember(diagram)
+                broken = (rows.activity(self._known[-1][1]) > left)[rows.priced].any()
+                self._give_up = start + patience if broken and len(rows.priced) > 1 else math.inf
+                self._counted(300_000 + 100 * len(cost))
+
+        try:
+            least = plain[2].search(sizes[-1], cutoff, take)
+        except _Refuted:
+            return plain[2].forced
+        finally:
+            self._give_up = math.inf
         self._plain = plain
-        return least
+        return min(plain[2].leaf[0], math.inf if least is None else least)
 
-    def _weights(self, rows: Demands, excesses: list[np.ndarray]) -> tuple[np.ndarray, float]:
-        """The weights under which the least of these weighted excesses is greatest, and that."""
-        weights = np.zeros(len(rows))
-        weights[: rows.pieces] = 1 / rows.pieces
-        if not excesses:
-            return weights, math.inf
-        table = np.array(excesses)
-        self._counted(10 * len(table) * (rows.predicts.nnz + rows.predicts.shape[1]))
-        best = table[:, 0].argmin()
-        unpriced = rows.pieces == 1 and (
-            table[best, 0] > 0 or all(table[best, rows.priced[1:]] <= 0)
-        )
-        if not unpriced:
-            self._counted(_LINEAR_PROGRAM + 200 * len(table) * len(rows.priced))
-            weights = _maximin(rows, table, weights)
-        return weights, float((table @ weights).min())
-
-    def multipliers(
-        self, rows: Demands, level: float, node_costs: np.ndarray, best: Diagram
-    ) -> np.ndarray:
+    def multipliers(self, best: Diagram) -> np.ndarray:
         """By how much the objective falls per unit of room in each rule row, as far as is known."""
-        upper = rows.upper(level) - rows.least_structure(range(1, len(node_costs)))
-        known = [*self._known, (len(best.nodes), self._problem.route(best).predicted)]
-        table = np.array([rows.activity(predicted) - upper for _, predicted in known])
-        table[:, : rows.pieces] += np.outer(node_costs[[size for size, _ in known]], rows.slope)
-        weights = _maximin(rows, table, np.eye(1, len(rows))[0])
+        self.remember(best)
+        (rows, level), costs = self._levels.demands(len(best.nodes)), self._levels.node_costs
+        left = rows.left(level, range(1, len(costs)))
+        excesses = np.array([rows.activity(predicted) - left for _, predicted in self._known])
+        excesses[:, : rows.pieces] += np.outer(costs[[k for k, _ in self._known]], rows.slope)
+        weights = best_weights(rows, excesses)
         return weights[rows.pieces :] / (weights[: rows.pieces] @ rows.slope)
-
-
-def _maximin(rows: Demands, excesses: np.ndarray, fallback: np.ndarray) -> np.ndarray:
-    """Kelley's master problem. Any weights give a valid bound, so its accuracy is no concern."""
-    priced, pieces = rows.priced, rows.pieces
-    unit = rows.spread[:pieces].max() or 1.0
-    scale = np.where((priced < pieces) | (rows.spread[priced] == 0), unit, rows.spread[priced])
-    is_piece = np.append(priced < pieces, False)
-    solved = linprog(
-        np.append(1e-7 * (priced >= pieces), -1),  # of equally good weights, the lightest
-        np.column_stack([-excesses[:, priced] / scale, np.ones(len(excesses))]),
-        np.zeros(len(excesses)),
-        is_piece[None].astype(float),
-        [1.0],
-        bounds=[*[(0, _HEAVIEST)] * len(priced), (None, None)],
-    )
-    if solved.status != 0:
-        return fallback
-    weights = np.zeros(len(rows))
-    weights[priced] = np.maximum(solved.x[:-1], 0) * unit / scale
-    return weights / weights[:pieces].sum()
 
 
 def _bound(rows: Demands, level: float, weights: np.ndarray, excess: float) -> float:

@@ -13,19 +13,23 @@ import numpy as np
 from formulations.core import Problem
 from formulations.runtime.effort import Spend
 from formulations.runtime.turns import Turns
+from oddmodels.exact.memory import MOST_LAYERED_NODES
 from oddmodels.exact.ruled.enumeration import Enumeration
 from oddmodels.exact.ruled.pricing import Pricing
 from oddmodels.exact.ruled.wanted import Levels, Wanted
 
 #: The sources of bounds.
-PLAIN = "exact search"
-STRUCTURE = "the rules' own limits"
+STRUCTURE = "the limits in the rules"
+PRICED_ROWS = "priced rules, row by row"
 PRICED = "exact search with priced rules"
-PRICED_ROWS = "priced rules on single rows"
 ENUMERATED = "enumeration under the rules"
 
-#: The effort of one turn of an enumeration, and what it gets before larger sizes are priced.
-_TURN, _HEAD_START = 5e6, 3e7
+#: The effort of one turn of a second line of work.
+TURN = 5e6
+#: What the pricing of a size gets before its enumeration begins, and that before the next pricing.
+_HEAD_START = 1e8
+#: An enumeration always settles its size, so it gets this many times the pricing of the same one.
+_FAVOUR = 3
 
 
 class _Overtaken(Exception):
@@ -37,7 +41,7 @@ class RuledSearch:
     Hands `wanted` the diagrams that it wants, and bounds those of each size.
 
     The weakest bound is that of a large size, while small sizes are the ones that can be gone
-    through. So an enumeration that takes long shares the effort with the pricing of larger sizes.
+    through. So enumerations wait in line, and the first shares the effort with the pricing.
 
     Parameters
     ----------
@@ -48,7 +52,7 @@ class RuledSearch:
     ----------
     lower
         For each size, a bound on the objective, less the node cost, of those diagrams that meet
-        the rules and have not been offered.
+        the rules and have not been offered. It may be raised from outside.
     """
 
     def __init__(
@@ -57,19 +61,20 @@ class RuledSearch:
         wanted: Wanted,
         spend: Spend,
         on_bound: Callable[[str], None] = lambda source: None,
+        threads: int = 1,
     ) -> None:
         self._problem, self._wanted, self._spend, self._on_bound = problem, wanted, spend, on_bound
         self.levels = Levels(problem, wanted)
         self.lower = np.full(len(self.levels.node_costs), -math.inf)
-        self.pricing = Pricing(problem, wanted.offer, self._share)
+        self.pricing = Pricing(self.levels, self._share, threads)
         self._weights: dict[int, np.ndarray] = {}
-        self._pending: deque[Turns] = deque()
-        self._enumerated = -1  # the last size that prices left open
-        self._owed, self._pricing, self._too_large = 0.0, range(0), False
+        self._pending: deque[tuple[int, Turns]] = deque()
+        self._in_pricing, self._head_start = range(0), math.inf
+        self._owed, self._queued, self._too_large = 0.0, 0, False
 
     @cached_property
     def _enumeration(self) -> Enumeration:
-        return Enumeration(self.levels)
+        return Enumeration(self.levels, self._spend)
 
     def is_settled(self, sizes: range) -> bool:
         """Whether these sizes hold nothing more that is wanted."""
@@ -80,107 +85,102 @@ class RuledSearch:
         np.maximum(some, math.inf if bound > self.levels.highest else bound, out=some)
         self._on_bound(source)
 
-    def run(self) -> bool:
-        """Go through the sizes. True if all are settled, as they are unless one is too large."""
-        problem = self._problem
+    def begin(self) -> None:
+        """Take the bounds that need no search."""
+        problem, sizes = self._problem, range(len(self.lower))
         for constant in map(problem.constant, range(len(problem.classes))):
             self._wanted.offer(constant)
             self.pricing.remember(constant)
-        sizes = range(len(self.lower))
-        self._raise(sizes if len(problem.classes) == 1 else range(1), math.inf, STRUCTURE)
+        demands, level = self.levels.demands(0)
+        for size in sizes[1:]:
+            slack = demands.slack(level, range(size, size + 1))[demands.pieces :]
+            if len(problem.classes) == 1 or (slack < 0).any():
+                self.lower[size] = math.inf
+        self._raise(range(1), math.inf, STRUCTURE)
+        self._price(sizes[1:], any_size=True)
+
+    def finish(self) -> bool:
+        """Go through the sizes. True if all are settled, as they are unless one is too large."""
+        # A lone quotient is settled by its pricing, so nothing need run beside that.
+        is_alone = len(self.levels.demands(0)[0]) == 1 and self._problem.terms <= {"predicts"}
         try:
-            self._price(sizes[1:], any_size=True)
-            for stage in self._stages():
-                self._settle(stage)
-            while self._pending:
-                self._enumerate_for(_TURN)
+            for sizes in self._stages():
+                self._head_start = math.inf if is_alone else _HEAD_START
+                self._price(sizes)
+                self._queue(sizes)
+                self._enumerate_for(_HEAD_START)
+            self._enumerate_for(math.inf)
         finally:
-            for turns in self._pending:
+            for _, turns in self._pending:
                 turns.stop()
-        return self.is_settled(sizes)
+        return self.is_settled(range(len(self.lower)))
 
     def _stages(self) -> Iterator[range]:
         """The sizes that the rows leave open, in groups that are priced together."""
-        skeleton, costs = self._problem.skeleton, self.levels.node_costs
-        demands, level = self.levels.demands(0)
-        for size in range(1, len(costs)):
-            self._spend(20_000)
-            if (demands.slack(level, range(size, size + 1))[demands.pieces :] < 0).any():
-                self._raise(range(size, size + 1), math.inf, STRUCTURE)
+        costs = self.levels.node_costs
         sizes = [k for k in range(1, len(costs)) if self.lower[k] < math.inf]
         for size in sizes:
             # With free nodes the whole tree bounds all sizes, and has no budget to share out.
-            if skeleton.is_tree and size > 3 and costs[size] == costs[-1]:
+            if self._problem.skeleton.is_tree and size > 3 and costs[size] == costs[-1]:
                 yield range(size, sizes[-1] + 1)
                 return
             yield range(size, size + 1)
 
-    def _settle(self, sizes: range) -> None:
-        if self.is_settled(sizes):
-            return
-        # Prices say little about rows on structure, so where those bind, both ways run at once.
-        earlier = self._weights.get(sizes.start - 1)
-        has_structure = bool(self._problem.terms - {"predicts"})
-        races = has_structure and earlier is not None and self._enumerated == sizes.start - 1
-        if races and earlier is not None:
-            self._weights |= dict.fromkeys(sizes, earlier)
-            self._queue(sizes)
-        self._price(sizes)
-        if not races:
-            self._queue(sizes)
-
     def _price(self, sizes: range, any_size: bool = False) -> None:
         if self.is_settled(sizes):
             return
-        best, self._pricing = -math.inf, sizes
-        demands = partial(self.levels.demands, 0 if any_size else sizes.start)
+        if not self._problem.skeleton.is_tree and sizes[-1] > MOST_LAYERED_NODES and not any_size:
+            self._too_large = True
+            return
+        self._in_pricing = sizes
         with suppress(_Overtaken):
-            for weights, bound in self.pricing.rounds(demands, sizes, any_size):
-                if bound >= min(best, self.levels.level(sizes.start)):
-                    best = bound
-                    self._weights |= dict.fromkeys(sizes, weights)
-                is_plain = np.count_nonzero(weights) == 1
-                self._raise(
-                    sizes, bound, PRICED_ROWS if any_size else PLAIN if is_plain else PRICED
-                )
+            for bound in self.pricing.bounds(sizes, any_size):
+                self._raise(sizes, bound, PRICED_ROWS if any_size else PRICED)
                 if self.is_settled(sizes):
                     break
-        self._pricing = range(0)
+        self._weights |= dict.fromkeys(sizes, self.pricing.weights)
+        self._in_pricing = range(0)
 
     def _share(self, effort: float) -> None:
-        """Spend for the pricing, and give a waiting enumeration as much."""
+        """Spend for the pricing, and give the enumeration that is due its share."""
         self._spend(effort)
-        self._owed = self._owed + effort if self._pending else 0.0
-        while self._owed > _TURN and self._pending:
-            self._owed -= self._enumerate_for(_TURN)
-        if self._pricing and self.is_settled(self._pricing):
+        sizes = self._in_pricing
+        self._head_start -= effort
+        if self._head_start < 0:
+            self._queue(sizes)
+        if self._pending:
+            self._owed += effort * (_FAVOUR if self._pending[0][0] in sizes else 1)
+            self._owed -= self._enumerate_for(self._owed) if self._owed > TURN else 0
+        if sizes and self.is_settled(sizes):
             raise _Overtaken
 
     def _queue(self, sizes: range) -> None:
-        for size in sizes:
-            if self.is_settled(range(size, size + 1)):
-                continue
-            # A size leaves out the diagrams that smaller ones stand for, so none may be skipped.
-            self._too_large = self._too_large or not self._enumeration.fits(size)
-            if not self._too_large:
-                self._pending.append(Turns(partial(self._enumerate, size), "enumeration"))
-                self._enumerated = size
-        left = _HEAD_START
-        while left > 0 and self._pending:
-            left -= self._enumerate_for(_TURN)
+        for size in range(max(sizes.start, self._queued + 1), sizes.stop):
+            self._queued = size
+            if not self.is_settled(range(size, size + 1)):
+                # A size leaves out what smaller ones stand for, so none may be skipped.
+                self._too_large = self._too_large or not self._enumeration.fits(size)
+                if not self._too_large:
+                    turns = Turns(partial(self._enumerate, size), "enumeration")
+                    self._pending.append((size, turns))
 
     def _enumerate_for(self, effort: float) -> float:
-        turns = self._pending[0]
-        before = turns.spent
-        turns.advance(effort, lambda: False)
-        if turns.done:
-            self._pending.popleft()
-        self._spend(turns.spent - before)
-        return turns.spent - before
+        spent = 0.0
+        while self._pending and spent < effort:
+            turns = self._pending[0][1]
+            before = turns.spent
+            turns.advance(TURN, lambda: False)
+            if turns.done:
+                self._pending.popleft()
+            self._spend(turns.spent - before)
+            spent += turns.spent - before
+        return spent
 
     def _enumerate(self, size: int, spend: Spend) -> None:
+        def weights() -> np.ndarray:
+            return self.pricing.weights if size in self._in_pricing else self._weights[size]
+
         sizes = range(size, size + 1)
-        is_settled = partial(self.is_settled, sizes)
-        self._enumeration.run(size, lambda: self._weights[size], is_settled, spend)
-        if not is_settled():
+        self._enumeration.run(size, weights, partial(self.is_settled, sizes), spend)
+        if not self.is_settled(sizes):
             self._raise(sizes, self.levels.level(size), ENUMERATED)

@@ -1,0 +1,84 @@
+"""The plain search as a second line of work, on costs that do not exceed the true ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+
+from formulations.core import Diagram
+from formulations.runtime.effort import Spend
+from formulations.runtime.turns import Turns
+from oddmodels.exact import engine
+from oddmodels.exact.ruled.search import PRICED, TURN
+from oddmodels.exact.ruled.wanted import Levels
+from oddmodels.ledger import Ledger
+
+
+class Relaxation:
+    """
+    Runs the plain engine in turns, with the rules priced into its costs, and stands for its ledger.
+
+    Its bounds hold for the problem. They stop rising at its own best diagram.
+
+    Parameters
+    ----------
+    weights
+        One for each row of the demands, whose pieces must be linear.
+    offer
+        Receives its diagrams.
+    """
+
+    def __init__(
+        self, levels: Levels, weights: np.ndarray, ledger: Ledger, offer: Callable[[Diagram], None]
+    ) -> None:
+        self._levels, self._ledger, self._offer = levels, ledger, offer
+        self.most_nodes, self.threads = ledger.most_nodes, ledger.threads
+        self._own = math.inf
+        problem, (rows, level) = levels.problem, levels.demands(0)
+        sizes = range(1, len(levels.node_costs))
+        self.is_plain = np.count_nonzero(weights) == 1 and not problem.pieces
+        self._cost = problem.cost
+        if not self.is_plain:
+            limits = rows.upper(level)
+            limits[: rows.pieces] = rows.upper(0.0, rounded=False)[: rows.pieces]
+            shift = weights @ (limits - np.minimum(rows.least_structure(sizes), 0))
+            cost = (weights @ rows.predicts).reshape(problem.cost.shape)
+            self._cost = cost - shift / len(cost)
+        slack = rows.slack(level, sizes)
+        slack[: rows.pieces] = math.inf
+        usable = rows.usable(slack)
+        self.turns = Turns(
+            lambda spend: engine.prove(problem, cast(Any, self), spend, self._cost, usable)
+        )
+
+    @property
+    def objective(self) -> float:
+        """The objective to beat."""
+        return self._levels.wanted.limit
+
+    @property
+    def is_promising(self) -> bool:
+        """Whether it could still prove the incumbent optimal, having found nothing cheaper."""
+        wanted = self._levels.wanted
+        return not self.turns.done and self._own >= wanted.limit - wanted.margin
+
+    def offer(self, diagram: Diagram) -> None:
+        """Take a diagram from the plain engine."""
+        predicted = self._levels.problem.route(diagram).predicted
+        cost = self._cost[np.arange(len(predicted)), predicted].sum()
+        self._offer(diagram)
+        self._own = min(self._own, cost + self._levels.node_costs[len(diagram.nodes)])
+
+    def claim_sizes(self, lower: np.ndarray, source: str) -> None:
+        """Take bounds from the plain engine."""
+        self._ledger.claim_sizes(lower, source if self.is_plain else PRICED)
+
+    def advance(self, spend: Spend) -> float:
+        """Run for one turn, and give its effort."""
+        before = self.turns.spent
+        self.turns.advance(TURN, lambda: False)
+        spend(self.turns.spent - before)
+        return self.turns.spent - before
