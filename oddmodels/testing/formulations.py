@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,12 +16,14 @@ from formulations.core.routing import route
 from formulations.core.terms import term_shapes, term_values
 from formulations.errors import FormulationError
 from formulations.formulation import Formulation
+from formulations.milp import Rows
 from formulations.rules.goal import Goal
 from oddmodels.solvers import Solver, require_solver
 from oddmodels.solvers.session import Session
 from oddmodels.solving.solve import solve
 from oddmodels.testing.brute_force import Predicate, brute_force
 from oddmodels.testing.cases import expect, expect_optimum, tiny_problem, varied_diagrams
+from oddmodels.testing.cuts import gathered, loss_from, removed_point
 from oddmodels.testing.probe import Probe
 
 #: Small enough to enumerate. The first lets arcs merge, and rows skip a layer.
@@ -74,9 +77,10 @@ def check_formulation(
     Raise `AssertionError` unless a formulation is exact on tiny problems, whatever it declares.
 
     Random diagrams, which merge and skip layers, must inject, keep their objective, decode to the
-    same predictions and survive every cut. However the model is pushed, each point must be a
-    diagram that is worth no more than the model says, and each term must equal its definition. The
-    optimum must equal brute force, warm and cold.
+    same predictions and survive every required cut. However the model is pushed, each point must be
+    a diagram that is worth no more than the model says, and each term must equal its definition.
+    Cuts from `strengthen` must remove no integer point, and those from `dominate` must together
+    keep an optimum. The optimum must equal brute force, warm and cold.
 
     Parameters
     ----------
@@ -109,10 +113,21 @@ def check_formulation(
             problem = formulation.with_implied_rules(given)
             judge = problem.replace(objective=objective) if replaced else problem
             case = f"{formulation.name} on problem {number}, {problem}"
-            checks.append(check := _Check(formulation, problem, judge, allows, session, case))
+            check = _Check(formulation, problem, judge, allows, session, case, number < len(small))
             check.injected(varied_diagrams(problem, seed + number))
+            checks.append(check)
+        shown = {promise for check in checks for promise in check.strengthened()}
         for check in checks[: len(small)]:
+            shown |= check.dominated()
             check.solved()
+    promises = {(s.slot, s.method) for check in checks for s in check.probe.optional.sources}
+    for slot, method in sorted(promises - shown):
+        if method in ("strengthen", "dominate"):
+            warnings.warn(
+                f"`{method}` of {slot!r} gave no cut on these problems, so it is untested. "
+                "Pass more problems, or your own.",
+                stacklevel=2,
+            )
 
 
 @dataclass
@@ -125,6 +140,7 @@ class _Check:
     allows: Predicate | None
     session: Session
     case: str
+    small: bool
 
     def __post_init__(self) -> None:
         self.probe = Probe(self.formulation.build(self.problem), self.session)
@@ -138,6 +154,32 @@ class _Check:
             self.allows is None or bool(self.allows(diagram, self.problem))
         )
 
+    def strengthened(self) -> set[tuple[str, str]]:
+        """Strengthening cuts remove no integer point. Gives the methods that had cuts."""
+        found = gathered(self.probe, "strengthen", self.held.values())
+        for slot, cuts in found.items():
+            removed = (x for x in self.held.values() if cuts.violation(x).max() > 1e-6)
+            x = next(removed, None)
+            if x is None and self.small:
+                x = removed_point(self.probe, cuts)
+            self.expect(
+                x is None,
+                f"a cut from `strengthen` of {slot!r} removes an integer point, of the diagram "
+                f"{x is not None and dict(self.probe.decoded(x).nodes)}. If it keeps an optimum, "
+                "name the method `dominate`.",
+            )
+        return {(slot, "strengthen") for slot in found}
+
+    def dominated(self) -> set[tuple[str, str]]:
+        """Dominance cuts together keep an optimum. Gives the methods that had cuts."""
+        found = gathered(self.probe, "dominate", self.held.values())
+        if found:
+            self.expect(
+                loss_from(self.probe, Rows.stack(list(found.values()))) < 1e-6,
+                f"the cuts from `dominate` of {', '.join(map(repr, found))} remove every optimum",
+            )
+        return {(slot, "dominate") for slot in found}
+
     def solved(self) -> None:
         """All that takes a solver or brute force."""
         formulation, problem, probe = self.formulation, self.problem, self.probe
@@ -145,7 +187,7 @@ class _Check:
         optimum, best = brute_force(self.judge, self.allows)
         self.injected([best] if best else [])
         if pool := probe.cuts.pool:
-            slots = ", ".join(map(repr, probe.cuts.counts))
+            slots = ", ".join(repr(source.slot) for source in probe.cuts.sources)
             broken = any(pool.violation(x).max() > 1e-6 for x in self.held.values())
             self.expect(not broken, f"a cut of {slots} removes a legal diagram")
         for term in term_shapes(problem):

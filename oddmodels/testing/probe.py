@@ -21,13 +21,19 @@ from warmstart.inject import Injection, inject
 
 
 class Probe:
-    """Every point that it finds meets the required cuts, which collect in `cuts.pool`."""
+    """
+    Every point that it finds meets the required cuts, which collect in `cuts.pool`.
+
+    It uses no other cuts: those are in `optional`.
+    """
 
     def __init__(self, model: pyo.ConcreteModel, session: Session) -> None:
         self.model, self.session = model, session
         self.compiled = Compiled(model)
         self.milp = self.compiled.milp
-        self.cuts = Cuts(model, self.compiled)
+        self.cuts, self.optional = Cuts(model, self.compiled), Cuts(model, self.compiled)
+        self.cuts.sources = self.cuts.having("separate")
+        self.root_slots = [source.slot for source in self.cuts.sources if source.root_rounds]
 
     def solve(self, milp: Milp) -> np.ndarray | None:
         """A best point of the model under other bounds or costs, or None if it has none."""

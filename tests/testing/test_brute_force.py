@@ -6,7 +6,7 @@ from oddmodels.testing import brute_force
 from tests.truth import as_drawing, as_problem, random_case, truth
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(1, 25))
 def test_rules_objectives_and_predicates(seed):
     case = random_case(
         seed,

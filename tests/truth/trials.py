@@ -18,7 +18,7 @@ from tests.truth.translate import as_diagram, as_problem
 from tests.truth.verdict import faults, truth
 
 #: The share of trials that leave everything to the solver, which costs ten times as much.
-BARE = {"core": 0.12, "extended": 0.1}
+BARE = {"core": 0.1, "extended": 0.1}
 SMALL = (1, 2, 2, "1-1", "1-2", "1-1-1", "1-2-1", "1-2-1")
 
 
@@ -59,7 +59,7 @@ def _draw_case(random, suite, bare):
         random.getrandbits(48),
         skeletons=trees if random.random() < (0.6 if oblique else 0.1) else skeletons,
         rows=(4, 6) if small else (5, 9),
-        rules=random.choice([0, 0, 1, 1, 2] if core else [0, 0, 1]),
+        rules=random.choice([0, 0, 0, 1, 1, 2] if core else [0, 0, 1]),
         objective=not core and (not blocks or random.random() < 0.5),
         blocks=blocks,
         terms=random.choice([TERMS, TERMS, ("used", "arc"), random.sample(TERMS, 3)]),
