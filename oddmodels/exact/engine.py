@@ -42,19 +42,37 @@ def prove(
     those of `ExactSearch`.
     """
     proof = _Proof(problem, ledger, spend, cost, features)
-    effort, step = FIRST_ROUND, 0.0
-    while not proof.reach(math.inf, effort * proof.share):
-        end = proof.search.effort + effort * (1 - proof.share)
-        while (left := end - proof.search.effort) > 0 and (gap := proof.best - proof.bound) > 0:
-            step = max(step or gap / 16, gap / 1000)
-            before = proof.search.effort
-            if not proof.reach(proof.bound + step, left):
-                step /= 2 if left > effort * (1 - proof.share) / 2 else 1
-                break
-            if not proof.open_stages(math.inf):
-                return
-            step *= 1.5 if proof.search.effort - before < effort / 16 else 1
+    climb, effort = _Climb(proof), FIRST_ROUND
+    share = 1.0
+    while not proof.reach(math.inf, effort * share):
+        # With one stage left the proof may well end. With more, the climb will pass through them.
+        share = 0.7 if len(proof.open_stages(math.inf)) == 1 else 0.12
+        climb.go_on(effort * (1 - share))
         effort *= _GROWTH
+
+
+class _Climb:
+    """Ever higher targets, spaced so that each takes about as long as all before it."""
+
+    def __init__(self, proof: _Proof) -> None:
+        self._proof, self._step = proof, 0.0
+        self._before, self._spent = FIRST_ROUND / 50, 0.0
+
+    def go_on(self, effort: float) -> None:
+        """Spend this much, unless the proof ends first."""
+        proof, search = self._proof, self._proof.search
+        end = search.effort + effort
+        while search.effort < end and proof.open_stages(math.inf):
+            gap, start = proof.best - proof.bound, search.effort
+            self._step = max(self._step or gap / 30, gap / 1000)
+            target = proof.bound + self._step if gap > 1.5 * self._step else math.inf
+            patience = 4 * self._before
+            reached = proof.reach(target, min(end - start, patience - self._spent))
+            self._spent += search.effort - start
+            if reached or self._spent >= patience:
+                ratio = self._before / max(self._spent, 1)
+                self._step *= min(max(ratio**0.4, 0.5), 1.4)
+                self._before, self._spent = self._before + self._spent, 0.0
 
 
 class _Proof:
@@ -100,11 +118,6 @@ class _Proof:
     def bound(self) -> float:
         """The least bound of the sizes that can be searched."""
         return float(self._floor[1 : self._stages[-1].sizes.stop].min())
-
-    @property
-    def share(self) -> float:
-        """The part of a round that goes to the proof: more if its end is near."""
-        return 0.8 if len(self.open_stages(math.inf)) <= 2 else 0.3
 
     def open_stages(self, target: float) -> list[_Stage]:
         """The stages in which a diagram might beat both the target and the incumbent."""

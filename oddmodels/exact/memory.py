@@ -26,7 +26,6 @@ FIRST_BUCKETS, MOST_BUCKETS = 2**10, 2**22
 MOST_ENTRIES = 2**25
 #: The probes that `sweep` has room for, besides those of one feature.
 PROBES = 2**14
-TUNE = [20, 4, 0, 0, 32]
 
 
 def _aligned(size: int, dtype: Any) -> np.ndarray:
@@ -54,8 +53,8 @@ class Cache:
         with self._lock:
             self._stored, machine.stored = self._stored + machine.stored, 0
             old = self._entries
-            if self._stored > len(old) // 2 and len(old) < MOST_BUCKETS:
-                new = self._cleared(min(8 * len(old), MOST_BUCKETS))
+            if self._stored > len(old) and len(old) < MOST_BUCKETS:
+                new = self._cleared(min(4 * len(old), MOST_BUCKETS))
                 for way in (0, 1):
                     entries = old[:, way][old[:, way, 0] != 0]
                     new[(entries[:, 0] ^ entries[:, 2]) & len(new) - 1, way] = entries
@@ -95,11 +94,14 @@ def new_machine(table: Table, fields: dict[str, Any]) -> Machine:
         setattr(s, name, value)
     words, classes, features = s.words, s.classes, s.features
     s.scratch, s.tallies = np.empty(64 * words + 1, np.int32), np.empty(classes, np.int64)
-    s.tune0, s.tune1, s.tune2, s.tune3, s.recent_size = TUNE
+    # Looking through the recent sets should cost a small part of solving two layers.
+    cells = int(table.starts[-1])
+    solving = s.splits**2 * (words + 2) // 32 if table.method == "pairs" else cells
+    recent = min(max(solving // (words + 8), 16), 256, 4 + 2**15 // words)
+    s.recent_size = 2 ** (recent.bit_length() - 1)
     s.recent = np.empty(RINGS * s.recent_size * (words + 2), np.int64)
     s.recent_count = np.zeros(RINGS, np.int64)
 
-    cells = int(table.starts[-1])
     s.levels = 0 if table.method == "pairs" else max(3, min(MOST_ENTRIES // cells, 16))
     s.entries = np.empty(s.levels * cells + 1, np.int32)
     s.covered = np.empty((s.levels + 1, words), np.int64)

@@ -73,6 +73,7 @@ class ExactSearch:
         leaves = np.array([column.sum() for column in cost.T])
         self.forced, self.leaf = table.forced, (float(leaves.min()), int(leaves.argmin()))
         self.tie = min(_RELATIVE_TIE * max(self.leaf[0] - self.forced, 0), _ABSOLUTE_TIE)
+        self.tie = max(self.tie, 8 * math.ulp(max(abs(self.leaf[0]), abs(self.forced))))
         # A price is no whole number of errors, so it needs a finer unit.
         total = int(table.weight.sum())
         self._scale = max(1, PARTS // (total + 1)) if price else 1

@@ -35,7 +35,10 @@ from warmstart.kernels import inner
 # A wiring: its targets, and a bound on the cost if the one that is no leaf took all the atoms.
 _LOW, _HIGH, _WHOLE, WIRING = range(4)
 #: The words that `walk` needs to bisect 2**32 splits.
-INTERVALS = 3 * 34
+INTERVALS = 3 * 64
+#: An interval that holds more 64ths of a node's weight is halved without a try. One of few splits
+#: gains less from a try.
+_WIDE, _WIDE_OF_FEW, _MANY = 42, 30, 12
 
 
 @inner
@@ -113,15 +116,30 @@ def walk(
         top -= 3
         a, b, cost = intervals[top], intervals[top + 1], intervals[top + 2]
         first, last = splits + 4 * a, splits + 4 * b
-        is_narrow = last[LOW_WEIGHT] - first[LOW_WEIGHT] <= weight * s.tune0 >> 6
-        if cost < front[BEST] and is_narrow:
+        widest = weight * (_WIDE if b - a >= _MANY else _WIDE_OF_FEW) >> 6
+        if cost < front[BEST] and last[LOW_WEIGHT] - first[LOW_WEIGHT] <= widest:
             call(s.send, s, front, child, wiring, f, first[LEVEL], last[LEVEL])
             cost = most(cost, price + call(s.joint, s, child, front[BEST] - price, b - a + 1))
         if a == b or cost >= front[BEST]:
             _note(front, cost, s.numbering[f] + first[LEVEL] << 16 | targets)
             continue
-        middle = a + b >> 1
-        intervals[top], intervals[top + 2], intervals[top + 5] = middle + 1, cost, cost
+        middle, overlap = a + b >> 1, 0
+        if b - a >= _MANY:
+            # Halve at a level that other sets would choose too, so that the same parts come up.
+            margin = (b - a) * 3 >> 3
+            below, above, middle = 0, s.numbering[f + 1] - s.numbering[f], a + margin
+            while True:
+                level = below + above >> 1
+                if level < splits[4 * middle + LEVEL]:
+                    below = level + 1
+                elif level > splits[4 * (b - margin) + LEVEL]:
+                    above = level
+                else:
+                    break
+            while splits[4 * (middle + 1) + LEVEL] <= level:
+                middle += 1
+            overlap = 1
+        intervals[top], intervals[top + 2], intervals[top + 5] = middle + 1 - overlap, cost, cost
         intervals[top + 3], intervals[top + 4] = a, middle
         top += 6
     return 0
@@ -202,7 +220,7 @@ def expand(s: Machine, front: Words, cutoff: int, enough: int) -> int:
             cost = call(s.single, s, rows, free, layer, 1, HUGE)
             move = s.move
         elif is_alone:
-            limit = most(limit, leaf + price) if spare <= 2 else limit + (limit * s.tune1 >> 3)
+            limit = most(limit, leaf + price) if spare <= 2 else limit + (limit * 5 >> 3)
         wirings[_LOW], wirings[_HIGH] = target, LEAF
         call(s.send, s, front, free, wirings, 0, ALL, ALL)
         wholes[target + 1] = call(s.joint, s, free, limit - cost, 1)

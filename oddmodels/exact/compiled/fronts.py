@@ -23,12 +23,14 @@ from warmstart.native.lanes import popcount
 SIZES = 65
 #: Ruling out fewer splits than this at once is not worth going through the wirings.
 _WORTHWHILE = 10
+#: No arcs can merge among this many nodes below one.
+_UNMERGED = 3
 
 
 @kernel
 def enter(s: Machine, target: int, cutoff: int, last: int) -> int:
     """Call `joint` or `expand` on the front at the bottom of the stack."""
-    s.level = 0
+    s.level = s.is_unrolled = 0
     return call(target, s, s.stack, cutoff, last)
 
 
@@ -40,6 +42,7 @@ def single(s: Machine, rows: Words, front: Words, layer: int, nodes: int, cutoff
     for w in range(s.words):
         front[HEADER + w] = rows[w]
     room, before = s.rooms[layer * SIZES + least(nodes, SIZES - 1)], s.effort
+    room = 2 * room + (s.is_unrolled != 0 and nodes > _UNMERGED)
     known = call(s.recall, s, front, room)
     bound, room = known >> 1, room << 12 | nodes
     if known & 1 or 0 < cutoff <= bound:
@@ -90,19 +93,32 @@ def apart(s: Machine, front: Words, first: int, others: int, cutoff: int) -> int
     """
     now, count = front[NOW], front[NOW] + front[LATER]
     bounds = front + HEADER + count * s.words
-    total = 0
-    # What is known of all comes first. Then the cheap ones lower the cutoff of the dear ones.
-    for step in range(2 * count):
-        j = count - 1 - step if step < count else 2 * count - 1 - step
-        layer = front[LAYER] + (j >= now)
-        nodes = 1 + front[SPARE] if j >= now else others if j else first
-        known = 0 if step < count else bounds[j]
-        limit = 0 if step < count else cutoff - total + known
-        cost = call(s.single, s, front + HEADER + j * s.words, bounds + count, layer, nodes, limit)
-        bounds[j] = most(cost, known)
-        total += bounds[j] - known
-        if total >= cutoff:
-            break
+    shares = bounds + count
+    total = rest = 0
+    for j in range(count):
+        size = 0
+        for w in range(s.words):
+            size += popcount(front[HEADER + j * s.words + w])
+        bounds[j], shares[j] = 0, size * size + 1
+        rest += shares[j]
+    # What is known of all comes first. Then each tries for its share of what is missing, as low
+    # cutoffs are far easier. Last, the cheap ones are solved and lower the cutoff of the dear.
+    for turn in range(3):
+        for j in range(count - 1, -1, -1):
+            layer = front[LAYER] + (j >= now)
+            nodes = 1 + front[SPARE] if j >= now else others if j else first
+            missing = cutoff - total
+            if turn == 1:
+                if least(nodes, s.reach[layer]) > _UNMERGED:
+                    missing = least(missing, 1 + int(missing * (shares[j] / rest)))
+                rest -= shares[j]
+            limit = bounds[j] + missing if turn else 0
+            rows = front + HEADER + j * s.words
+            cost = call(s.single, s, rows, shares + count, layer, nodes, limit)
+            total += most(cost - bounds[j], 0)
+            bounds[j] = most(cost, bounds[j])
+            if total >= cutoff:
+                return total
     return total
 
 
@@ -139,14 +155,21 @@ def joint(s: Machine, front: Words, cutoff: int, splits: int) -> int:
         s.move = move
         return best
 
-    before = s.effort
+    # Unrolling: let each open node have a copy of all the nodes that it could reach. Doing so at
+    # every node below as well is weaker, but as cheap as searching a tree, so that goes first.
+    nodes, before = 1 + least(later, 2) + spare, s.effort
+    if s.is_unrolled:
+        return call(s.apart, s, front, nodes, nodes, cutoff)
     known = call(s.recall, s, front, layer)
     bound = known >> 1
     if known & 1 or bound >= cutoff:
         return bound
-    # Unrolling: let each open node have a copy of all the nodes that it could reach.
-    nodes = 1 + least(later, 2) + spare
-    bound = most(bound, call(s.apart, s, front, nodes, nodes, cutoff))
+    if later == 0 and least(nodes, s.reach[layer]) > _UNMERGED:
+        s.is_unrolled = 1
+        bound = most(bound, call(s.apart, s, front, nodes, nodes, cutoff))
+        s.is_unrolled = 0
+    if bound < cutoff:
+        bound = most(bound, call(s.apart, s, front, nodes, nodes, cutoff))
     if bound >= cutoff or 1 < splits < _WORTHWHILE:
         return bound
     cost = call(s.expand, s, front, cutoff, bound if splits == 1 else cutoff - 1)

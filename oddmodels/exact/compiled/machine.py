@@ -66,15 +66,12 @@ class Machine(Struct):
     # The search
     stack: Words
     move: int
+    is_unrolled: int  # whether parts are solved as if nothing merged, which gives only a bound
     first_feature: int
     feature_step: int
     effort: int
     due: int
     report: int
-    tune0: int
-    tune1: int
-    tune2: int
-    tune3: int
 
     # The cache, which all threads share, and this thread's recent sets
     cache: Words
