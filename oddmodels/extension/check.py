@@ -57,8 +57,8 @@ class Check:
         #: The value of each term that is read.
         self.reader = Forms.of(({key: 1.0} for key in self._read), problem)
 
-    def judge(self, routing: Routing, deadline: Deadline) -> tuple[bool, Forms | None]:
-        """Whether a diagram is allowed, and new cuts if not. A time-out is neither yes nor cuts."""
+    def judge(self, routing: Routing, deadline: Deadline) -> tuple[bool | None, Forms | None]:
+        """Whether a diagram is allowed, and new cuts if not. A time-out gives None for both."""
         values = self.reader.values(routing, self._problem)
         if (known := self._answers.get(values.tobytes())) is not None:
             return known, None
@@ -66,7 +66,7 @@ class Check:
             self._deadline = Deadline(min(_SECONDS, max(deadline.remaining(), 0.2)))
             stop = self._solve(values, np.ones(len(values), bool))
             if stop not in ("finished", "infeasible"):
-                return False, None
+                return None, None
             self._answers[values.tobytes()] = stop == "finished"
             if stop == "finished":
                 return True, None

@@ -35,7 +35,12 @@ class Gate:
     def __call__(self, routing: Routing, objective: float) -> bool:
         """See `Ledger.gate`."""
         diagram = routing.diagram
-        if not self._passes(routing) or not (diagram.nodes or self._holds_leaf(routing)):
+        allowed = self._passes(routing)
+        if allowed and not diagram.nodes:
+            allowed = self._holds_leaf(routing)
+        if allowed is None and not diagram.nodes:
+            self._ledger.doubt_leaf(objective)
+        if not allowed:
             return False
         if not self._extension.opaque:
             return True
@@ -44,7 +49,7 @@ class Gate:
             heapq.heappush(self._queue, (objective, next(self._order), diagram))
         return False
 
-    def _passes(self, routing: Routing) -> bool:
+    def _passes(self, routing: Routing) -> bool | None:
         if (check := self._extension.check) is None:
             return True
         allowed, cuts = check.judge(routing, self._ledger.deadline)
@@ -53,15 +58,14 @@ class Gate:
             self._tighten(cuts, ", ".join(map(repr, self._extension.checked)))
         return allowed
 
-    def _holds_leaf(self, bare: Routing) -> bool:
+    def _holds_leaf(self, bare: Routing) -> bool | None:
         """A model that always uses its root must allow that form of a bare leaf too."""
         extension, problem = self._extension, self._ledger.problem
         routing = route(extension.as_modelled(bare.diagram), problem.X)
-        lifted = extension.rows
-        if lifted.hold(routing, problem) and self._passes(routing):
-            return True
-        self.exclude(bare.diagram)
-        return False
+        allowed = extension.rows.hold(routing, problem) and self._passes(routing)
+        if allowed is False:
+            self.exclude(bare.diagram)
+        return allowed
 
     def exclude(self, leaf: Diagram) -> None:
         """Rule out one bare leaf, so that bounds may rise above it."""

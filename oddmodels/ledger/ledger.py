@@ -66,6 +66,7 @@ class Ledger:
         """Start afresh on a problem. Unless `valued`, a model's objective replaces its own."""
         self.diagram: Diagram | None = None
         self.objective = math.inf
+        self._doubtful_leaf = math.inf
         self.claims: dict[str, Claim] = {}
         self.lattice, self.valued = Lattice(problem), valued
         self.sizes = np.full(len(problem.skeleton.nodes) + 1, -math.inf)
@@ -131,6 +132,15 @@ class Ledger:
             known = (claim.value for claim in self.claims.values() if claim.margin is None)
             if value > max(known, default=-math.inf) + 1e-12:
                 self.claim(value, source)
+
+    def doubt_leaf(self, objective: float) -> None:
+        """Note a bare leaf that was neither accepted nor refused."""
+        self._doubtful_leaf = min(self._doubtful_leaf, objective)
+
+    @property
+    def leaf_bound(self) -> float:
+        """A lower bound on the allowed bare leaves, once all of them have been offered."""
+        return min(self.objective, self._doubtful_leaf)
 
     def open_sizes(self) -> list[int]:
         """The numbers of nodes, from 1, with which a diagram might still beat the incumbent."""

@@ -58,7 +58,7 @@ class Presolve:
         self._cost = summed(problem.cost, self._group) if groups < rows else problem.cost
         lower = least_mismatch(self._cost, len(problem.skeleton.nodes))
         self._forced = float(lower.min()) if len(lower) >= len(problem.classes) else self._forced
-        lower[0] = ledger.objective  # no bare leaf beats the incumbent, as all have been offered
+        lower[0] = ledger.leaf_bound
         errors = 0
         if groups < rows and problem.task == "classes":
             counts = np.zeros((groups, len(problem.classes)), int)

@@ -126,7 +126,8 @@ class Plan:
         ledger, options, problem = self.ledger, self.options, self.ledger.problem
         ledger.enter("search")
         for k in () if bare else problem.cost.sum(axis=0).argsort(kind="stable").tolist():
-            ledger.offer(problem.constant(k))
+            if ledger.offer(problem.constant(k)) and not problem.pieces:
+                break
             if self.modelling and self.modelling.admission:
                 self.modelling.admission.drain(1)
         if isinstance(self.heuristic, LocalSearch):

@@ -122,7 +122,7 @@ class SolverStep:
         name, margin, start = self.plugin.name, built.margin, self._start
         cuts = Cuts(built.model, built.compiled, built.edited)
         # The model may lack bare leaves and what presolve cut away, but none beats the incumbent.
-        outside = min(built.reduction.outside, ledger.objective)
+        outside = min(built.reduction.outside, ledger.leaf_bound)
         self._known, self._began, self._asked = ledger.objective, self._account(), None
 
         def claim(bound: float) -> None:

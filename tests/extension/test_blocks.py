@@ -346,3 +346,11 @@ def test_a_silent_block_that_is_seen_to_be_symmetric_keeps_symmetry_breaking():
 def test_an_edited_model_keeps_the_rule_that_an_option_implies():
     model = om.soct(max_splits=1).build(xor(splits="oblique"))
     assert om.solve(model, **LIMIT).nodes == 1
+
+
+def test_a_check_that_times_out_refuses_nothing(monkeypatch):
+    monkeypatch.setattr("oddmodels.extension.check._SECONDS", 0)
+    problem = line(split_cost=0.6)  # a bare leaf is best
+    result = om.solve(problem.replace(skeleton="1-1"), om.odd().add(mine=no_merge), **LIMIT)
+    assert result.bound <= 0.5
+    assert result.status != "optimal" or result.objective == 0.5
