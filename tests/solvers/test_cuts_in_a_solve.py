@@ -1,9 +1,11 @@
 """What a whole solve makes of the three kinds of cuts, of priorities and of proposals."""
 
+import numpy as np
 import pyomo.environ as pyo
 import pytest
 
 import oddmodels as om
+from formulations.soct import ShatteringCuts
 from oddmodels.extension.extension import Extension
 from oddmodels.testing import brute_force
 from tests.cases import milp_only, noise
@@ -167,3 +169,39 @@ def test_a_suffix_is_not_lost_with_a_block_that_has_no_rows():
     formulation = having(suffixed)
     assert Extension(formulation.build(copied()), formulation).stock_formulation() is None
     assert Extension(having(Empty()).build(copied()), having(Empty())).stock_formulation()
+
+
+class Everything(Lookahead, NoCopies):
+    restricts = False
+    dominate = NoCopies.dominate
+
+    def propose(self, b, model, problem):
+        at_most = model.splits.at_most
+        _, j, r = max(at_most, key=lambda key: at_most[key].value)
+        split = om.Split.axis(j, np.unique(problem.X[:, j])[r - 1 : r + 1].mean())
+        return problem.diagram({0: om.Node(split, om.Leaf(0), om.Leaf(1))})
+
+
+class FractionalShattering(ShatteringCuts):
+    strengthen = ShatteringCuts.separate
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["scip", "gurobi"])
+@pytest.mark.parametrize("seed", [0, 4])
+def test_all_hooks_together_in_the_tree_keep_the_optimum(name, seed):
+    """With the solver's own presolve and symmetry handling, which must not undo dominance."""
+    random = np.random.default_rng(seed)
+    X, y = random.integers(0, 7, (22, 3)), random.permutation(22) % 2
+    problem = om.Problem(X[:, [0, 0, 1, 2]], y, "1-2", split_cost=0.02)
+    plain = milp_only(problem, "odd-threshold", solver=need_solver(name))
+    block = Everything(root_rounds=0, kept=seed % 2)
+    result = milp_only(problem, having(block), solver=need_solver(name))
+    assert (result.status, result.objective) == ("optimal", pytest.approx(plain.objective))
+    assert result.cuts["mine"] > 0 and not result.notes
+
+    problem = om.Problem(X[:7, :2], y[:7], om.Skeleton.tree(1), splits="oblique", split_cost=0.02)
+    result = milp_only(
+        problem, om.soct(big_m="none").replace(shattering=FractionalShattering("none")), solver=name
+    )
+    assert (result.status, result.objective) == ("optimal", pytest.approx(brute_force(problem)[0]))
