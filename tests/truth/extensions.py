@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pyomo.environ as pyo
 
 import oddmodels as om
+from formulations.objective import mismatch as stock_mismatch
 from tests.truth.translate import LABELS, SENSES, expression, relation
 
 
@@ -33,6 +34,16 @@ def stock_variables(model):
 
 def rows_over_variables(b, model, demand):
     rows_over_terms(b, model, demand, stock_variables(model))
+
+
+def rows_over_flows(b, model, demand):
+    """Visits as sums of the big-M model's flows, none of which equals a term."""
+    t, side = om.terms(model), model.flow.side
+    visits = {(i, v): side[i, v, 0] + side[i, v, 1] for i, v, _ in side}
+    others = {
+        entry[0]: getattr(t, entry[0]) for row in demand.rows for entry, _ in row.form.weights
+    }
+    rows_over_terms(b, model, demand, SimpleNamespace(**others | {"visits": visits}))
 
 
 def fixing(b, model, demand):
@@ -82,12 +93,14 @@ def subclassed(block, write):
     return Mine(**{field.name: getattr(block, field.name) for field in dataclasses.fields(block)})
 
 
-def writers(demand, formulation):
-    """The functions above that can state this demand in this formulation."""
+def writers(demand, formulation, small):
+    """The functions above that can state this demand. Those that need a solver, only if `small`."""
     terms = {entry[0] for row in demand.rows for entry, _ in row.form.weights}
     variables = {"used"} | ({"arc"} if is_rooted(formulation) else set())
     variables |= {"tests"} if formulation.name in ("odd", "oct") else set()
     found = [rows_over_terms] + [own_variables] * (not demand.spare)
+    if small and "visits" in terms and formulation.name == "odd":
+        found += [rows_over_flows] * 3
     if terms <= variables:
         found += [rows_over_variables] * 2
         single = all(
@@ -109,6 +122,8 @@ def own_objective(b, model, case):
     """The case's objective, all of whose pieces are linear, with node costs."""
     t, costs, shape = om.terms(model), case.costs(), case.shape
     mismatch = sum(costs[i, k] * t.predicts[i, LABELS[k]] for _, i, k in shape.entries("predicts"))
+    if len(case.y) % 2:
+        mismatch = stock_mismatch(model)
     pieces = [
         (p.mismatch * mismatch + expression(t, p.top)) / p.bottom.constant for p in case.objective
     ]

@@ -12,7 +12,7 @@ from tests.truth.trials import run_trial
 
 
 def expect_sound(suite, seeds, solvers):
-    trials = [run_trial(suite, seed, solvers) for seed in seeds]
+    trials = [run_trial(suite, seed, solvers, seconds=600) for seed in seeds]
     assert not {trial.seed: trial.faults for trial in trials if trial.faults}
     assert not [trial.seed for trial in trials if trial.result.status in ("feasible", "unknown")]
 

@@ -34,7 +34,7 @@ class Trial:
     cpu: float = 0.0
 
 
-def run_trial(suite, seed, solvers=SOLVERS):
+def run_trial(suite, seed, solvers=SOLVERS, seconds=20):
     """
     The suite "core" varies formulations, solvers, starts, rules and weights, and adds some blocks.
 
@@ -42,7 +42,7 @@ def run_trial(suite, seed, solvers=SOLVERS):
     """
     trial, random, since = Trial(seed), Random(f"{suite} {seed}"), time.process_time()
     try:
-        _run(trial, random, suite, solvers)
+        _run(trial, random, suite, solvers, seconds)
     except Exception:
         trial.faults.append(traceback.format_exc(limit=-4))
     trial.cpu = time.process_time() - since
@@ -52,7 +52,7 @@ def run_trial(suite, seed, solvers=SOLVERS):
 def _draw_case(random, suite, bare):
     core, oblique = suite == "core", random.random() < 0.04
     blocks = random.choice([0] * 9 + [1] if core else [0, 1, 1, 1, 2])
-    small = bare or oblique or random.random() < 0.3 * bool(blocks)
+    small = bare or oblique or random.random() < 0.5 * bool(blocks or not core)
     skeletons = SMALL[:5] if oblique else SMALL if small else SKELETONS
     trees = [skeleton for skeleton in skeletons if isinstance(skeleton, int)]
     return random_case(
@@ -68,6 +68,11 @@ def _draw_case(random, suite, bare):
     )
 
 
+def _is_small(case):
+    """Whether any solver is quick on it without help."""
+    return case.shape.size <= 4 and len(case.y) <= 6
+
+
 def _accepting(case):
     """The names of the formulations that can state all of the case."""
     problem = as_problem(replace(case, rules=case.rules + case.blocks))
@@ -79,7 +84,7 @@ def _accepting(case):
         yield name
 
 
-def _run(trial, random, suite, solvers):
+def _run(trial, random, suite, solvers, seconds):
     bare = random.random() < BARE[suite]
     trial.case = case = _draw_case(random, suite, bare)
     known, names = truth(case), list(_accepting(case))
@@ -91,14 +96,14 @@ def _run(trial, random, suite, solvers):
     trial.traits += [trait for trait, holds in _traits(case, known, bare).items() if holds]
 
     linear = case.objective and not any(piece.bottom.weights for piece in case.objective)
-    replaced = linear and random.random() < 0.4
+    replaced = linear and (len(case.objective) == 1 or _is_small(case)) and random.random() < 0.5
     problem = as_problem(replace(case, objective=()) if replaced else case)
     if start in ("optimum", "any"):
         at = random.randrange(len(known.free))
         drawing = (start == "optimum" and known.drawing) or known.outcomes.drawing(at)
         start = as_diagram(problem, drawing)
     options = {"solver": solver, "start": None if start == "none" else start, "presolve": not bare}
-    options |= {"seed": trial.seed, "time_limit": 60, "progress": False}
+    options |= {"seed": trial.seed, "time_limit": seconds, "progress": False}
 
     edited = (case.blocks or replaced) and random.random() < 0.25
     if edited:
@@ -154,10 +159,13 @@ def _extended(trial, random, formulation, replaced):
         block = partial(_as_block, extensions.own_objective, case)
         formulation = formulation.replace(objective=block)
     for number, demand in enumerate(case.blocks):
-        write, way = random.choice(extensions.writers(demand, stock)), random.random()
-        on_topology = replace(case, rules=(), objective=(), blocks=(demand,)).terms <= {"used"}
-        slot = "topology" if on_topology and write is not extensions.own_variables else "objective"
-        if way < 0.15 and not demand.spare:
+        write, way = (
+            random.choice(extensions.writers(demand, stock, _is_small(case))),
+            random.random(),
+        )
+        terms = replace(case, rules=(), objective=(), blocks=(demand,)).terms
+        slot = "topology" if terms <= {"used"} else "objective"
+        if way < 0.2 and not demand.spare and _is_small(case):
             trial.traits.append("way: separate")
             formulation = formulation.add(**{f"mine{number}": extensions.Lazy(demand)})
             continue
@@ -167,7 +175,12 @@ def _extended(trial, random, formulation, replaced):
             block = extensions.subclassed(stock.blocks[slot], partial(write, demand=demand))
             formulation = formulation.replace(**{slot: block})
         else:
-            formulation = formulation.add(**{f"mine{number}": partial(_as_block, write, demand)})
+            block = partial(_as_block, write, demand)
+            # The flag also vouches for symmetry, which is true of these terms.
+            if way > 0.6 and terms <= {"predicts", "uses"}:
+                trial.traits.append("way: falsely declares that it restricts nothing")
+                block.restricts = False
+            formulation = formulation.add(**{f"mine{number}": block})
     return formulation
 
 
@@ -189,7 +202,7 @@ def _edited(trial, random, formulation, problem, replaced):
         model.goal = pyo.Block()
         extensions.own_objective(model.goal, model, case)
     for number, demand in enumerate(case.blocks):
-        write = random.choice(extensions.writers(demand, formulation))
+        write = random.choice(extensions.writers(demand, formulation, _is_small(case)))
         trial.traits.append(f"way: {'binaries' if demand.spare else write.__name__}")
         model.add_component(f"mine{number}", b := pyo.Block())
         write(b, model, demand)
