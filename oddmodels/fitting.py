@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from formulations.core import Diagram, Problem
+from formulations.runtime.deadline import Deadline
 from oddmodels.config import Config
 from oddmodels.data import Dataset, load_dataset
+from oddmodels.options import OPTIONS
 from oddmodels.registry import name_and_options
 from oddmodels.result import Result
 from oddmodels.tasks import task_of
@@ -64,8 +66,12 @@ def as_model(diagram: Diagram, dataset: Dataset) -> Diagram:
 def fit(dataset: Dataset, config: Config, rows: Any = None, **arguments: Any) -> Fit:
     """Train on all rows or on some. `arguments` go to `solve`, and override the config."""
     task = task_of(dataset, rows, config.attributes, config.seed or 0)
+    clock, settings = Deadline(), config.solve_settings() | arguments
+    problem = task.problem(completed(config, dataset))
+    # Posing a problem may fit models. That counts against the limit, but may not starve the solve.
+    limit = OPTIONS["time_limit"].check(settings.get("time_limit", OPTIONS["time_limit"].default))
     result = task.solve(
-        task.problem(completed(config, dataset)), **config.solve_settings() | arguments
+        problem, **settings | {"time_limit": max(limit - clock.elapsed(), limit / 2)}
     )
     if result.diagram is not None:
         result = replace(result, diagram=as_model(result.diagram, dataset))

@@ -132,7 +132,7 @@ class ODDPolicy(SolvingEstimator):
 
         def adopt(result: Result) -> None:
             self._hold(result, X)
-            self.treatments_, self.scorer_ = label_array(treatments), scorer
+            self.treatments_, self._scorer = label_array(treatments), scorer
             self.scores_ = pd.DataFrame(scores, index=table.index, columns=self.treatments_)
 
         self._solve(policy_problem(rows, scores, treatments, settings), seed, adopt)
@@ -166,10 +166,10 @@ class ODDPolicy(SolvingEstimator):
         observed = _observed(treatment, outcome, propensity, scores)
         if scores is not None:
             scores = by_treatment(scores, treatments, len(matrix), "scores")
-        elif self.scorer_ is None:
+        elif self._scorer is None:
             raise InputError("The policy was fitted on ready scores. Give these rows' scores too.")
         else:
-            scores = self.scorer_.held_out(matrix, *observed)
+            scores = self._scorer.held_out(matrix, *observed)
         gained = scores[np.arange(len(matrix)), route(self.diagram_, matrix).predicted]
         if baseline is not None:
             gained = gained - scores[:, treatment_index(baseline, treatments)]

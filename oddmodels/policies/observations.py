@@ -120,13 +120,12 @@ def _propensities(stated: Any, treatments: tuple[Any, ...], given: np.ndarray) -
 
     rows, width = len(given), len(treatments)
     if isinstance(stated, Mapping):
-        stated = pd.DataFrame(dict(stated), index=range(rows))
+        stated = pd.DataFrame({k: _per_row(chance, rows) for k, chance in stated.items()})
     if np.ndim(stated) == 2 and np.shape(stated)[1] > 1:
         chances = by_treatment(stated, treatments, rows, "propensity")
     else:
         chances = np.full((rows, width), np.nan)
-        own = np.full(rows, stated) if np.ndim(stated) == 0 else stated
-        chances[np.arange(rows), given] = _numbers("propensity", own, rows)
+        chances[np.arange(rows), given] = _per_row(stated, rows)
     for i, k in np.argwhere((chances <= 0) | (chances > 1))[:1]:
         raise InputError(
             f"Row {i} has a propensity of {chances[i, k]:g} for the treatment {treatments[k]!r}. "
@@ -140,6 +139,10 @@ def _propensities(stated: Any, treatments: tuple[Any, ...], given: np.ndarray) -
         if width == 2:
             chances = np.where(np.isnan(chances), 1 - chances[:, ::-1], chances)
     return chances
+
+
+def _per_row(chance: Any, rows: int) -> np.ndarray:
+    return _numbers("propensity", np.full(rows, chance) if np.ndim(chance) == 0 else chance, rows)
 
 
 def by_treatment(table: Any, treatments: tuple[Any, ...], rows: int, name: str) -> np.ndarray:

@@ -29,7 +29,22 @@ class Scorer:
         doubly-robust        v[k] + [k = t] (y - v[k]) / mu[k]
 
     The parameters after `X`, the encoded features, and `seen` are those of `ODDPolicy`.
+
+    Attributes
+    ----------
+    treatments
+        The labels of the columns of the scores.
+    notes
+        The warning of poor overlap on the training rows, if there was one.
     """
+
+    treatments: tuple[Any, ...]
+    notes: list[str]
+    _seen: Observations
+    _threads: int
+    _outcomes: list[CrossFit]
+    _assignment: CrossFit | None
+    _chances: np.ndarray
 
     def __init__(
         self,
@@ -58,7 +73,7 @@ class Scorer:
             if seen.propensity is None:
                 everyone = np.ones(len(X), dtype=bool)
                 self._assignment = CrossFit(for_treatment, X, seen.given, fold, everyone, True)
-        self._chances = _usable(seen, self._assignment and self._assignment.unseen)
+        self._chances, self.notes = _usable(seen, self._assignment and self._assignment.unseen)
 
     def training(self, method: str | None = None) -> np.ndarray:
         """The score of each treatment for each training row; by default doubly robust."""
@@ -79,24 +94,25 @@ class Scorer:
                     raise InputError("Training had known propensities. Give these rows' too.")
                 estimated = self._assignment.predict(X)
             predicted = np.hstack([model.predict(X) for model in self._outcomes])
-        return _corrected(predicted, seen, _usable(seen, estimated))
+        return _corrected(predicted, seen, _usable(seen, estimated)[0])
 
 
 def _corrected(predicted: np.ndarray, seen: Observations, chances: np.ndarray) -> np.ndarray:
     return predicted + seen.received * (seen.outcome[:, None] - predicted) / chances[:, None]
 
 
-def _usable(seen: Observations, estimated: Any) -> np.ndarray:
+def _usable(seen: Observations, estimated: Any) -> tuple[np.ndarray, list[str]]:
     """The chance of the treatment that each row got, with a warning if overlap is poor."""
     chances = estimated if seen.propensity is None else seen.propensity
     floor = _RARE / len(seen.treatments)
     own = chances[seen.received]
     rare = (chances < floor).any(axis=1) | (own > 1 - floor)
+    notes = []
     if rare.mean() > 0.01 or own.min() < floor / 2:
-        warnings.warn(
+        notes.append(
             f"Poor overlap: for {rare.sum():,} of {len(rare):,} rows some treatment has a "
             f"propensity below {floor:.2g}, so the data say little about it there. Consider "
-            "leaving such rows out.",
-            stacklevel=4,
+            "leaving such rows out."
         )
-    return own if seen.propensity is not None else np.maximum(own, floor / 2)
+        warnings.warn(notes[0], stacklevel=4)
+    return own if seen.propensity is not None else np.maximum(own, floor / 2), notes

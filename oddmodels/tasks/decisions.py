@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from oddmodels.config import Config
 from oddmodels.data import Dataset
 from oddmodels.policies.observations import Observations
 from oddmodels.policies.problem import policy_problem
+from oddmodels.result import Result
 from oddmodels.tasks.task import Judge, Task
 
 if TYPE_CHECKING:
@@ -50,6 +52,12 @@ class Prescription(Task):
         return policy_problem(
             self._plain, scores, self._scorer.treatments, config.problem_settings()
         )
+
+    def solve(self, problem: Problem, **settings: Any) -> Result:
+        """The result notes poor overlap, since nobody sees a warning in a grid's worker."""
+        result = super().solve(problem, **settings)
+        doubts = () if self.train.treatment is None else self._scorer.notes
+        return replace(result, notes=(*doubts, *result.notes))
 
     def judge(self, rows: Dataset) -> Judge:
         """The mean cost. For treatments that is minus the doubly robust value, on any problem."""

@@ -51,7 +51,7 @@ def test_every_formulation_finds_the_optimum_alone(name):
         assert not faults(case, result) and result.status.startswith("optimal")
 
 
-@pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (1e6, 0), (1e4, -1e7)])
+@pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (1e9, 0), (1, 1e6), (1e4, -1e7)])
 @pytest.mark.parametrize("budget", [[], [rules.max_share(1, 0.3)]], ids=["free", "budget"])
 def test_the_units_of_the_costs_change_nothing(scale, shift, budget):
     rng = np.random.default_rng(0)

@@ -135,6 +135,12 @@ def test_a_constant_outcome_gives_a_constant_policy():
     assert (policy.result_.nodes, policy.result_.objective) == (0, pytest.approx(-7))
 
 
+def test_two_rows_for_each_of_three_treatments_suffice():
+    policy = ODDPolicy(max_depth=1, folds=2, time_limit=math.inf)
+    policy.fit([[0]] * 6, list("abcabc"), [1, 2, 9, 1, 2, 9])
+    assert list(policy.predict([[0]])) == ["c"]
+
+
 def test_doubtful_propensities_get_a_warning():
     X, treatment, outcome = (data := study(2000, 5)).observed
     with pytest.warns(UserWarning, match="Poor overlap"):

@@ -130,6 +130,13 @@ def test_a_grid_chooses_by_cost_and_reports_no_accuracy():
     assert tables.accuracy(Analysis(table))["split_cost"].tolist() == [0.1]
 
 
+def test_a_grid_row_tells_of_poor_overlap():
+    X = pd.DataFrame({"age": range(6), "arm": [0, 1] * 3, "chance": [0.001] + [0.5] * 5})
+    data = {"name": "trial", "X": X, "y": range(6), "treatment": "arm", "propensity": "chance"}
+    with pytest.warns(UserWarning, match="Poor overlap"):
+        assert "Poor overlap" in run({"data": [data], "depth": 1})["message"][0]
+
+
 def test_a_grid_judges_every_score_method_alike(tmp_path):
     (tmp_path / "t.csv").write_text(TRIAL)
     data = {"name": str(tmp_path / "t.csv"), "treatment": "arm", "propensity": "chance"}

@@ -34,10 +34,10 @@ def from_file(source: Source, roles: Roles, options: ReaderOptions) -> Dataset:
     with naming(source, options):
         table = open_table(content_of(source), options, notes)
         dataset = _separate(table, name_of(source, options), roles, options, notes)
-        is_grid = isinstance(table, Grid)
-        chosen = roles.target is not None or (not is_grid and "libsvm" in table.attrs)
+        is_libsvm = not isinstance(table, Grid) and "libsvm" in table.attrs
+        headed = not isinstance(table, Grid) or table.has_header
         if roles.task == "classes":
-            notes += _doubts(dataset.X, dataset.y, chosen, not is_grid or table.has_header)
+            notes += _doubts(dataset.X, dataset.y, roles.target is not None or is_libsvm, headed)
         notes += id_warnings(dataset.X)
     weights = None
     if isinstance(table, Grid) and table.weights:
@@ -69,7 +69,7 @@ def _separate(
     def taken(role: str) -> list[pd.Series]:
         return [X.pop(names[j]) if j in labels else _numbers(X.pop(names[j])) for j in at[role]]
 
-    dataset = partial(Dataset, name=name, layout=tuple(names), task=roles.task)
+    dataset = partial(Dataset, name=name, layout=tuple(names), task=str(roles.task))
     if at["a cost"]:
         costs = pd.concat(taken("a cost"), axis=1)
         cheapest = pd.Series(costs.columns[costs.to_numpy().argmin(axis=1)], name="decision")
