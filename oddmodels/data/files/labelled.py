@@ -119,7 +119,7 @@ def _numbers(column: pd.Series) -> pd.Series:
         found = "no value" if pd.isna(column.iloc[i]) else repr(str(column.iloc[i])[:60])
         raise InputError(
             f"Column {column.name!r} must hold numbers, but data row {i + 1} has {found}. "
-            "Correct it, or choose another column."
+            "Correct it, with 1 for yes and 0 for no, or choose another column."
         )
     return values
 
