@@ -46,7 +46,7 @@ def prove(
     share = 1.0
     while not proof.reach(math.inf, effort * share):
         # With one stage left the proof may well end. With more, the climb will pass through them.
-        share = 0.7 if len(proof.open_stages(math.inf)) == 1 else 0.12
+        share = 0.85 if len(proof.open_stages(math.inf)) == 1 else 0.12
         climb.go_on(effort * (1 - share))
         effort *= _GROWTH
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 from typing import Any
 
 import numpy as np
 
 from formulations.core import Skeleton
+from formulations.runtime.effort import Spend
 from oddmodels.exact.compiled.branching import INTERVALS, WIRING
 from oddmodels.exact.compiled.cache import RINGS
 from oddmodels.exact.compiled.fronts import SIZES
 from oddmodels.exact.compiled.machine import HEADER, Machine
+from oddmodels.exact.compiled.pairs import LINES
 from oddmodels.exact.compiled.sweep import PROBE, SPAN
 from oddmodels.exact.compiled.vectors import LANES
 from oddmodels.exact.linking import addresses
@@ -26,6 +29,7 @@ FIRST_BUCKETS, MOST_BUCKETS = 2**10, 2**22
 MOST_ENTRIES = 2**25
 #: The probes that `sweep` has room for, besides those of one feature.
 PROBES = 2**14
+_MOVED = 2**13  # buckets at a time
 
 
 def _aligned(size: int, dtype: Any) -> np.ndarray:
@@ -48,22 +52,24 @@ class Cache:
         skip = -raw.ctypes.data % 64 // 8
         return raw[skip : skip - 8].reshape(buckets, 2, 4)
 
-    def attach(self, machine: Machine) -> None:
+    def attach(self, machine: Machine, spend: Spend) -> None:
         """Point a machine at the present buckets, after making more if it has filled many."""
         with self._lock:
             self._stored, machine.stored = self._stored + machine.stored, 0
             old = self._entries
             if self._stored > len(old) and len(old) < MOST_BUCKETS:
                 new = self._cleared(min(4 * len(old), MOST_BUCKETS))
-                for way in (0, 1):
-                    entries = old[:, way][old[:, way, 0] != 0]
+                for begin, way in itertools.product(range(0, len(old), _MOVED), (0, 1)):
+                    entries = old[begin : begin + _MOVED, way]
+                    spend(100 * len(entries))
+                    entries = entries[entries[:, 0] != 0]
                     new[(entries[:, 0] ^ entries[:, 2]) & len(new) - 1, way] = entries
                 self._entries = new
             if machine.buckets != len(self._entries):
                 machine.cache, machine.buckets = self._entries, len(self._entries)
 
 
-def shared_fields(table: Table, skeleton: Skeleton, classes: int) -> dict[str, Any]:
+def shared_fields(table: Table, skeleton: Skeleton, classes: int, spend: Spend) -> dict[str, Any]:
     """The fields of a `Machine` that no kernel changes, but for its scale and price."""
     widths = skeleton.widths[:MOST_LAYERED_NODES]
     features, padded = table.rank.shape
@@ -73,18 +79,29 @@ def shared_fields(table: Table, skeleton: Skeleton, classes: int) -> dict[str, A
     fields |= {"is_tree": skeleton.is_tree, "depth": len(widths), "widths": [*widths, 0]}
     fields |= {"words": padded // 64, "features": features, "classes": classes}
     fields["numbering"], splits = table.numbering, int(table.numbering[-1]) - 1
-    if table.method == "pairs":
-        counts = np.diff(table.numbering)
-        levels = np.arange(splits) - np.repeat(table.numbering[:-1] - 1, counts)
-        is_low = np.zeros((padded, splits + -splits % LANES), bool)
-        is_low[:, :splits] = (np.repeat(table.rank, counts, axis=0) <= levels[:, None]).T
-        low_bits = np.packbits(is_low, axis=1, bitorder="little").view(np.int32)
-        return fields | {"splits": splits, "low_bits": low_bits}
-    lanes = np.zeros((2, padded), np.int64 if table.method == "wide" else np.int16)
+    if table.method.by_pairs:
+        low_bits = _low_bits(table, spend)
+        return fields | {"splits": splits, "blocks": low_bits.shape[1], "low_bits": low_bits}
+    lanes = np.zeros((2, padded), np.int16 if table.method.is_narrow else np.int64)
     signs = 1 - 2 * table.label if classes == 2 else 1
     lanes[:, : len(table.gain)] = signs * table.gain, table.weight
-    effort = (1 if classes == 2 else 2 + classes // 4) * (4 if table.method == "wide" else 1)
+    effort = (1 if classes == 2 else 2 + classes // 4) * (1 if table.method.is_narrow else 4)
     return fields | {"lane_gain": lanes.view(np.int64), "sweep_effort": effort}
+
+
+def _low_bits(table: Table, spend: Spend) -> np.ndarray:
+    """By atom and block, the mask of the splits that send it low."""
+    counts, padded = np.diff(table.numbering), table.rank.shape[1]
+    splits = int(counts.sum())
+    levels = (np.arange(splits) - np.repeat(table.numbering[:-1] - 1, counts)).astype(np.int32)
+    bits = np.zeros((padded, -(-splits // LANES) * LANES // 8), np.uint8)
+    step = 1 + 200_000 // splits
+    for begin in range(0, padded, step):
+        ranks = np.repeat(table.rank[:, begin : begin + step], counts, axis=0)
+        spend(3 * ranks.size)
+        is_low = np.ascontiguousarray((ranks <= levels[:, None]).T)
+        bits[begin : begin + step, : -(-splits // 8)] = np.packbits(is_low, 1, bitorder="little")
+    return bits.view(np.int32)
 
 
 def new_machine(table: Table, fields: dict[str, Any]) -> Machine:
@@ -93,24 +110,27 @@ def new_machine(table: Table, fields: dict[str, Any]) -> Machine:
     for name, value in fields.items():
         setattr(s, name, value)
     words, classes, features = s.words, s.classes, s.features
-    s.scratch, s.tallies = np.empty(64 * words + 1, np.int32), np.empty(classes, np.int64)
+    s.scratch, s.tallies = np.empty(64 * words + 1, np.int32), np.empty(2 * classes, np.int64)
     # Looking through the recent sets should cost a small part of solving two layers.
     cells = int(table.starts[-1])
-    solving = s.splits**2 * (words + 2) // 32 if table.method == "pairs" else cells
+    solving = cells * (1 if table.method.is_narrow else 4)
+    if table.method.by_pairs:
+        solving = s.splits * s.blocks * (words + 2) * (1 if table.method.is_narrow else 8)
     recent = min(max(solving // (words + 8), 16), 256, 4 + 2**15 // words)
     s.recent_size = 2 ** (recent.bit_length() - 1)
     s.recent = np.empty(RINGS * s.recent_size * (words + 2), np.int64)
     s.recent_count = np.zeros(RINGS, np.int64)
 
-    s.levels = 0 if table.method == "pairs" else max(3, min(MOST_ENTRIES // cells, 16))
+    s.levels = 0 if table.method.by_pairs else max(3, min(MOST_ENTRIES // cells, 16))
     s.entries = np.empty(s.levels * cells + 1, np.int32)
     s.covered = np.empty((s.levels + 1, words), np.int64)
     s.starts = np.empty((s.levels + 1, features + 1), np.int64)
     s.covered[0], s.starts[0] = as_words(np.ones(len(table.rows), bool)), table.starts
-    if table.method == "pairs":
-        width = s.splits + -s.splits % LANES
-        s.packed = _aligned(2 * width * (4 * words + classes), np.int16)
-        s.counts = _aligned(width * (2 * classes + 2), np.int16)
+    if table.method.by_pairs:
+        width = s.blocks * LANES
+        s.sums = _aligned(width * (LINES * classes + 2), np.int64)
+        if table.method.is_narrow:
+            s.packed = _aligned(2 * width * (4 * words + classes), np.int16)
     else:
         s.most_probes = PROBES + int(np.diff(table.numbering).max())
         s.probes = np.empty(PROBE * (s.most_probes + 1), np.int64)

@@ -41,7 +41,7 @@ class Runner:
         errors: list[BaseException] = []
         callback = _Callback(self._reports(is_over, errors).__next__)
         self.machine.report = ctypes.c_void_p.from_buffer(callback).value or 0
-        self._cache.attach(self.machine)
+        self._cache.attach(self.machine, self._spend)
         try:
             return enter(self.machine, kernel, cutoff, last)
         except Abandoned:
@@ -57,7 +57,7 @@ class Runner:
             while True:
                 effort, self._told, s.due = s.effort - self._told, s.effort, s.effort + QUANTUM
                 self._spend(effort)
-                self._cache.attach(s)
+                self._cache.attach(s, self._spend)
                 yield int(is_over())
         except GeneratorExit:
             raise

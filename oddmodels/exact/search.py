@@ -179,7 +179,10 @@ class ExactSearch:
             np.quantile(table.weight[:: 1 + len(table.weight) // 500], 0.25, method="lower")
         )
         own = {"scale": self._scale, "price": self._price, "typical": typical * self._scale}
-        return shared_fields(table, self.problem.skeleton, len(self.problem.classes)) | own
+        return (
+            shared_fields(table, self.problem.skeleton, len(self.problem.classes), self._spend)
+            | own
+        )
 
     def _runner(self, number: int = 0) -> Runner:
         """Threads go in pairs, which start side by side and walk the features in opposite ways."""

@@ -3,21 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from formulations.core.ranks import Ranks, identical_rows, summed
 from formulations.runtime.effort import Spend
-
-#: How the last two layers are solved: by `pairs`, or by `sweep` in lanes of 16 or 64 bits.
-Method = Literal["pairs", "narrow", "wide"]
+from oddmodels.exact.method import Method, excess_of, has_few_splits, whole_units
 
 #: Costs with no common unit are rounded down to this many parts of their sum.
 PARTS = 2**56
-_NARROW = 2**15 - 1
-#: Counting pairs pays up to this many splits for each feature, and in all.
-_FEW_SPLITS, _MOST_SPLITS = 12, 4096
 #: The values that are handled between two calls of `spend`, and the effort of each.
 _BLOCK, _EFFORT = 50_000, 20
 
@@ -62,62 +56,31 @@ class Table:
     numbering: np.ndarray
 
 
-def _excess(cost: np.ndarray) -> tuple[np.ndarray, float]:
-    """What each class costs each row more than its cheapest, and the sum of the cheapest."""
-    least = np.minimum.reduce(list(cost.T))  # NumPy reduces a short last axis slowly
-    return cost - least[:, None], float(least.sum())
-
-
-def _common_unit(cost: np.ndarray) -> tuple[float, float] | None:
-    """A unit that measures all differences of cost, and the most that all rows cost in it."""
-    excess, _ = _excess(cost)
-    total = float(np.maximum.reduce(list(excess.T)).sum())
-    if total == 0:
-        return 1.0, 0.0
-    smallest = float(excess.min(where=excess > 0, initial=np.inf))
-    for unit in (smallest / parts for parts in (1, 2, 3, 4, 5)):
-        if total < unit * 2**40 and all(
-            np.abs(np.rint(some / unit) * unit - some).sum() <= 1e-13 * total
-            for some in (excess[:100], excess)
-        ):
-            return unit, total / unit
-    return None
-
-
-def method_for(X: np.ndarray, cost: np.ndarray, spend: Spend) -> Method:
-    """The method that `tabulate` will choose, at a part of its effort."""
-    unit = _common_unit(cost) if len(X) <= _NARROW else None
-    if unit is None or unit[1] > _NARROW:
-        return "wide"
-    splits = sum(Ranks(X, spend).top)
-    are_few = splits <= min(_FEW_SPLITS * X.shape[1], _MOST_SPLITS)
-    return "pairs" if are_few and unit[1] <= 4 * len(X) else "narrow"
-
-
 def tabulate(X: np.ndarray, cost: np.ndarray, usable: np.ndarray | None, spend: Spend) -> Table:
     """The table of these rows and costs, for the features in the mask `usable`."""
-    method = method_for(X, cost, spend)
+    spend(_EFFORT * cost.size)
+    unit, units = whole_units(cost)
+    method = Method.of(has_few_splits(X, spend), len(X), units)
     columns = np.arange(X.shape[1]) if usable is None else np.flatnonzero(usable)
     if len(columns):
         rows, group = identical_rows(X if usable is None else X[:, columns], spend)
     else:
         rows, group = np.zeros(1, np.int64), np.zeros(len(X), np.int64)
     spend(_EFFORT * cost.size)
-    excess, forced = _excess(cost if len(rows) == len(X) else summed(cost, group))
-    if common := _common_unit(cost):
+    excess, forced, total = excess_of(cost if len(rows) == len(X) else summed(cost, group))
+    if unit:
         # A coarse unit lets every cutoff round to a whole error.
-        unit = common[0]
         whole = np.rint(excess / unit).astype(np.int64)
     else:
-        total = float(np.maximum.reduce(list(excess.T)).sum()) or 1.0
-        unit, whole = total / PARTS, np.floor(excess / total * PARTS).astype(np.int64)
+        unit = (total or 1.0) / PARTS
+        whole = np.floor(excess / (total or 1.0) * PARTS).astype(np.int64)
 
     spend(_EFFORT * cost.size)
     worst = np.maximum.reduce(list(whole.T))
     label, merged = np.nonzero(worst > whole.T)
     gain = worst[merged] - whole[merged, label]
     weight = np.where(whole.argmin(axis=1)[merged] == label, gain, 0)
-    if method == "pairs":
+    if method.by_pairs and method.is_narrow:
         label, merged, weight = (np.repeat(each, gain) for each in (label, merged, weight > 0))
         gain = np.ones(len(label), np.int64)
     rows = rows[merged]

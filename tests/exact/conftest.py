@@ -1,10 +1,10 @@
 import pytest
 
-from oddmodels.exact import table
+from oddmodels.exact import method
 
 
 @pytest.fixture(params=["pairs", "sweep"])
 def either_method(request, monkeypatch):
-    """Small whole costs go to the pair counts. This sends them to the sweep as well."""
+    """Small data goes to the pairs. This sends it to the sweep as well."""
     if request.param == "sweep":
-        monkeypatch.setattr(table, "_FEW_SPLITS", -1)
+        monkeypatch.setattr(method, "_FEW_SPLITS", -1)

@@ -173,7 +173,7 @@ def wire(s: Machine, front: Words, wiring: Words, free: Words) -> int:
         form = LOW_LEAF if low == LEAF else HIGH_LEAF if high == LEAF else NO_LEAF
         others += s.price
         cost = others + call(
-            s.two_layers, s, front + HEADER, joins, form, front[BEST] - others, floors
+            s.two_layers, s, front + HEADER, joins, form, front[BEST] - others, floors, s.sums
         )
     if now > 1 and cost < front[BEST]:
         return 1
@@ -197,7 +197,7 @@ def expand(s: Machine, front: Words, cutoff: int, enough: int) -> int:
             cost = price + call(s.stump, s, rows, free)
         else:
             forms = NO_LEAF if fresh == 2 else LOW_LEAF | HIGH_LEAF
-            cost = price + call(s.two_layers, s, rows, free, forms, cutoff - price, free)
+            cost = price + call(s.two_layers, s, rows, free, forms, cutoff - price, free, s.sums)
         if s.move != NO_MOVE and cost < HUGE:
             form = s.move & 7
             targets = 1 if form == LOW_LEAF else 256 if form == HIGH_LEAF else 258 if form else 0

@@ -99,11 +99,12 @@ class Machine(Struct):
     most_probes: int
     sweep_effort: int
 
-    # `pairs`
+    # `pairs`. The numbers behind `sums` are as wide as its lanes.
     splits: int
+    blocks: int
     low_bits: Halves
     packed: Quarters
-    counts: Quarters
+    sums: Words
 
     # Kernels
     single: int
@@ -122,6 +123,7 @@ class Machine(Struct):
     stump: int
     two_layers: int
     sweep: int
+    count: int
 
 
 @inner

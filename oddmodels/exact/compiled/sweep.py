@@ -116,7 +116,9 @@ def sweep(
 
 
 @inner
-def two_layers(s: Machine, rows: Words, free: Words, forms: int, cutoff: int, floors: Words) -> int:
+def two_layers(
+    s: Machine, rows: Words, free: Words, forms: int, cutoff: int, floors: Words, _: Words
+) -> int:
     """
     The least cost of a split of `rows` whose sides end as `forms` allows, without its own price.
 
