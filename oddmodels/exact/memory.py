@@ -116,7 +116,7 @@ def new_machine(table: Table, fields: dict[str, Any]) -> Machine:
     solving = cells * (1 if table.method.is_narrow else 4)
     if table.method.by_pairs:
         solving = s.splits * s.blocks * (words + 2) * (1 if table.method.is_narrow else 8)
-    recent = min(max(solving // (words + 8), 16), 256, 4 + 2**15 // words)
+    recent = min(max(solving // (words + 8), 16), 32 if s.is_tree else 256, 4 + 2**15 // words)
     s.recent_size = 2 ** (recent.bit_length() - 1)
     s.recent = np.empty(RINGS * s.recent_size * (words + 2), np.int64)
     s.recent_count = np.zeros(RINGS, np.int64)
