@@ -45,7 +45,9 @@ def browser():
 @pytest.fixture(scope="package")
 def context(browser):
     """Shared, so that Dash's scripts are fetched and compiled once."""
-    return browser.new_context(viewport={"width": 1280, "height": 800})
+    shared = browser.new_context(viewport={"width": 1280, "height": 800})
+    shared.new_page()  # keeps the window open, which costs more than a page
+    return shared
 
 
 @pytest.fixture

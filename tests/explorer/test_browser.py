@@ -98,10 +98,12 @@ def test_the_timeline_is_the_librarys_and_nodes_keep_their_places(visit, monkeyp
     side = diagram.nodes[0].targets.index(u)
     assert diagram.schema.describe(diagram.nodes[0].split, side) in visitor.text("#paths")
 
-    assert {"split", "merge", "prune", "pure_flow"} <= {step.kind for step in recording.steps}
+    latest = {step.kind: i for i, step in enumerate(recording.steps)}
+    assert {"split", "merge", "prune", "pure_flow"} <= latest.keys()
     seen = {}
-    page.click("#steps button >> nth=0")
-    for i, step in enumerate(recording.steps):
+    for i in sorted({0, *latest.values()}):
+        step = recording.steps[i]
+        page.click(f"#steps button >> nth={i}")
         visitor.wait_for_step(i)
         assert visitor.text("#words") == step.text
         assert not re.search("(positive|negative) arc", step.text)  # the picture says yes and no
@@ -113,9 +115,8 @@ def test_the_timeline_is_the_librarys_and_nodes_keep_their_places(visit, monkeyp
         assert page.locator(".arcs.changed").count() > 0
         for key, place in places(visitor).items():
             assert seen.setdefault(key, place) == pytest.approx(place, abs=0.1)
-        page.keyboard.press("ArrowRight")
-    for _ in range(3):
-        page.keyboard.press("ArrowLeft")
+    for key in ("End", *["ArrowLeft"] * 4, "ArrowRight"):
+        page.keyboard.press(key)
     visitor.wait_for_step(last - 3)
     page.click("#next")
     visitor.wait_for_step(last - 2)

@@ -276,7 +276,7 @@ def test_every_step_of_an_odd_table_can_be_shown(table):
 
 
 @pytest.mark.slow
-def test_it_opens_inside_a_notebook(browser):
+def test_it_opens_inside_a_notebook(context):
     need_module("dash")
     nbclient, nbformat = need_module("nbclient"), need_module("nbformat")
     cell = nbformat.v4.new_code_cell("import oddmodels\noddmodels.explore(port=0)")
@@ -287,7 +287,7 @@ def test_it_opens_inside_a_notebook(browser):
         thread.submit(kernel.__enter__).result()
         stack.callback(lambda: thread.submit(kernel.__exit__, None, None, None).result())
         (output,) = thread.submit(client.execute_cell, cell, 0).result().outputs
-        page = browser.new_page()
+        page = context.new_page()
         page.set_content(output.data["text/html"])
         frame = page.frame_locator("iframe")
         frame.locator("#picture [data-key=node-0]").click(timeout=PATIENCE)
