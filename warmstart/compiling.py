@@ -65,10 +65,10 @@ class Compilation:
         return True
 
     def wait(self, spend: Spend = unmetered) -> None:
-        """Return when ready. The wait counts as effort, so that other engines get their turns."""
+        """Return when ready. `spend` can end the wait, which is no effort of an engine."""
         while not self.ready():
             _workshop.progress.wait(_GLANCE)
-            spend(_GLANCE * 1e9)
+            spend(0)
 
     def close(self) -> None:
         """Give up what is not done yet. What is done stays in the cache."""

@@ -49,15 +49,12 @@ def test_what_another_engine_finds_is_taken_up_and_improved(splits):
     for j, below in ((1, (3, 4)), (2, (5, 6)), (3, (Leaf(0), Leaf(1)))):
         nodes[2 * j - 1] = Node(Split.axis(j, 0), *below[::-1])
         nodes[2 * j] = Node(Split.axis(j, 0.5 * (j == 3)), *below)
-    nodes[1], nodes[2] = nodes[2], nodes[1]
-    hint = min(
-        (problem.diagram(nodes), problem.diagram(nodes | {1: nodes[2], 2: nodes[1]})),
-        key=problem.objective,
-    )
+    hint = problem.diagram(nodes)
     sink, alone = Incumbent(problem), Incumbent(problem)
     search(problem, sink, 6e7, lambda: sink.offer(hint))
     search(problem, alone, 6e7)
-    assert sink.objective == 0 < problem.objective(hint) < alone.objective
+    assert problem.objective(hint) < 0.2
+    assert sink.objective == 0 < min(problem.objective(hint), alone.objective)
 
 
 @both

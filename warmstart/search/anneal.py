@@ -9,6 +9,7 @@ from warmstart.native.lanes import load, store
 from warmstart.native.stream import below, uniform
 from warmstart.native.struct import Ints2
 from warmstart.scoring.scorer import fines
+from warmstart.search.audition import audition
 from warmstart.search.graph import arrange, flow_down, mismatch
 from warmstart.search.moves import divert, propose
 from warmstart.search.refit import refit
@@ -87,8 +88,13 @@ def anneal(s: Annealing, r: Rules | None, work: int, steps: int) -> None:
 
         accepted = False
         if arrange(s):
+            thorough = r is not None and uniform(s.random) < s.thoroughness
             for at in range(s.todos):
-                if s.layer[s.todo[at]] >= 0:
+                if s.layer[s.todo[at]] < 0:
+                    continue
+                if r is not None and thorough:
+                    audition(s, r, s.todo[at])
+                else:
                     refit(s, s.todo[at])
             wrong = breach = 0.0
             if r is None:

@@ -25,6 +25,7 @@ _COOLED = 0.18  # the share of the temperature left at a round's end
 _ELITES = 4
 _REHEATS, _WILD = 0.55, 0.2  # the chances that a round begins at an elite, and that it runs hot
 _CONFIRMATIONS = 5  # rounds from scratch that must end at the best before it counts as final
+_THOROUGH = 0.06  # the share of moves with auditions, in those rounds that have any
 _SAME = 1e-9
 
 
@@ -152,6 +153,7 @@ class Annealer(Walker):
         else:
             self._origin, self._pool = self._blank, self._own
         self._load(self._origin)
+        s.thoroughness = _THOROUGH if self._rules and draw() < 0.6 else 0.0
         shortest = _FIRST_ROUND * min(bulk**2, 50)
         stretch = max(1.0, _GROWTH * s.steps / shortest)
         steps = int(shortest * stretch ** (draw() if draw() < _SHORT[s.is_tree] else 1))

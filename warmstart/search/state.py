@@ -42,6 +42,7 @@ class Annealing(Struct):
     weighted: int
     steered: int  # whether the scorer's weights change `guide`
     focus: float  # the chance that a fit keeps to a feature in use
+    thoroughness: float  # the chance that a move's nodes are fitted by `audition`
 
     usable: Ints  # features that may be tested
     bins: int
