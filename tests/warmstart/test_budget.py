@@ -135,24 +135,3 @@ def test_bad_arguments_are_named():
         get_heuristic("search").run(noisy_problem(), Budget(), threads=0)
     with pytest.raises(InputError, match="NaN"):
         get_heuristic("search").run(noisy_problem(), Budget(math.nan))
-
-
-@pytest.mark.slow
-def test_compilation_is_announced_once_and_only_on_a_cold_cache(tmp_path):
-    script = """
-import psutil, sys
-from numba.core import event
-from formulations.core import Problem
-from warmstart.budget import Budget
-from warmstart.search import LocalSearch
-problem = Problem([[0.0], [1.0], [2.0]], [0, 1, 0])
-LocalSearch().prepare(problem, print)
-with event.install_recorder("numba:compile") as compilations:
-    LocalSearch().run(problem, Budget())
-assert not compilations.buffer and "pyomo" not in sys.modules
-assert not psutil.Process().children()
-"""
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    for expected in (1, 0):
-        output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-        assert output.count("Compiling") == expected

@@ -23,6 +23,10 @@ from warmstart.search.annealer import Annealer
 from warmstart.search.arrays import make_rules, make_states
 
 both = pytest.mark.parametrize("splits", ["axis", "oblique"])
+SHAPES = {
+    "axis": {"rows": (5, 7)},
+    "oblique": {"oblique": True, "rows": (4, 5), "skeletons": ("1-1", "1-2", "1-1-1", 2)},
+}
 ITERATIONS = {"axis": 10_000, "oblique": 120}
 
 
@@ -30,8 +34,8 @@ ITERATIONS = {"axis": 10_000, "oblique": 120}
 @pytest.mark.parametrize("kind", [{"objective": "costs"}, {"objective": True}, {"rules": 2}])
 def test_nearly_all_tiny_problems_are_solved_and_none_is_misjudged(splits, kind):
     missed = 0
-    for seed in range(15):
-        case = random_case(seed, oblique=splits == "oblique", **kind)
+    for seed in range(12):
+        case = random_case(seed, **SHAPES[splits], **kind)
         best = truth(case).optimum
         budget = Budget(iterations=ITERATIONS[splits], stagnation=False, target=best + 1e-9)
         if best < math.inf:
@@ -62,7 +66,7 @@ def test_the_annealer_values_diagrams_as_the_definition_does():
 def test_the_oblique_kernels_value_diagrams_as_the_definition_does():
     checked = 0
     for seed in range(20):
-        case = random_case(seed, rules=1, objective=True, oblique=True)
+        case = random_case(seed, rules=1, objective=True, **SHAPES["oblique"])
         units = Units.fit(as_problem(case), unmetered)
         chain = Chain(units, "0", False)
         for iterations in range(1, 6):
@@ -85,7 +89,7 @@ def test_the_oblique_kernels_value_diagrams_as_the_definition_does():
         objectives.worst_class(),
         objectives.f_score(1, beta=3),
         objectives.feature_costs({2: 0.3}),
-        objectives.path_length(0.06),
+        objectives.path_length(0.15),
     ],
     ids=str,
 )

@@ -23,6 +23,7 @@ from warmstart.native.sources import fingerprint
 #: The environment variable that moves the cache.
 VARIABLE = "NUMBA_CACHE_DIR"
 _BESIDE = Path(__file__).parents[1] / "__pycache__" / "kernels"
+_ROOM = 2**20  # bytes; enough for any kernel
 _CHECKSUM = hashlib.sha256().digest_size
 
 
@@ -34,12 +35,12 @@ def folders() -> list[Path]:
 
 
 def writable_folder() -> Path | None:
-    """The first of the folders that takes a file now."""
+    """The first of the folders that has room for a kernel now."""
     for folder in folders():
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryFile(dir=folder, buffering=0) as trial:
-                trial.write(b"0")
+            with tempfile.TemporaryFile(dir=folder) as trial:
+                trial.write(bytes(_ROOM))
             return folder
     return None
 

@@ -128,6 +128,15 @@ def largest_piece(f: Scorer) -> float:
 
 
 @inner
+def lead(f: Scorer) -> float:
+    """By how much the largest piece exceeds the mean of the pieces, by their weights."""
+    level, excess = largest_piece(f), 0.0
+    for piece in range(f.rules, f.rules + f.pieces):
+        excess += f.weight[piece] * (level - f.load[piece] / f.load[piece + f.pieces])
+    return excess
+
+
+@inner
 def reweigh(f: Scorer, rise: float, fall: float, least: float, most: float) -> None:
     """Update the weights by these factors, and keep the rows' within these limits."""
     for row in range(f.rules):

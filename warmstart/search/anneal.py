@@ -8,7 +8,7 @@ from warmstart.kernels import inner, kernel
 from warmstart.native.lanes import load, store
 from warmstart.native.stream import below, uniform
 from warmstart.native.struct import Ints2
-from warmstart.scoring.scorer import fines
+from warmstart.scoring.scorer import fines, lead
 from warmstart.search.audition import audition
 from warmstart.search.graph import arrange, flow_down, mismatch
 from warmstart.search.moves import divert, propose
@@ -18,9 +18,10 @@ from warmstart.search.state import COLUMNS, CUT, FEATURE, HIGH, LOW, TARGET, TIE
 from warmstart.search.table import set_split
 
 _ADAPT_EVERY = 32
-_THRIFT = (
-    0.5  # temperatures charged per node, or idle nodes would fill a skeleton where they are free
-)
+# Temperatures charged per node, or idle nodes would fill a skeleton where they are free.
+_THRIFT = 0.5
+# How far a move is judged by the pieces' weighted mean, since their largest alone has plateaus.
+_SMOOTHING = 0.8
 
 
 @inner
@@ -96,14 +97,14 @@ def anneal(s: Annealing, r: Rules | None, work: int, steps: int) -> None:
                     audition(s, r, s.todo[at])
                 else:
                     refit(s, s.todo[at])
-            wrong = breach = 0.0
+            wrong = breach = relief = 0.0
             if r is None:
                 wrong = mismatch(s)
             else:
                 wrong = charge_diagram(s, r)
                 if not moved:
                     adapt(s, r)
-                breach = fines(r)
+                breach, relief = fines(r), _SMOOTHING * lead(r)
             score = wrong + s.node_cost + TIE * (s.size + s.count)
             if breach == 0 and score < s.round_score:
                 s.round_score, s.round_top = score, s.top
@@ -114,7 +115,7 @@ def anneal(s: Annealing, r: Rules | None, work: int, steps: int) -> None:
                     if r is not None:
                         for place in range(len(r.holder)):
                             r.best_holder[place] = r.holder[place]
-            energy = score + breach
+            energy = score + breach - relief
             rise = energy - s.energy + _THRIFT * s.temperature * (s.count - s.kept_count)
             rise -= s.discount * (s.node_cost - s.kept_node_cost)
             accepted = not moved or rise <= 0 or rise < -s.temperature * math.log(uniform(s.random))
