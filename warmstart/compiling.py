@@ -25,8 +25,15 @@ NOT_KEPT = (
 _MOST_CHILDREN = 4
 _GLANCE = 0.01  # seconds between two calls of `spend`
 
+#: A kernel, with arguments of the types that it is called with.
+Call = tuple[Any, Sequence[Any]]
 #: A kernel and its argument types.
 Typed = tuple[Any, tuple[Any, ...]]
+
+
+def typed(call: Call) -> Typed:
+    """What tells one compiled kernel from another."""
+    return call[0], tuple(map(numba.typeof, call[1]))
 
 
 class Compilation:
@@ -44,10 +51,8 @@ class Compilation:
         Called at once, and only if something must be compiled.
     """
 
-    def __init__(
-        self, calls: Iterable[tuple[Any, Sequence[Any]]], announce: Callable[[str], None]
-    ) -> None:
-        self.kernels: list[Typed] = [(f, tuple(map(numba.typeof, some))) for f, some in calls]
+    def __init__(self, calls: Iterable[Call], announce: Callable[[str], None]) -> None:
+        self.kernels = list(dict.fromkeys(map(typed, calls)))
         self.missing = [(f, types) for f, types in self.kernels if not f.cache.fetch(types)]
         if self.missing:
             kept = cache.writable_folder()
@@ -95,7 +100,7 @@ class _Workshop:
         with self._lock:
             self._clients.append(client)
             known = {*self._queue, *self._at_work.values()}
-            self._queue += [job for job in dict.fromkeys(client.missing) if job not in known]
+            self._queue += [job for job in client.missing if job not in known]
             while self._queue and len(self._at_work) < min(_cores(), _MOST_CHILDREN):
                 job = self._queue.pop(0)
                 with contextlib.suppress(OSError):

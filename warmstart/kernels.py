@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from numba.core import types
 from numba.core.registry import CPUDispatcher
 
-from warmstart.compiling import Compilation
+from warmstart.compiling import Call, Compilation
 from warmstart.native.cache import KernelCache
 from warmstart.native.pipeline import CalleeCompiler, KernelCompiler
 from warmstart.native.sources import file_digest
 
+__all__ = ["Call", "inner", "kernel", "prepare"]
+
 F = TypeVar("F", bound=Callable[..., Any])
-#: A kernel, with arguments of the types that it is called with.
-Call = tuple[Any, Sequence[Any]]
 
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False}
 

@@ -79,10 +79,11 @@ class Ranks:
 
 
 class _Sorted:
-    """The arrays of `Ranks`. They do not refer to the matrix, so that they can go when it does."""
+    """What is known of a matrix. It does not refer to that, so that it can go when that does."""
 
     def __init__(self, rows: int, features: int) -> None:
         self.order, self.first = np.zeros((2, features, rows), dtype=np.int32)
+        self.groups: tuple[np.ndarray, np.ndarray] | None = None
         self._done = 0
 
     @classmethod
@@ -148,15 +149,22 @@ def identical_rows(X: np.ndarray, spend: Spend = unmetered) -> tuple[np.ndarray,
     """
     The first row of each set of identical rows, rising, and the set to which each row belongs.
 
-    Rows are grouped by fingerprints, and the groups are then compared value by value.
+    Rows are grouped by fingerprints, and the groups are then compared value by value. A read-only
+    matrix is gone through once.
     """
+    known = _Sorted.of(X)
+    first, group = known.groups = known.groups or _grouped(X, spend)
+    return first.copy(), group.copy()
+
+
+def _grouped(X: np.ndarray, spend: Spend) -> tuple[np.ndarray, np.ndarray]:
     everyone = np.arange(len(X))
     for attempt in itertools.count():
         marks = _fingerprints(X, attempt, spend)
         spend(_HASHING * len(X))
         ordered = np.sort(marks)
         if (ordered[1:] != ordered[:-1]).all():
-            return everyone, everyone.copy()
+            return everyone, everyone
         spend(2 * _SORTING * len(X))
         _, first, group = np.unique(marks, return_index=True, return_inverse=True)
         leader = first[group]

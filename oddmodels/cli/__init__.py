@@ -18,6 +18,7 @@ COMMANDS = {
     "predict": "Print a saved model's label for each row, as CSV.",
     "show": "Print or draw a saved model.",
     "solvers": "List the solvers, what they can do, and how to get the rest.",
+    "warmup": "Compile every kernel now, as for an image or a cluster.",
     "run": "Run a grid of experiments.",
     "report": "Make tables and plots from a grid's results.",
     "explore": "Open the interactive explorer.",

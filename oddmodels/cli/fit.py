@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Train, print the result and save what was asked for."""
     from oddmodels import fitting
+    from oddmodels.solving.foresight import head_start
 
     config = Config.of(args.config).updated(**given_flags(args))
     log = config.log if isinstance(config.log, str) else None
@@ -45,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         {"--output": config.output, "--plot": config.plot, "log": log},
         {"the data": args.data, "the config": args.config},
     )
-    with stdout_to_stderr():
+    with stdout_to_stderr(), head_start(config.splits or "axis"):
         dataset = fitting.read(args.data, config)
         rows, columns = dataset.X.shape
         size = f"rows {rows:,}, columns {columns:,}, {dataset.task} {dataset.choices:,}"

@@ -1,10 +1,7 @@
 """What every heuristic promises about budgets, starts, threads and odd data."""
 
 import math
-import os
 import pickle
-import subprocess
-import sys
 import threading
 from itertools import count, pairwise
 
