@@ -166,9 +166,11 @@ def test_a_priority_suffix_is_used_or_noted():
 
 
 def test_a_suffix_is_not_lost_with_a_block_that_has_no_rows():
-    formulation = having(suffixed)
-    assert Extension(formulation.build(copied()), formulation).stock_formulation() is None
-    assert Extension(having(Empty()).build(copied()), having(Empty())).stock_formulation()
+    def reducible(block):
+        problem, formulation = copied(), having(block)
+        return Extension(formulation.build(problem), formulation, problem).stock_formulation()
+
+    assert reducible(suffixed) is None and reducible(Empty())
 
 
 class Everything(Lookahead, NoCopies):

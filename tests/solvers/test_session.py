@@ -78,7 +78,7 @@ def test_a_solver_paused_past_its_deadline_sleeps_and_is_not_killed(name, monkey
     monkeypatch.setattr(time, "monotonic", lambda: real_clock() + skipped[0])
 
     def stopped():
-        if len(bounds) > 12 and not slept:
+        if bounds and not slept:
             process = psutil.Process(children[-1].pid)
             with session.paused():
                 slept.append(eventually(lambda: process.status() == psutil.STATUS_STOPPED))
@@ -87,10 +87,10 @@ def test_a_solver_paused_past_its_deadline_sleeps_and_is_not_killed(name, monkey
 
     with Session(plugin, milp) as session:
         session.solve(relaxed=True)
-        monitor = Monitor(bound=bounds.append, log=bounds.append, stopped=stopped)
-        outcome = session.solve(monitor, start=planted, deadline=real_clock() + 100, log=True)
+        monitor = Monitor(bound=bounds.append, stopped=stopped)
+        outcome = session.solve(monitor, start=planted, deadline=real_clock() + 100)
     assert slept == [True]
-    assert outcome.stop == "interrupt" and "killed" not in outcome.status
+    assert outcome.stop == "interrupt" and outcome.nodes is not None  # its own last words
     assert len(set(children)) == (1 if name == "highs" else 2)
 
 
