@@ -270,7 +270,7 @@ def test_every_step_of_an_odd_table_can_be_shown(table):
         root = "node-0" if moment.diagram.nodes else f"leaf-{moment.diagram.root.index}"
         request = {"run": run.key, "step": step, "selected": root, "draft": DEFAULTS}
         seen = look(workspace, request | {"pin": f"{run.key}.0"})
-        assert all("data-key" in picture for picture in seen["pictures"].values())
+        assert all("data-key" in seen["pictures"][key] for key in ("picture", "pinned-picture"))
         assert f"{run.problem.objective(moment.diagram):.5f}" in str(seen["props"]["scores"])
         assert "100.0%" in str(seen["props"]["node"])
 
