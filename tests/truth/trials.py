@@ -117,7 +117,11 @@ def _run(trial, random, suite, solvers, seconds):
     trial.traits += [f"reached: {solver}", "reached a solver"] * (result.solver_status is not None)
 
     rooted = extensions.is_rooted(formulation)
-    trial.faults += faults(case, result, _optimum(case, known, rooted, replaced))
+    optimum = _optimum(case, known, rooted, replaced)
+    # Only the model can answer for these ways, and it sees a bare leaf under a root.
+    opaque = {"way: separate", "way: rows_over_flows"} & set(trial.traits)
+    by_model = rooted and opaque and result.nodes == 0
+    trial.faults += faults(replace(case, blocks=()) if by_model else case, result, optimum)
     if case.blocks and result.diagram is not None:
         report = om.inject(model if edited else extended.build(problem), result.diagram)
         # A rule judges a bare leaf as it is, and not as the node that a model may need for it.
