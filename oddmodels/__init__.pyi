@@ -41,7 +41,10 @@ from .estimators import SOCTClassifier as SOCTClassifier
 from .estimators import TunedAlphaClassifier as TunedAlphaClassifier
 from .experiments import compare as compare
 from .explorer import explore as explore
+from .near import NearOptimal as NearOptimal
+from .near import near_optimal as near_optimal
 from .path import alpha_path as alpha_path
+from .path import frontier as frontier
 from .registry import register_formulation as register_formulation
 from .registry import register_objective as register_objective
 from .registry import register_rule as register_rule

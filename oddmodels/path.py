@@ -1,9 +1,9 @@
-"""The trade-off between accuracy and size, over a range of alpha."""
+"""Trade-offs: solving one problem over a range of alpha, or of a rule's parameter."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from formulations.core import Diagram, Problem
@@ -12,25 +12,84 @@ from oddmodels.result import Result
 from oddmodels.solving.solve import solve
 from oddmodels.solving.starts import as_heuristic
 from warmstart.budget import Budget, Found, Heuristic
+from warmstart.driver import Driver
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
 class _Seeded:
-    """A heuristic that also starts from the best of some known diagrams."""
+    """A heuristic that also starts from a known diagram."""
 
-    heuristic: Heuristic
-    known: Sequence[Diagram]
+    def __init__(self, heuristic: Heuristic, known: Diagram) -> None:
+        self._heuristic: Any = heuristic
+        self._known = known
 
     def prepare(self, problem: Problem, announce: Any) -> None:
-        self.heuristic.prepare(problem, announce)
+        self._heuristic.prepare(problem, announce)
 
     def run(self, problem: Problem, budget: Budget, **options: Any) -> Found:
-        best = sorted(self.known, key=problem.objective)[:1]
-        options["starts"] = [*options.get("starts", ()), *best]
-        return self.heuristic.run(problem, budget, **options)
+        return self._heuristic.run(problem, budget, **self._with_start(options))
+
+    def _with_start(self, options: dict[str, Any]) -> dict[str, Any]:
+        return options | {"starts": [*options.get("starts", ()), self._known]}
+
+
+class _SeededDriver(_Seeded, Driver):  # type: ignore[misc]
+    """The same for a built-in heuristic, which can take turns with the proof."""
+
+    def kernel_calls(self, problem: Problem) -> Any:
+        return self._heuristic.kernel_calls(problem)
+
+    def _walkers(self, *arguments: Any) -> Any:  # type: ignore[override]
+        return self._heuristic._walkers(*arguments)
+
+    def search(self, *arguments: Any, **options: Any) -> None:
+        self._heuristic.search(*arguments, **self._with_start(options))
+
+
+def _best(problem: Problem, diagrams: Sequence[Diagram]) -> Diagram | None:
+    """The first of the cheapest diagrams that meet the rules."""
+    allowed = filter(problem.meets_rules, diagrams)
+    return min(allowed, key=lambda diagram: round(problem.objective(diagram), 12), default=None)
+
+
+def _sweep(name: str, problems: Mapping[Any, Problem], options: dict[str, Any]) -> pd.DataFrame:
+    """Solve the problems in turn. Each ends with the best diagram that any of them has found."""
+    import pandas as pd
+
+    if not problems:
+        raise InputError(f"Give at least one {name}.")
+    heuristic = as_heuristic(options.get("start", "search"))
+    known: list[Diagram] = []
+    results: dict[Any, Result] = {}
+    for value, problem in problems.items():
+        seeded = {}
+        if heuristic and (start := _best(problem, known)):
+            kind = _SeededDriver if isinstance(heuristic, Driver) else _Seeded
+            seeded = {"start": kind(heuristic, start)}
+        results[value] = result = solve(problem, **options | seeded)
+        known += [result.diagram] if result.diagram else []
+        if result.stop_reason == "interrupt":
+            break
+
+    rows = []
+    for value, result in sorted(results.items()):
+        row, problem = {name: value, "status": result.status, "result": result}, problems[value]
+        own = [result.diagram] if result.diagram else []
+        if diagram := _best(problem, [*own, *known]):
+            errors = problem.errors(diagram)
+            row |= {
+                "objective": problem.objective(diagram),
+                "errors": errors,
+                "accuracy": None if errors is None else 1 - errors / len(problem.rows),
+                "nodes": len(diagram.nodes),
+                "status": result.status if own else "feasible",
+            }
+        rows.append(row | {"diagram": diagram})
+    counts = ["errors", "accuracy"] if problem.task == "classes" else []
+    columns = [name, "objective", *counts, "nodes", "status", "diagram", "result"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def alpha_path(
@@ -46,41 +105,59 @@ def alpha_path(
     another row's result. `frontier` marks the first row of each diagram that no other beats in
     both mismatch cost and size. Only classes have `errors` and `accuracy`.
     """
-    import pandas as pd
-
     problems = {alpha: problem.replace(alpha=alpha) for alpha in alphas}
-    if not problems:
-        raise InputError("Give at least one alpha.")
-    heuristic = as_heuristic(options.get("start", "search"))
-    known: list[Diagram] = []
-    results: dict[float, Result] = {}
-    for alpha in sorted(problems, reverse=True):  # small diagrams are found fast, and grow well
-        seeded: dict[str, Any] = {"start": _Seeded(heuristic, tuple(known))} if heuristic else {}
-        results[alpha] = result = solve(problems[alpha], **options | seeded)
-        known += [result.diagram] if result.diagram else []
-        if result.stop_reason == "interrupt":
-            break
+    # Small diagrams are found fast, and grow well.
+    table = _sweep("alpha", dict(sorted(problems.items(), reverse=True)), options)
+    free = problem.replace(alpha=0)
+    points = [d and (round(free.objective(d), 12), len(d.nodes)) for d in table["diagram"]]
+    marks = [
+        point is not None
+        and point not in points[:row]
+        and not any(o and o != point and o[0] <= point[0] and o[1] <= point[1] for o in points)
+        for row, point in enumerate(points)
+    ]
+    table.insert(table.columns.get_loc("diagram"), "frontier", marks)
+    return table
 
-    free, rows, seen = problem.replace(alpha=0), [], set()
-    points = [(round(free.objective(diagram), 12), len(diagram.nodes)) for diagram in known]
-    for alpha, result in sorted(results.items()):
-        row = {"alpha": alpha, "status": result.status, "frontier": False, "result": result}
-        own = [result.diagram] if result.diagram else []
-        if known:
-            diagram = min([*own, *known], key=lambda d: round(problems[alpha].objective(d), 12))
-            point, errors = points[known.index(diagram)], problem.errors(diagram)
-            beaten = any(o != point and o[0] <= point[0] and o[1] <= point[1] for o in points)
-            row |= {
-                "objective": problems[alpha].objective(diagram),
-                "errors": errors,
-                "accuracy": None if errors is None else 1 - errors / len(problem.rows),
-                "nodes": len(diagram.nodes),
-                "status": result.status if own else "feasible",
-                "frontier": not beaten and point not in seen,
-                "diagram": diagram,
-            }
-            seen.add(point)
-        rows.append(row)
-    columns = "alpha objective errors accuracy nodes status frontier diagram result"
-    table = pd.DataFrame(rows, columns=columns.split())
-    return table if problem.task == "classes" else table.drop(columns=["errors", "accuracy"])
+
+def frontier(
+    problem: Problem, rule: Callable[[Any], Any], values: Iterable[float], **options: Any
+) -> pd.DataFrame:
+    """
+    Solve under a rule for each value of its parameter, reusing diagrams between the values.
+
+    Parameters
+    ----------
+    problem
+        Its own rules hold throughout.
+    rule
+        Makes the rule from a value, as ``rules.node_budget`` or
+        ``lambda limit: rules.statistical_parity("sex", limit)`` does.
+    values
+        The numbers to try.
+    options
+        They go to each `solve`, so `time_limit` is for one value.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row per value, in a first column that is named as the parameter is. The others are
+        those of `alpha_path` without `frontier`, and the `bound` and the rule's `price` from that
+        row's result. Draw it with `plotting.plot_frontier`.
+    """
+    parameters = inspect.signature(rule).parameters if callable(rule) else {}
+    if not parameters:
+        raise InputError(
+            f"{rule!r} takes no value. Give a function that makes the rule from one, such as "
+            "lambda limit: rules.statistical_parity('sex', limit)."
+        )
+    made = {value: rule(value) for value in values}
+    problems = {value: problem.replace(rules=[*problem.rules, r]) for value, r in made.items()}
+    name = next(iter(parameters))
+    # The table has columns of these names already.
+    name += "_limit" * (name in ("objective", "errors", "accuracy", "nodes", "bound", "price"))
+    table = _sweep(name, problems, options)
+    at, results = table.columns.get_loc("status"), list(zip(table[name], table["result"]))
+    table.insert(at, "price", [result.prices.get(made[v].name, 0.0) for v, result in results])
+    table.insert(at, "bound", [result.bound for _, result in results])
+    return table

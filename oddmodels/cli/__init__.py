@@ -15,6 +15,7 @@ from oddmodels.cli.parser import Parser
 
 COMMANDS = {
     "fit": "Train a diagram or tree on a file or a named data set.",
+    "near": "List the diagrams that are nearly as good as the best.",
     "predict": "Print a saved model's label for each row, as CSV.",
     "show": "Print or draw a saved model.",
     "solvers": "List the solvers, what they can do, and how to get the rest.",

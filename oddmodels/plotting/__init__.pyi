@@ -1,3 +1,5 @@
+from .alternatives import plot_frontier as plot_frontier
+from .alternatives import plot_near_optimal as plot_near_optimal
 from .dot import to_dot as to_dot
 from .figure import plot_diagram as plot_diagram
 from .regions import plot_regions as plot_regions

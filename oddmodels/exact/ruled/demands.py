@@ -107,6 +107,11 @@ class Demands:
         """How far predictions can move each row."""
         return self._by_row[1]
 
+    def value(self, activity: np.ndarray) -> float:
+        """The value of a diagram whose terms add up to this in each row; -inf for a quotient."""
+        pieces = slice(self.pieces)
+        return max(activity[pieces] + self.forms.constant[pieces]) if self._is_exact else -np.inf
+
     def activity(self, predicted: np.ndarray) -> np.ndarray:
         """What these predictions, one class number for each row of the data, add to each row."""
         return self.predicts @ np.eye(len(self.problem.classes))[predicted].ravel()

@@ -16,6 +16,7 @@ from oddmodels.exact.ruled.layers import (
     charge,
     charge_visits,
     finish,
+    is_repeat,
     list_layer,
     overloaded,
     route,
@@ -140,7 +141,7 @@ def _descend(s: Workspace, v: int, layer: int, fixed: Any, placed: Any) -> int:
                     _descend(s, v, layer, fixed, placed)
             _take(s, widest, first, last)
             return 0
-        if not list_layer(s, v, room):
+        if is_repeat(s, v) or not list_layer(s, v, room):
             return 0
         for u in range(v, s.layer_end[v]):
             _form_runs(s, u)

@@ -29,16 +29,16 @@ class _Better:
 
     def __init__(self, problem: Problem, ledger: Ledger) -> None:
         self._problem, self._ledger = problem, ledger
-        self._tie = ledger.lattice.tolerance / 10_000
+        self._tie = max(ledger.lattice.tolerance / 10_000, 1e-11 * np.abs(problem.cost).sum())
         self.margin = ledger.lattice.tolerance / 20
         self.by_size = np.full(len(problem.skeleton.nodes) + 1, math.inf)
         self._own = math.inf
 
     @property
     def limit(self) -> float:
-        return min(self._own, self._ledger.objective) - self._tie
+        return min(self._own, self._ledger.objective) - min(self._tie, self._ledger.tolerance / 10)
 
-    def knows(self, predicted: np.ndarray, nodes: int) -> bool:
+    def knows(self, predicted: np.ndarray, nodes: int, value: float) -> bool:
         return False
 
     def offer(self, diagram: Diagram) -> None:

@@ -95,7 +95,8 @@ class Enumeration:
             s.gain, s.totals = aligned(n, LANES), aligned(2 * classes, LANES)
             slots = 2 ** int(np.clip(2 * np.log2(sum(self._ranks.top) + 1) + 4, 10, 20))
             s.keys, s.values = aligned(slots, 4), aligned(slots, LANES)
-            s.room = aligned(1, LANES)
+            s.room, s.seen = aligned(1, LANES), aligned(min(16 * slots, 2**18), 2)
+            s.reads_uses = "uses" in self._problem.terms
         order = np.zeros(depth * (features + 1) * n + n + 1, dtype=np.int64)
         order[: s.rank.size] = s.order[: s.rank.size]
         s.order, s.count, s.stack = order, np.full(depth, n), np.zeros((depth, 160))
@@ -162,6 +163,7 @@ class Enumeration:
         s.usable = np.append(usable, True)
         s.limits_features = excesses.uses.excess[1::2][usable].any()
         s.load, s.slack = np.zeros((2 * size + 2, len(demands))), slack
+        s.load_bits, s.shape_key = s.load.view(np.int64), self._random.integers(2**63)
         kinds = [0] * (size + 1)
         for v in reversed(range(size)):
             below = [(kinds[u], tolls and u >= 0 and places[u]) for u in children[v].tolist()]
@@ -175,7 +177,8 @@ class Enumeration:
             effort, s.effort = s.effort, 0
             if s.event == workspace.FOUND:
                 effort += 5_000
-                if not self._wanted.knows(~s.at[size][self._group], size):
+                value = demands.value(least + s.load[size])
+                if not self._wanted.knows(~s.at[size][self._group], size, value):
                     self._wanted.offer(self._diagram(s, places))
                     useless, effort = useless + (self._level(size) == level), effort + 300_000
             spend(effort)

@@ -81,6 +81,30 @@ def charge_visits(s: Workspace, v: int) -> Any:
 
 
 @inner
+def _mix(mark: int, word: int, factor: int) -> int:
+    mark = (mark ^ word ^ word >> 32) * factor
+    return mark ^ (mark >> 29 & 2**35 - 1)
+
+
+@inner
+def is_repeat(s: Workspace, v: int) -> bool:
+    """Whether node `v` was reached before with all the same: the rows' places, load and features."""
+    one = other = s.shape_key + v
+    for row in range(s.rows):
+        one, other = one + s.at[v, row] * s.mark[row, 0], other + s.at[v, row] * s.mark[row, 1]
+    for f in range(s.features if s.reads_uses else 0):
+        key = s.feature_key[f] if s.tested[f] else 0
+        one, other = one + key, other + key
+    for bits in s.load_bits[v]:
+        one, other = _mix(one, bits, 0x2545F4914F6CDD1D), _mix(other, bits, 0x5851F42D4C957F2D)
+    seen = s.seen[one & (len(s.seen) - 1)]
+    known = seen[0] == one and seen[1] == other
+    seen[0], seen[1] = one, other
+    work(s, 50 + s.rows + 3 * len(s.slack))
+    return known
+
+
+@inner
 def finish(s: Workspace, v: int) -> None:
     """Check a whole diagram against every row, and report it if it meets them."""
     for f in range(s.features):
@@ -91,7 +115,7 @@ def finish(s: Workspace, v: int) -> None:
         for j in range(len(s.cost_rows)):
             s.load[v, s.cost_rows[j]] += s.cost_excess[choice, j]
     work(s, s.rows * len(s.cost_rows) + s.features * len(s.slack))
-    if not overloaded(s, v):
+    if not overloaded(s, v) and not is_repeat(s, v):
         notify(s, FOUND)
 
 

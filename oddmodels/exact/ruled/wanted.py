@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Protocol
 
 import numpy as np
@@ -26,8 +27,8 @@ class Wanted(Protocol):
     def limit(self) -> float:
         """It may fall at any time, and never rises."""
 
-    def knows(self, predicted: np.ndarray, nodes: int) -> bool:
-        """Whether a diagram with these predictions and so many nodes would be nothing new."""
+    def knows(self, predicted: np.ndarray, nodes: int, value: float) -> bool:
+        """Whether a diagram with these predictions, nodes and at least this value is no news."""
 
     def offer(self, diagram: Diagram) -> None:
         """Take a diagram, which may yet break the rules or exceed the limit."""
@@ -53,7 +54,8 @@ class Levels:
         else:
             low, high = problem.cost.min(axis=1).sum(), problem.cost.max(axis=1).sum()
         room = high - low + 1e-6 * abs(high) or 1.0
-        self.highest, self._ceiling = high + room / 2, high + room
+        # Levels are never round, so that equal rows of a quotient mean equal parts of it.
+        self.highest, self._ceiling = high + room, high + room * math.sqrt(2)
         self._first = Demands(problem, self.level(0))
         self._by_size: dict[int, Demands] = {}
 

@@ -90,7 +90,11 @@ class Workspace(Struct):
     highest: Ints  # the threshold of the last
     at: Ints2  # by the first node of a layer and by row: a node, or ~k for the leaf of class k
     load: Floats2  # by node, the rows' excess before it; then that without its layer's visits
+    load_bits: Ints2  # the same memory
     tested: Ints  # by feature, how many decided nodes test it
+    reads_uses: int
+    seen: Ints2  # fingerprints of the ways in which layers have been reached
+    shape_key: int
 
     effort: int
     event: int
