@@ -88,7 +88,7 @@ def _mix(mark: int, word: int, factor: int) -> int:
 
 @inner
 def is_repeat(s: Workspace, v: int) -> bool:
-    """Whether node `v` was reached before with all the same: the rows' places, load and features."""
+    """Whether node `v` was reached before with the same places of rows, load and features."""
     one = other = s.shape_key + v
     for row in range(s.rows):
         one, other = one + s.at[v, row] * s.mark[row, 0], other + s.at[v, row] * s.mark[row, 1]
