@@ -52,6 +52,7 @@ class SolverStep:
         self._seconds = self._repairing = 0.0
         self._start: np.ndarray | None = None
         self._injected: Diagram | None = None
+        self._asked: str | None = None
 
     def work(self, spend: Spend) -> None:
         """As a step. Its effort is the wall time of its turns."""

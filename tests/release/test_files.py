@@ -56,6 +56,8 @@ def test_the_pickled_result_is_whole():
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("name", ["plain", "ruled", "objects", "soct", "tuned"])
 def test_a_pickled_estimator_predicts_and_fits_again(name):
+    if name == "tuned":
+        pytest.importorskip("pandas", "3")  # it holds a table, which no older pandas can load
     estimator, old = pickle.loads(Path(f"{name}.pickle").read_bytes()), ANSWERS[name]
     assert estimator.predict(X).tolist() == old["labels"]
     assert np.allclose(estimator.predict_proba(X), old["probabilities"])
