@@ -30,6 +30,10 @@ Call = tuple[Any, Sequence[Any]]
 #: A kernel and its argument types.
 Typed = tuple[Any, tuple[Any, ...]]
 
+#: Calls whose kernels are loaded, by identity: typing one again takes as long as a small proof.
+_loaded: dict[int, Call] = {}
+_REMEMBERED = 500
+
 
 def typed(call: Call) -> Typed:
     """What tells one compiled kernel from another."""
@@ -52,7 +56,8 @@ class Compilation:
     """
 
     def __init__(self, calls: Iterable[Call], announce: Callable[[str], None]) -> None:
-        self.kernels = list(dict.fromkeys(map(typed, calls)))
+        self._calls = [call for call in calls if id(call) not in _loaded]
+        self.kernels = list(dict.fromkeys(map(typed, self._calls)))
         self.missing = [(f, types) for f, types in self.kernels if not f.cache.fetch(types)]
         if self.missing:
             kept = cache.writable_folder()
@@ -67,6 +72,9 @@ class Compilation:
         for function, types in self.kernels:
             if types not in function.overloads:
                 function.compile(types)
+        if len(_loaded) > _REMEMBERED:
+            _loaded.clear()
+        _loaded.update((id(call), call) for call in self._calls)
         return True
 
     def wait(self, spend: Spend = unmetered) -> None:

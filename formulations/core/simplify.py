@@ -24,7 +24,7 @@ def simplify(diagram: Diagram, X: np.ndarray | None) -> Diagram:
         smaller = _bypassed(diagram, _decided(diagram))
         if X is not None:
             smaller = _without_idle_splits(smaller, X)
-        if smaller == diagram:
+        if smaller is diagram or smaller == diagram:
             return diagram
         diagram = smaller
 
@@ -39,6 +39,8 @@ def _bypassed(diagram: Diagram, keep: Mapping[int, int]) -> Diagram:
             becomes[u] = positive if keep.get(u) else negative
         else:
             becomes[u] = distinct.setdefault(Node(node.split, negative, positive), u)
+    if not keep and all(becomes[u] == u for u in diagram.nodes):
+        return diagram
     nodes = {u: node for node, u in distinct.items()}
     return diagram.with_nodes(nodes, becomes.get(diagram.root, diagram.root))
 

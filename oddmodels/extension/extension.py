@@ -7,6 +7,7 @@ from collections import defaultdict
 from typing import Any
 
 import pyomo.environ as pyo
+from pyomo.core.expr import identify_variables
 
 from formulations import roles
 from formulations.block import hooks, origin
@@ -61,7 +62,7 @@ class Extension:
         self.objective_slot: str | None = None
         self.valued = True
 
-        found = additions(model)
+        self._found = found = additions(model)
         structural = [slot for slot in formulation.own if self._is_structural(slot)]
         self.foreign = found is None or bool(structural or found.rewritten)
         self.foreign |= formulation.decode is not decode_blocks
@@ -108,10 +109,7 @@ class Extension:
             self.objective_slot = self.objective_slot or min(found.rewritten)
 
     def _lift(self, found: Additions) -> None:
-        source = origin(self.model)
-        exact = source.terms | source.asked
-        mirrored = has_mirrored_splits(self.formulation, self.problem) and "arc" not in exact
-        lifter = Lifter(self.model, found.variables, mirrored)
+        lifter = Lifter(self.model, found.variables)
         limits = list(found.limits)
         for variable in found.variables.values():
             limits += tightened(variable, 0, 1) if lifter.key(variable) else []
@@ -164,6 +162,19 @@ class Extension:
         rule = asymmetric_rule(self.problem) or one_sided_rule(self.problem)
         return rule and f"{rule} tells nodes apart"
 
+    def mirror_weights(self, model: pyo.ConcreteModel) -> list[Any]:
+        """
+        The weights that must not be negative, for a side in the model to be that of the diagram.
+
+        There are none if the model has no mirrored splits, or a row of the user's is about them.
+        """
+        weight, found = model.find_component("splits.weight"), self._found
+        if weight is None or found is None or self.foreign:
+            return []
+        if not has_mirrored_splits(self.formulation, self.problem):
+            return []
+        return [] if _reads(found, weight) else list(weight.values())
+
     def stock_formulation(self) -> Formulation | None:
         """Stock blocks that state `problem` and leave nothing of the user's out, or None."""
         blocks, acting = self.formulation.blocks, roles.members(*roles.ACTING)
@@ -204,3 +215,11 @@ class Extension:
 def _function(block: Any, name: str) -> Any:
     method = getattr(block, name, None)
     return getattr(method, "__func__", method) if callable(method) else None
+
+
+def _reads(found: Additions, variable: pyo.Var) -> bool:
+    bodies = [limit.body for limit in found.limits]
+    bodies += [] if found.objective is None else [found.objective.expr]
+    return any(
+        v.parent_component() is variable for body in bodies for v in identify_variables(body)
+    )

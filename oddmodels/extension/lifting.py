@@ -31,15 +31,10 @@ class Unliftable(Exception):
 
 
 class Lifter:
-    """
-    Knows which of a stock model's variables and named expressions equal terms.
+    """Knows which of a stock model's variables and named expressions equal terms."""
 
-    With `mirrored`, the model may hold a node with its sides exchanged, so only what treats the two
-    sides alike can be read as ``arc``.
-    """
-
-    def __init__(self, model: pyo.ConcreteModel, own: Mapping[int, Any], mirrored: bool) -> None:
-        self._model, self._own, self._mirrored = model, own, mirrored
+    def __init__(self, model: pyo.ConcreteModel, own: Mapping[int, Any]) -> None:
+        self._model, self._own = model, own
         self._source = source = origin(model)
         self._shapes, self._mismatch = term_shapes(source.problem), mismatch(model)
         self._entries: dict[str, Callable[..., Any] | None] = {}
@@ -91,12 +86,6 @@ class Lifter:
         if weight:
             for flat, cost in enumerate(self._source.problem.cost.ravel().tolist()):
                 total["predicts", flat] += weight * cost
-        if self._mirrored:
-            vertices = self._shapes["arc"][2]
-            for key in [key for key in total if key and key[0] == "arc"]:
-                side = key[1] // vertices % 2
-                if total[key] != total.get(("arc", key[1] + (1 - 2 * side) * vertices), 0.0):
-                    raise Unliftable
         return {key: weight for key, weight in total.items() if weight or key is None}
 
     def _add(self, e: Any, factor: float, total: Sum) -> None:

@@ -16,7 +16,8 @@ from warmstart.inject import Injection
 
 #: A block may accept one numbering of a diagram and refuse another. So many are tried.
 NUMBERINGS = 8
-_CHANCE = 3e8
+#: The effort before neighbourhoods are tried, and the nonzeros below which they wait longer.
+_CHANCE, _SMALL = 3e8, 20_000
 
 
 class OtherObjective(Exception):
@@ -51,7 +52,10 @@ class Admission:
 
     def is_stuck(self, effort: float) -> bool:
         """Whether the searches have had their chance, and cannot see what the model wants."""
-        return effort > _CHANCE and (bool(self.refused) or not self._ledger.valued)
+        small = self._built.compiled.milp.rows.matrix.nnz < _SMALL  # the solver may well finish it
+        return effort > _CHANCE * (10 if small else 1) and (
+            bool(self.refused) or not self._ledger.valued
+        )
 
     def drain(self, most: int) -> None:
         """Judge up to so many waiting diagrams now."""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import psutil
@@ -92,6 +93,11 @@ class Built:
         if found.diagram is None or not diagram.nodes:
             return replace(found, diagram=found.diagram and diagram)
         return replace(found, diagram=self.reduction.restore(found.diagram))
+
+    def keep_non_negative(self, variables: Iterable[Any]) -> None:
+        """Bound variables below by zero, for the solver and not in the user's model."""
+        chosen = set(map(id, variables))
+        self.compiled.milp.lower[[id(v) in chosen for v in self.compiled.variables]] = 0
 
     @cached_property
     def without_rules(self) -> Compiled:

@@ -139,22 +139,29 @@ class Modelling:
         if self._whole is None:
             extension, formulation, model = self.extension, self.formulation, self._built_model()
             assert extension is not None
-            self._settle_symmetry(extension)
+            uneven = self._settle_symmetry(extension)
             with in_time(self._ledger, "build"):
                 reduction = Reduction(self.problem, formulation)
                 self._whole = Built(model, reduction, self._ledger)
+            if uneven:  # rows that tell sides apart are to speak of the diagram's sides
+                self._whole.keep_non_negative(extension.mirror_weights(model))
             self._whole.edited = self._edited is not None and extension.restricts
         return self._whole
 
-    def _settle_symmetry(self, extension: Extension) -> None:
-        """For study, what blocks declare of their symmetry stands unless it can be seen to fail."""
+    def _settle_symmetry(self, extension: Extension) -> bool:
+        """
+        Switch symmetry breaking off if it may not hold, and say whether that is so.
+
+        For study, what blocks declare of their symmetry stands unless it can be seen to fail.
+        """
         formulation, why = self.formulation, extension.asymmetry()
         stock = [slot for slot in formulation.symmetry_breaking if slot not in formulation.own]
         declared = self._trusting and self._edited is None and not extension.lifted
         if why and declared and formulation.asymmetry(self.problem) is None:
             self._assumed = ", if it treats nodes alike as it declares" if stock else ""
-        elif why:
-            self._switch_off(stock, why)
+            return False
+        self._switch_off(stock if why else [], why or "")
+        return bool(why)
 
     def _switch_off(self, slots: list[str], why: str = "an edit may tell nodes apart") -> None:
         for slot in slots:

@@ -14,6 +14,8 @@ from oddmodels.solving.interruption import Tripped, tripwire
 
 #: How long after the deadline polishing may go on.
 GRACE = 0.7
+#: Below this many rows times nodes it takes less time than watching the clock would.
+_QUICK = 100_000
 
 
 def polish(ledger: Ledger, all_features: bool) -> None:
@@ -23,15 +25,20 @@ def polish(ledger: Ledger, all_features: bool) -> None:
     problem, deadline = ledger.problem, ledger.deadline
     late = Deadline(GRACE + (0 if deadline.cancelled() else deadline.remaining())).expired
 
+    def guarded() -> contextlib.AbstractContextManager[None]:
+        is_quick = problem.splits == "axis" and len(problem.X) * len(problem.node_cost) < _QUICK
+        return contextlib.nullcontext() if is_quick else tripwire(late)
+
     with contextlib.suppress(Tripped, InputError):  # the shorter diagram may not fit a layer
-        with tripwire(late):
+        with guarded():
             smaller = problem.place(simplify(ledger.diagram, problem.X))
-        ledger.offer(smaller, ties=True)
+        if smaller is not ledger.diagram:
+            ledger.offer(smaller, ties=True)
     for everything in (True, False) if all_features else (False,):
         with contextlib.suppress(Tripped):
-            with tripwire(late):
+            with guarded():
                 wider = widened(problem, ledger.diagram, everything)
-            if ledger.offer(wider, ties=True):
+            if wider.nodes == ledger.diagram.nodes or ledger.offer(wider, ties=True):
                 return
 
 

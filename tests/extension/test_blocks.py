@@ -354,3 +354,14 @@ def test_a_check_that_times_out_refuses_nothing(monkeypatch):
     result = om.solve(problem.replace(skeleton="1-1"), om.odd().add(mine=no_merge), **LIMIT)
     assert result.bound <= 0.5
     assert result.status != "optimal" or result.objective == 0.5
+
+
+@pytest.mark.parametrize("presolve", [True, False])
+def test_a_side_in_a_block_is_the_side_of_the_diagram(presolve):
+    def first_class_on_the_positive_side(b, model, problem):
+        b.row = pyo.Constraint(expr=model.topology.arc[0, 1, 1] == 1)
+        b.other = pyo.Constraint(expr=model.splits.offset[0] <= 5)
+
+    mine = om.odd().add(mine=first_class_on_the_positive_side)
+    result = om.solve(line().replace(skeleton="1"), mine, presolve=presolve, **LIMIT)
+    assert (result.status, result.errors) == ("optimal", 2)

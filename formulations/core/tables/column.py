@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -56,13 +57,7 @@ class Column:
 
     def measured(self, values: np.ndarray) -> Column:
         """This column with the step and range of these training values."""
-        distinct = np.unique(values[np.isfinite(values)])
-        if len(distinct) < 2:
-            return self
-        # Neighbours on both sides of zero can be further apart than the largest float.
-        with np.errstate(over="ignore"):
-            step = min(float(np.diff(distinct).min()), float(np.abs(distinct).max()))
-        return replace(self, step=step, low=float(distinct[0]), high=float(distinct[-1]))
+        return replace(self, **measures(values[np.isfinite(values), None])[0])
 
     @property
     def indicated(self) -> tuple[str, ...]:
@@ -120,6 +115,25 @@ class Column:
             if abs(short - threshold) <= self.step / 8:
                 return plain(short)
         return plain(threshold)
+
+
+def measures(matrix: np.ndarray) -> list[dict[str, Any]]:
+    """The `step`, `low` and `high` of each column of a finite matrix; nothing if it is constant."""
+    if len(matrix) < 2:
+        return [{}] * matrix.shape[1]
+    found, width = [], max(1, 25_000 // len(matrix))
+    for start in range(0, matrix.shape[1], width):
+        values = np.array(matrix[:, start : start + width].T, dtype=float, order="C")
+        values.sort(axis=1)
+        low, high = values[:, 0], values[:, -1]
+        # Neighbours on both sides of zero can be further apart than the largest float.
+        with np.errstate(over="ignore"):
+            gaps = np.diff(values, axis=1)
+        gaps[gaps == 0] = np.inf
+        step = np.minimum(gaps.min(axis=1), np.maximum(-low, high))
+        rows = zip(step.tolist(), low.tolist(), high.tolist())
+        found += [{"step": s, "low": a, "high": b} if a < b else {} for s, a, b in rows]
+    return found
 
 
 def plain(value: float) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core.tables.column import Column
+from formulations.core.tables.column import Column, measures
 from formulations.core.tables.matrix import require_finite, training_numbers
 
 
@@ -19,8 +19,9 @@ def training_table(X: Any) -> tuple[list[Column], np.ndarray, Any]:
     """
     if not hasattr(X, "columns"):
         matrix = training_numbers(X)
-        columns = [Column(f"x{j}").measured(values) for j, values in enumerate(matrix.T)]
-        require_finite(matrix, [column.name for column in columns])
+        names = [f"x{j}" for j in range(matrix.shape[1])]
+        require_finite(matrix, names)
+        columns = [Column(name, **known) for name, known in zip(names, measures(matrix))]
         return columns, matrix, None
 
     from formulations.core.tables import frames
