@@ -30,14 +30,17 @@ Call = tuple[Any, Sequence[Any]]
 #: A kernel and its argument types.
 Typed = tuple[Any, tuple[Any, ...]]
 
-#: Calls whose kernels are loaded, by identity: typing one again takes as long as a small proof.
-_loaded: dict[int, Call] = {}
-_REMEMBERED = 500
-
 
 def typed(call: Call) -> Typed:
     """What tells one compiled kernel from another."""
-    return call[0], tuple(map(numba.typeof, call[1]))
+    return call[0], tuple(map(_type_of, call[1]))
+
+
+def _type_of(example: Any) -> Any:
+    # Every solve asks for dozens, and `numba.typeof` is slow even for these common cases.
+    if type(example) is int:
+        return numba.int64
+    return getattr(example, "_numba_type_", None) or numba.typeof(example)
 
 
 class Compilation:
@@ -56,9 +59,9 @@ class Compilation:
     """
 
     def __init__(self, calls: Iterable[Call], announce: Callable[[str], None]) -> None:
-        self._calls = [call for call in calls if id(call) not in _loaded]
-        self.kernels = list(dict.fromkeys(map(typed, self._calls)))
-        self.missing = [(f, types) for f, types in self.kernels if not f.cache.fetch(types)]
+        wanted = dict.fromkeys(map(typed, calls))
+        self._unloaded = [(f, types) for f, types in wanted if types not in f.overloads]
+        self.missing = [(f, types) for f, types in self._unloaded if not f.cache.fetch(types)]
         if self.missing:
             kept = cache.writable_folder()
             announce(COMPILING if kept else NOT_KEPT.format(cache.folders()[-1]))
@@ -69,12 +72,9 @@ class Compilation:
         if _workshop.is_busy_with(self.missing):
             return False
         # What a child failed at is compiled here, where an error can be seen.
-        for function, types in self.kernels:
+        for function, types in self._unloaded:
             if types not in function.overloads:
                 function.compile(types)
-        if len(_loaded) > _REMEMBERED:
-            _loaded.clear()
-        _loaded.update((id(call), call) for call in self._calls)
         return True
 
     def wait(self, spend: Spend = unmetered) -> None:

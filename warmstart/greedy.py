@@ -66,40 +66,47 @@ class _Grower:
             sample = np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
             self.X, cost = self.X[sample], cost[sample] * (rows / size)
         self.nodes: dict[int, Node] = {}
-        self._worth = np.ascontiguousarray((cost.max(axis=1, keepdims=True) - cost).T)
+        self._worth = np.ascontiguousarray(cost.T)
+        self._worth = self._worth.max(axis=0) - self._worth
         self._node_cost = [problem.node_cost[layer.start] for layer in problem.skeleton.layers]
         self._deadline = deadline
-        self._order = Ranks(self.X).order
+        self._order = Ranks(self.X).order.astype(np.intp)
+        self._columns = np.arange(features)[:, None]
         self._step = max(1, _CELLS // (size * classes))
 
     def find_splits(self, branch: _Branch, depth: int) -> None:
         """Try every threshold, unless no split could earn its cost."""
-        worth = self._worth[:, branch.members]
+        worth = self._worth.compress(branch.members, axis=1)
         total = worth.sum(axis=1)
         if worth.max(axis=0).sum() - total.max() <= self._node_cost[depth] + _TIE:
             return
+        final = depth + 1 == len(self._node_cost)
+        before = total.max() if final else float(_purity(total))
         for start in range(0, len(self._order), self._step):
             if branch.purest and self._deadline.expired():
                 break
             order = self._order[start : start + self._step]
-            order = order[branch.members[order]].reshape(len(order), -1)
-            values = self.X[order, np.arange(start, start + len(order))[:, None]]
+            order = order[branch.members.take(order)].reshape(len(order), -1)
+            values = self.X.take(
+                order * self.X.shape[1] + self._columns[start : start + self._step]
+            )
             features, cuts = np.nonzero(values[:, 1:] > values[:, :-1])
             if not len(cuts):
                 continue
             running = self._worth.take(order, axis=1).cumsum(axis=2).reshape(len(total), -1)
             low = running.take(features * order.shape[1] + cuts, axis=1)
             high = total[:, None] - low
-            purities, worths = _purity(low) + _purity(high), low.max(axis=0) + high.max(axis=0)
+            worths = low.max(axis=0) + high.max(axis=0)
+            purities = worths if final else _purity(low) + _purity(high)
             at = purities.argmax(), worths.argmax()
-            purest, last = (
-                Split.axis(start + j, between(values[j, cut], values[j, cut + 1]))
-                for j, cut in zip(features.take(at), cuts.take(at))
-            )
-            if (gain := purities[at[0]] - float(_purity(total))) > branch.purity:
-                branch.purest, branch.purity = purest, gain
+            splits = [
+                Split.axis(start + j, between(values.item(j, cut), values.item(j, cut + 1)))
+                for j, cut in ((features.item(k), cuts.item(k)) for k in dict.fromkeys(at))
+            ]
+            if (gain := purities[at[0]] - before) > branch.purity:
+                branch.purest, branch.purity = splits[0], gain
             if worths[at[1]] > branch.last_worth:
-                branch.last, branch.last_worth = last, worths[at[1]]
+                branch.last, branch.last_worth = splits[-1], worths[at[1]]
 
     def sides(self, branch: _Branch, split: Split) -> list[_Branch]:
         """The rows on each side of a split."""
@@ -109,12 +116,12 @@ class _Grower:
     def prune(self, branch: _Branch, depth: int) -> tuple[float, Target]:
         """The best of a leaf, one last split and the subtree: its worth less its nodes' costs."""
         total = self._worth @ branch.members
-        best: tuple[float, Target] = total.max(), Leaf(int(total.argmax()))
+        label = int(total.argmax())
+        best: tuple[float, Target] = total.item(label), Leaf(label)
         if branch.purest and branch.last:
-            options = (
-                (branch.last, self.sides(branch, branch.last)),
-                (branch.purest, branch.children),
-            )
+            options = [(branch.purest, branch.children)]
+            if branch.last is not branch.purest:
+                options.insert(0, (branch.last, self.sides(branch, branch.last)))
             for split, children in options:
                 (low, negative), (high, positive) = (self.prune(c, depth + 1) for c in children)
                 if (worth := low + high - self._node_cost[depth]) > best[0] + _TIE:

@@ -28,7 +28,7 @@ class Dense(types.Array):
 register_model(Dense)(models.ArrayModel)
 
 
-def assemble(context: Any, builder: Any, kind: Dense, data: Any, shape: Sequence[Any]) -> Any:
+def assemble(context: Any, builder: Any, kind: Any, data: Any, shape: Sequence[Any]) -> Any:
     """The array of one or two dimensions at a pointer."""
     model, size = context.data_model_manager[kind], _WORD(kind.dtype.bitwidth // 8)
     at = model.get_field_position

@@ -98,7 +98,7 @@ def _state(problem: Problem, ranks: Ranks, regret: np.ndarray, floor: float) -> 
     s.error_cost = regret.sum() / mistakes if mistakes else 1 / rows
     fixed = pieces is None or (len(pieces) == 1 and pieces.is_linear)
     s.steered = "predicts" in (problem.rule_rows.matrices if fixed else problem.terms)
-    s.weighted = s.steered or np.count_nonzero(regret >= most * (1 - 1e-13)) < mistakes
+    s.weighted = bool(s.steered or np.count_nonzero(regret >= most * (1 - 1e-13)) < mistakes)
     s.focus = 0.4 if problem.terms & {"tests", "uses"} else 0.0
     s.guide = regret.copy() if s.steered else regret
 

@@ -59,8 +59,9 @@ class LocalSearch(Driver):
         return calls + (Construction().kernel_calls(problem) if _is_seeded(problem) else [])
 
     def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
-        driver = ObliqueSearch() if problem.splits == "oblique" else super()
-        return driver._conduct(problem, sink, spend, campaign)
+        if problem.splits == "oblique":
+            return ObliqueSearch()._conduct(problem, sink, spend, campaign)
+        return super()._conduct(problem, sink, spend, campaign)
 
     def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
         from warmstart.construction.builder import Builder
