@@ -153,6 +153,8 @@ def _cores() -> int:
 
 
 def _compile_on_request(parent: Parent) -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)  # the caller has a first diagram to show
     hurry()
     while True:
         name, types = parent.receive()

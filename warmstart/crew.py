@@ -92,8 +92,9 @@ class Crew:
         self._stops: list[str | None] = [None] * count
         # Several threads queue for the GIL after each slice, so theirs are longer.
         self._slice = _SLICE * (1 if count == 1 else 4)
-        self._pause = (300_000 + 20 * len(problem.X) * problem.skeleton.depth) / _OFFERING
-        self._next_offer = 0.0
+        per_test = 20 + (3 * len(problem.features) if problem.splits == "oblique" else 0)
+        self._judging = 300_000 + per_test * len(problem.X) * min(problem.skeleton.depth, 8)
+        self._offers, self._next_offer = 0, 0.0
         self._offered: Candidate | None = None
         self._known = math.inf
         self._target = -math.inf
@@ -101,8 +102,8 @@ class Crew:
 
     @property
     def effort(self) -> int:
-        """That of the busiest walker, since they work side by side."""
-        return max(walker.effort for walker in self.walkers)
+        """That of the offers and of the busiest walker, since the walkers work side by side."""
+        return self._offers * self._judging + max(walker.effort for walker in self.walkers)
 
     @property
     def stop(self) -> str | None:
@@ -182,7 +183,7 @@ class Crew:
         if best is None or best is self._offered:
             return
         if self.effort >= self._next_offer or best.objective <= self._target:
-            self._next_offer = self.effort + self._pause
+            self._next_offer = self.effort + self._judging / _OFFERING
             self._send(sink, best)
 
     def _hand_in(self, sink: Sink, last: bool) -> None:
@@ -198,6 +199,7 @@ class Crew:
         self._offered = best
         if self._sampled or best.objective < sink.objective + EPSILON:
             self._follow(sink)
+            self._offers += 1
             sink.offer(best.build())
             self._known = min(self._known, sink.objective)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -158,8 +158,10 @@ class Driver(ABC):
     ) -> Crew:
         if size not in campaign.crews:
             spend(0)
-            walkers = self._walkers(sample(problem, size, campaign.seed), campaign, spend)
-            crew = Crew(problem, walkers, campaign.iterations, size < len(problem.X))
+            sampled = size < len(problem.X)
+            settings = replace(campaign, stagnation=True) if sampled else campaign
+            walkers = self._walkers(sample(problem, size, campaign.seed), settings, spend)
+            crew = Crew(problem, walkers, campaign.iterations, sampled)
             for start in campaign.starts:
                 crew.adopt(start, sink.objective if start is sink.diagram else math.inf)
             campaign.crews[size] = crew

@@ -10,6 +10,7 @@ from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.node import between
 from formulations.core.ranks import Ranks
 from formulations.runtime.deadline import Deadline
+from warmstart.sharpen import sharpened
 from warmstart.steering import steering_costs
 
 _CELLS = 400_000  # rows x features x classes, beyond which a sample of the rows is used
@@ -33,11 +34,13 @@ def greedy(problem: Problem, deadline: Deadline | None = None) -> Diagram:
     """
     A tree within the skeleton, grown by Gini's criterion and pruned by the node costs.
 
-    Where a layer has too few places, the splits that gain most get them. Large data is sampled.
-    The root is tried even if the deadline has passed. Rules are not considered.
+    Where a layer has too few places, the splits that gain most get them. Large data is sampled,
+    and the thresholds are then set by all rows. The root is tried even if the deadline has passed.
+    Rules are not considered.
     """
     deadline = deadline or Deadline()
-    grower = _Grower(problem, deadline)
+    cost = steering_costs(problem)
+    grower = _Grower(problem, cost, deadline)
     root = _Branch(np.ones(len(grower.X), dtype=bool))
     layer = [root]
     for depth, width in enumerate(problem.skeleton.widths):
@@ -52,16 +55,19 @@ def greedy(problem: Problem, deadline: Deadline | None = None) -> Diagram:
                 branch.children = grower.sides(branch, branch.purest)
         layer = [child for branch in layer for child in branch.children]
     top = grower.prune(root, 0)[1]
-    return problem.place(problem.diagram(grower.nodes, top))
+    diagram = problem.diagram(grower.nodes, top)
+    if grower.X is not problem.X:
+        diagram = sharpened(problem, cost, diagram, grower.X, deadline)
+    return problem.place(diagram)
 
 
 class _Grower:
     """Works on *worth*: what predicting a class for a row saves over that row's dearest class."""
 
-    def __init__(self, problem: Problem, deadline: Deadline) -> None:
+    def __init__(self, problem: Problem, cost: np.ndarray, deadline: Deadline) -> None:
         (rows, features), classes = problem.X.shape, len(problem.classes)
         size = min(rows, max(_FEWEST_ROWS, _CELLS // (features * classes)))
-        self.X, cost = problem.X, steering_costs(problem)
+        self.X = problem.X
         if size < rows:
             sample = np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
             self.X, cost = self.X[sample], cost[sample] * (rows / size)

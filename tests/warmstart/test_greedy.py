@@ -41,6 +41,12 @@ def test_large_data_gets_its_split_from_a_sample():
     assert len(diagram.nodes) == 1 and problem.errors(diagram) < 50
 
 
+def test_thresholds_from_a_sample_are_then_set_by_all_rows():
+    X = np.random.default_rng(0).normal(size=(100_000, 20))
+    problem = Problem(X, (X[:, 7] > 0) & (X[:, 2] < 0.5))
+    assert problem.errors(greedy(problem)) == 0
+
+
 def test_it_needs_no_compiler():
     code = "import sys, warmstart.greedy; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
