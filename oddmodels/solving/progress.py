@@ -106,5 +106,7 @@ class Display:
         if self._callback:
             self._callback(state)
         else:
-            # Engines take turns, so a log gets a line each time the seconds have doubled.
-            self._line.show(describe(state), stage=int(state.seconds).bit_length())
+            # Engines take turns, so a log gets a line each time the seconds have doubled,
+            # and one for the first diagram with a split.
+            splits = bool(state.diagram and state.diagram.nodes)
+            self._line.show(describe(state), stage=(int(state.seconds).bit_length(), splits))
