@@ -10,6 +10,7 @@ import pytest
 import oddmodels as om
 from oddmodels import objectives, rules
 from oddmodels.ledger import run_alone
+from oddmodels.plotting import plot_frontier
 from oddmodels.registry import FORMULATIONS
 from tests.policies.cases import priced_case, priced_problem
 from tests.truth import faults, truth
@@ -34,6 +35,7 @@ def test_the_optimum_is_proven(budget):
         check(priced_case(seed, budget))
 
 
+@pytest.mark.slow
 def test_rules_and_objectives_of_any_kind_apply():
     for seed in range(8):
         check(priced_case(seed, seed % 2, rules=1, objective=True))
@@ -61,6 +63,23 @@ def test_the_units_of_the_costs_change_nothing(scale, shift, budget):
     result = om.solve(moved, time_limit=600)
     assert result.status == "optimal"
     assert plain.objective(result.diagram) == pytest.approx(om.solve(plain).objective)
+
+
+def test_near_optimal_lists_what_the_brute_force_does():
+    for seed in range(6):
+        case = priced_case(seed, seed % 2)
+        within = 0.2371 * np.ptp(case.table)  # on no objective's edge
+        near = om.near_optimal(priced_problem(case), within, time_limit=600)
+        assert near.complete and list(near.objectives) == pytest.approx(truth(case).near(within))
+        assert "errors" not in near.to_frame()
+
+
+def test_a_frontier_prices_the_budget():
+    table = om.frontier(
+        machines(alpha=0), lambda share: rules.max_share("act", share), [0, 0.25, 1]
+    )
+    assert list(table["objective"]) == pytest.approx([1.5, 0.25, -0.5]) and "accuracy" not in table
+    assert "accuracy" not in plot_frontier(table).get_ylabel()
 
 
 def test_one_prohibitive_cost_loosens_no_proof():
