@@ -79,6 +79,7 @@ class Problem:
         is then only a lower bound on it.
     """
 
+    X: np.ndarray
     task: str = "classes"
     pieces: Pieces | None = None
 
