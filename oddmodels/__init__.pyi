@@ -23,12 +23,17 @@ from . import rules as rules
 from ._models import Block as Block
 from ._models import Formulation as Formulation
 from ._models import binarise as binarise
+from ._models import binoct as binoct
+from ._models import cut1 as cut1
+from ._models import cut2 as cut2
 from ._models import flowoct as flowoct
+from ._models import flowoct_accelerated as flowoct_accelerated
 from ._models import flowoct_benders as flowoct_benders
 from ._models import oct as oct
 from ._models import oct_h as oct_h
 from ._models import odd as odd
 from ._models import odd_benders as odd_benders
+from ._models import odd_strengthened as odd_strengthened
 from ._models import odd_threshold as odd_threshold
 from ._models import soct as soct
 from ._models import terms as terms

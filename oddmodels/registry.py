@@ -23,11 +23,16 @@ FORMULATIONS = Registry(
         "odd": "formulations.odd:odd",
         "odd-threshold": "formulations.threshold:odd_threshold",
         "odd-benders": "formulations.threshold:odd_benders",
+        "odd-strengthened": "formulations.threshold:odd_strengthened",
         "soct": "formulations.soct:soct",
         "oct": "formulations.oct:oct",
         "oct-h": "formulations.oct:oct_h",
         "flowoct": "formulations.flowoct:flowoct",
         "flowoct-benders": "formulations.flowoct:flowoct_benders",
+        "flowoct-accelerated": "formulations.flowoct:flowoct_accelerated",
+        "binoct": "formulations.binoct:binoct",
+        "cut1": "formulations.cut:cut1",
+        "cut2": "formulations.cut:cut2",
     },
 )
 RULES = Registry("rule", "compile", "oddmodels.rules")

@@ -7,12 +7,23 @@ import numpy as np
 from formulations.building.stock import stock
 from formulations.core import Problem
 from formulations.errors import FormulationError
+from formulations.flowoct.equivalent_points import EquivalentPoints
+from formulations.flowoct.path_bounds import PathBounds
+from formulations.flowoct.polishing import Polishing
 from formulations.formulation import Formulation
 from formulations.objective import Objective
 from formulations.odd.topology import Topology
 from formulations.threshold import CapacityFlow, PathCuts, ThresholdSplits
 
-__all__ = ["BinarySplits", "flowoct", "flowoct_benders"]
+__all__ = [
+    "BinarySplits",
+    "EquivalentPoints",
+    "PathBounds",
+    "Polishing",
+    "flowoct",
+    "flowoct_accelerated",
+    "flowoct_benders",
+]
 
 
 @stock
@@ -49,3 +60,15 @@ def flowoct() -> Formulation:
 def flowoct_benders() -> Formulation:
     """FlowOCT with each row's flow replaced by cuts."""
     return flowoct().replace(flow=PathCuts()).named("flowoct-benders")
+
+
+def flowoct_accelerated() -> Formulation:
+    """
+    `flowoct_benders` as accelerated by Keegan, Forbes, Corry and Abolghasemi.
+
+    It has the further slots path_bounds, polishing and equivalent_points. Any may be removed.
+    """
+    benders = flowoct_benders().named("flowoct-accelerated")
+    return benders.add(
+        path_bounds=PathBounds(), polishing=Polishing(), equivalent_points=EquivalentPoints()
+    )

@@ -6,6 +6,7 @@ from formulations.odd.topology import Topology
 from formulations.threshold.flow import CapacityFlow
 from formulations.threshold.pairs import Pairs
 from formulations.threshold.path_cuts import PathCuts
+from formulations.threshold.root_bounds import RootBounds
 from formulations.threshold.splits import ThresholdSplits
 from formulations.threshold.symmetry import FirstArrival
 
@@ -14,8 +15,10 @@ __all__ = [
     "FirstArrival",
     "Pairs",
     "PathCuts",
+    "RootBounds",
     "ThresholdSplits",
     "odd_benders",
+    "odd_strengthened",
     "odd_threshold",
 ]
 
@@ -42,3 +45,8 @@ def odd_threshold() -> Formulation:
 def odd_benders() -> Formulation:
     """`odd_threshold` with the flow projected out, and restored row by row through cuts."""
     return odd_threshold().replace(flow=PathCuts()).named("odd-benders")
+
+
+def odd_strengthened() -> Formulation:
+    """`odd_threshold` with cuts from exact subtrees under the root, in the slot root_bounds."""
+    return odd_threshold().add(root_bounds=RootBounds()).named("odd-strengthened")

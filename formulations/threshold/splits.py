@@ -13,7 +13,7 @@ from pyomo.core.expr import LinearExpression
 from formulations.block import origin, set_ones
 from formulations.building.shared import require
 from formulations.building.stock import stock
-from formulations.core import NEGATIVE, POSITIVE, Problem, Split
+from formulations.core import NEGATIVE, POSITIVE, Diagram, Problem, Split
 from formulations.core.ranks import Ranks
 from formulations.core.routing import Routing
 from formulations.errors import FormulationError
@@ -43,7 +43,7 @@ class ThresholdSplits:
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         nodes, ranks = problem.skeleton.nodes, Ranks(problem.X)
-        span = _thresholds(model, ranks)
+        span = threshold_spans(model, ranks)
         thresholds = [(j, r) for j in span for r in span[j]]
         b.at_most = pyo.Var([(u, j, r) for u in nodes for j, r in thresholds], within=pyo.Binary)
         b.always = pyo.Var(nodes, within=pyo.Binary)
@@ -67,19 +67,9 @@ class ThresholdSplits:
     def assign(
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, routing: Routing
     ) -> None:
-        ranks = Ranks(problem.X)
-        span = _thresholds(model, ranks)
-        indicators: list[tuple[int, int, int]] = []
-        always = []
-        for u, node in routing.diagram.nodes.items():
-            split = node.split
-            if split.is_axis and (r := ranks.threshold(split)) in span.get(
-                j := split.features[0], ()
-            ):
-                indicators += [(u, j, above) for above in range(r, span[j].stop)]
-            elif split.is_positive(problem.X).all():
-                always.append(u)
-        set_ones(b.at_most, indicators)
+        span = threshold_spans(model, Ranks(problem.X))
+        tests, always = tests_of(routing.diagram, problem, span)
+        set_ones(b.at_most, ((u, j, r) for u, j, low in tests for r in range(low, span[j].stop)))
         set_ones(b.always, always)
 
     def read_split(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, u: int) -> Split:
@@ -90,7 +80,7 @@ class ThresholdSplits:
 
     def tests(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
         require(model, "tests")
-        span = _thresholds(model, Ranks(problem.X))
+        span = threshold_spans(model, Ranks(problem.X))
         return lambda v, j: b.at_most[v, j, span[j][-1]]
 
     def size(self, problem: Problem) -> tuple[int, int]:
@@ -103,11 +93,25 @@ class ThresholdSplits:
         )
 
 
-def _thresholds(model: pyo.ConcreteModel, ranks: Ranks) -> dict[int, range]:
+def threshold_spans(model: pyo.ConcreteModel, ranks: Ranks) -> dict[int, range]:
     """Each feature's thresholds. Those that divide nothing matter only to a rule on features."""
     idle = int("tests" in origin(model).terms)
     spans = {j: range(1 - idle, top + 1 + idle) for j, top in enumerate(ranks.top)}
     return {j: span for j, span in spans.items() if span}
+
+
+def tests_of(
+    diagram: Diagram, problem: Problem, span: dict[int, range]
+) -> tuple[list[tuple[int, int, int]], list[int]]:
+    """Each (node, feature, threshold) within `span`, and the other nodes that are all positive."""
+    ranks, tests, always = Ranks(problem.X), [], []
+    for u, node in diagram.nodes.items():
+        split = node.split
+        if split.is_axis and (r := ranks.threshold(split)) in span.get(split.features[0], ()):
+            tests.append((u, split.features[0], r))
+        elif split.is_positive(problem.X).all():
+            always.append(u)
+    return tests, always
 
 
 def may_take(model: pyo.ConcreteModel, i: int, u: int, s: int) -> Any:

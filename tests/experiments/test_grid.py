@@ -251,7 +251,8 @@ def test_a_file_that_is_no_config_is_refused(tmp_path):
 
 
 def test_the_studies_have_their_stated_sizes():
-    grids = {path.stem: Grid.load(path) for path in CONFIGS.glob("*.toml")}
+    paths = [*CONFIGS.glob("*-quick.toml"), *CONFIGS.glob("*-full.toml")]
+    grids = {path.stem: Grid.load(path) for path in paths}
     assert len(grids) == 8
     assert len(grids["heuristics-full"]) == 10_800
     assert len(grids["dnf-full"]) == 1_200
