@@ -37,7 +37,10 @@ nav:
       - odd-threshold.md
       - soct.md
       - oct.md
+      - binoct.md
       - flowoct.md
+      - flowoct-accelerated.md
+      - cut.md
   - Search and presolve:
       - search.md
       - oblique-search.md

@@ -1,7 +1,7 @@
 """The public names that live in `formulations` and need Pyomo."""
 
-from formulations.block import Block
 from formulations.binoct import binoct
+from formulations.block import Block
 from formulations.cut import cut1, cut2
 from formulations.flowoct import flowoct, flowoct_accelerated, flowoct_benders
 from formulations.flowoct.binarise import binarise

@@ -5,7 +5,7 @@ from formulations.objective import Objective
 from formulations.odd.oblique import NodeChoice, ObliqueSplits
 from formulations.soct.routes import Routes
 from formulations.soct.score import Score
-from formulations.soct.shattering import ShatteringCuts
+from formulations.soct.shattering import FractionalShatteringCuts, ShatteringCuts
 from formulations.soct.subproblem import HighsSeparator, Separator, Subproblem
 from formulations.soct.topology import TreeTopology
 
@@ -20,6 +20,7 @@ def soct(
     relaxation_cuts: int = 0,
     margin: float = 0.005,
     separator: Separator | None = None,
+    fractional: bool = False,
 ) -> Formulation:
     """
     S-OCT. Its slots are topology, flow, score, splits, shattering and objective.
@@ -40,8 +41,11 @@ def soct(
         The gap that big-M splits must leave, on features scaled to a unit range.
     separator
         Solves the subproblem; the default is highspy. See `oddmodels.pyomo_separator`.
+    fractional
+        Also seek cuts at fractional points: at the root, and on SCIP and Gurobi at every node.
     """
-    cuts = ShatteringCuts(big_m, cuts_per_node, relaxation_cuts, separator or HighsSeparator())
+    block = FractionalShatteringCuts if fractional else ShatteringCuts
+    cuts = block(big_m, cuts_per_node, relaxation_cuts, separator or HighsSeparator())
     return Formulation(
         "soct",
         {

@@ -91,5 +91,14 @@ class ShatteringCuts:
         return list(found)
 
 
+@stock
+@dataclass(frozen=True)
+class FractionalShatteringCuts(ShatteringCuts):
+    """Seeks the cuts at fractional nodes too, among the rows that lean to one side."""
+
+    node_rounds = 1
+    strengthen = ShatteringCuts.separate
+
+
 def _breaks(flow: list[list[float]], pattern: Pattern) -> bool:
     return sum(flow[i][s] for i, s in pattern) > len(pattern) - 1 + 1e-4

@@ -75,7 +75,8 @@ def reduced_problem(
     """
     small = copy.copy(problem)
     small.X, small.skeleton, small.cost = X, skeleton, summed(problem.cost, group)
-    small.default_cost = summed(problem.default_cost, group)
+    is_default = problem.cost is problem.default_cost
+    small.default_cost = small.cost if is_default else summed(problem.default_cost, group)
     small.y = small.cost.argmin(axis=1)
     kept = [v for layer, w in zip(problem.skeleton.layers, skeleton.widths) for v in layer[:w]]
     small.node_cost = problem.node_cost[kept]

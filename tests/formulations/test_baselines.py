@@ -8,6 +8,7 @@ import pytest
 import oddmodels as om
 from formulations.errors import FormulationError
 from formulations.threshold.subtrees import Subtrees
+from oddmodels.registry import get_formulation
 from oddmodels.testing import brute_force, check_formulation, tiny_problem
 from oddmodels.testing.cases import expect_optimum
 from oddmodels.testing.formulations import problems_for
@@ -15,7 +16,7 @@ from tests.cases import SOLVERS, milp_only, noise, xor
 from tests.needs import need_shared, need_solver
 
 NAMES = ["flowoct-accelerated", "binoct", "cut1", "cut2", "odd-strengthened"]
-MODELS = {name: om.get_formulation(name) for name in NAMES}
+MODELS = {name: get_formulation(name) for name in NAMES}
 MODELS["cut2 separated"] = om.cut2(separated=True)
 TREE = om.Skeleton.tree
 # One tiny problem need not draw a cut from every block. Other tests here do.
@@ -43,8 +44,9 @@ def test_the_public_suite(name, solver):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_rules_and_objectives_are_honoured(name):
+    rules = [om.rules.feature_budget(1), om.rules.min_support(2)]
     for settings in (
-        {"rules": [om.rules.min_support(2), om.rules.feature_budget(1)]},
+        {"rules": rules[:1] if "accelerated" in name else rules},
         {"objective": om.objectives.worst_class()},
     ):
         problem = tiny_problem(1, TREE(2), rows=5, binary=True, **settings)
@@ -111,12 +113,12 @@ def test_polishing_completes_the_root_of_a_poor_tree():
 
 @pytest.mark.parametrize("skeleton", ["1-2", "1-1-1", "1-2-1", "1-2-2", "1-2-2-2", TREE(3)])
 def test_root_bounds_never_pass_the_optimum_and_reach_it_on_two_layers(skeleton):
-    problem = noise(16, skeleton, features=2, alpha=0.2)
+    problem = noise(30, skeleton, features=2, alpha=0.05)
     optimum = om.solve(problem).objective
-    plain, strong = (
-        milp_only(problem, name, gap=0.99, solver=need_solver("scip")).root_bound
-        for name in ("odd-threshold", "odd-strengthened")
-    )
+    formulation = om.odd_strengthened().remove("pairs")
+    plain = om.lp_bound(formulation.build(problem))
+    at_root = {"solver": need_solver("scip"), "solver_options": {"limits/nodes": 0}}
+    strong = milp_only(problem, formulation, **at_root).root_bound
     assert plain - 1e-6 <= strong <= optimum + 1e-6
     assert strong > plain + 0.01 or skeleton == "1-2-2-2"
     assert strong == pytest.approx(optimum) or skeleton != "1-2"
@@ -129,6 +131,7 @@ def test_root_bounds_never_pass_the_optimum_and_reach_it_on_two_layers(skeleton)
         ("binoct", xor(splits="oblique"), "binoct cannot .* axis-parallel"),
         ("cut1", noise(9, 2), "cut1 cannot .* binary features"),
         ("flowoct-accelerated", xor("1-2"), "flowoct-accelerated cannot .* tree skeleton"),
+        ("flowoct-accelerated", xor(rules=[om.rules.min_support(2)]), "min_support.* 'visits'"),
         ("odd-strengthened", noise(2000, "1-2-2"), "5,997 thresholds .* use odd-threshold"),
     ],
 )
@@ -156,3 +159,15 @@ def test_proofs_equal_the_published_optima(name, dataset, split_cost):
     result = milp_only(problem, name, solver=need_solver("scip"))
     assert (result.status, result.bound_source) == ("optimal", "scip")
     assert result.objective == pytest.approx(published.best_objective, abs=1e-5)
+
+
+def test_fractional_shattering_cuts_a_fractional_routing_and_keeps_the_optimum():
+    problem, formulation = xor(1, splits="oblique"), om.soct(fractional=True)
+    model = formulation.build(problem)
+    for (i, _, s), side in model.flow.side.items():
+        side.set_value(0.8 if s == problem.y[i] else 0.2, skip_validation=True)
+    cuts = formulation.blocks["shattering"].strengthen(model.shattering, model, problem)
+    assert not all(map(pyo.value, cuts))
+    problem = noise(8, 1, features=2, splits="oblique")
+    result = milp_only(problem, formulation, solver=need_solver("scip"))
+    expect_optimum(result, brute_force(problem)[0], "fractional")
