@@ -1,4 +1,4 @@
-"""The tree baselines and the models with exact subtrees, against brute force and published optima."""
+"""The tree baselines and the models with exact subtrees, against independent optima."""
 
 import numpy as np
 import pandas as pd
