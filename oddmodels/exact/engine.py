@@ -65,7 +65,7 @@ class _Climb:
         while search.effort < end and proof.open_stages(math.inf):
             gap, start = proof.best - proof.bound, search.effort
             self._step = max(self._step or gap / 30, gap / 1000)
-            target = proof.bound + self._step if gap > 1.5 * self._step else math.inf
+            target = proof.bound + self._step if gap > 2.5 * self._step else math.inf
             patience = 4 * self._before
             reached = proof.reach(target, min(end - start, patience - self._spent))
             self._spent += search.effort - start

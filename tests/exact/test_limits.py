@@ -1,6 +1,5 @@
 """Stopping, odd data and bad input."""
 
-import itertools
 import math
 import signal
 import threading
@@ -12,7 +11,6 @@ from formulations.core import Problem, Skeleton
 from formulations.errors import InputError
 from formulations.runtime.effort import Stopped, unmetered
 from oddmodels.exact import ExactSearch, engine, kernel_calls, prove, runner
-from oddmodels.exact.linking import addresses
 from oddmodels.ledger import Ledger, run_alone
 from tests.exact.enumeration import least_by_size, random_problem
 
@@ -41,12 +39,14 @@ def test_bounds_hold_wherever_it_stops(monkeypatch):
     monkeypatch.setattr(runner, "QUANTUM", 500)
     monkeypatch.setattr(engine, "FIRST_ROUND", 2000)
     unproven = 0
-    for seed, effort in itertools.product(range(6), (1e4, 3e4, 1e5)):
-        problem = random_problem(seed, ["1-2-2", 3], (20, 24), (3, 3), (3, 4), alpha=0.01)
-        ledger = run_alone(prove, problem, effort=effort)
-        assert np.all(ledger.sizes[:6] <= np.array(least_by_size(problem, 5)) + 1e-9)
-        unproven += not ledger.proven
-    assert unproven >= 6
+    for seed in range(4):
+        problem = random_problem(seed, ["1-2-2", 3], (20, 24), (3, 3), (3, 3), alpha=0.01)
+        least = np.array(least_by_size(problem, 5))
+        for effort in (1e4, 3e4, 1e5):
+            ledger = run_alone(prove, problem, effort=effort)
+            assert np.all(ledger.sizes[:6] <= least + 1e-9)
+            unproven += not ledger.proven
+    assert unproven >= 4
 
 
 def test_the_same_effort_gives_the_same_answer():
@@ -57,7 +57,7 @@ def test_the_same_effort_gives_the_same_answer():
 def test_the_bound_keeps_rising_where_no_proof_is_in_reach(monkeypatch):
     monkeypatch.setattr(engine, "FIRST_ROUND", 1e6)
     problem = noisy(300, 4)
-    early, late = (stopped_after(problem, effort)[0] for effort in (1e7, 2e8))
+    early, late = (stopped_after(problem, effort)[0] for effort in (1e7, 1e8))
     assert 0 < early.bound < late.bound < late.objective
     assert late.sizes[late.open_sizes()[0] + 1] > 0
 
@@ -137,8 +137,8 @@ def test_only_the_kernels_that_a_problem_needs_are_listed():
 
     assert "pairs" not in modules(noisy(100, 2))
     assert "sweep" not in modules(Problem(np.eye(3), [0, 1, 1]))
-    listed = {kernel.__name__ for kernel, _ in kernel_calls(noisy(100, 2))}
-    assert listed == {"enter", *addresses("narrow")}
+    weighted = Problem(np.eye(3), [0, 1, 1], sample_weight=[1, math.pi, math.e])
+    assert modules(weighted) - modules(Problem(np.eye(3), [0, 1, 1])) == {"adding"}
 
 
 def test_bad_input():

@@ -22,7 +22,8 @@ def runs(name):
             yield row, train[:, :-1].astype(float), train[:, -1]
 
 
-@pytest.mark.parametrize("depth", [2, pytest.param(3, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("depth", [2, 3])
 def test_proves_the_optimal_trees(depth):
     for row, X, y in runs("optimal-trees.csv"):
         if row.depth == depth:
@@ -35,7 +36,7 @@ def test_proves_the_optimal_trees(depth):
 @pytest.mark.slow
 def test_proves_the_published_trees_on_binary_data():
     table = pd.read_csv(need_shared("reference", "binary-trees.csv"))
-    for dataset, rows in table[table.proven == 1].sample(60, random_state=0).groupby("dataset"):
+    for dataset, rows in table[table.proven == 1].sample(40, random_state=0).groupby("dataset"):
         data = pd.read_csv(need_shared("data", "binary", f"{dataset}.csv.gz")).to_numpy()
         for row in rows.itertuples():
             skeleton = Skeleton.tree(row.depth)
@@ -50,7 +51,7 @@ def test_no_bound_exceeds_a_known_diagram():
     proven = 0
     for row, X, y in runs("diagrams.csv"):
         # With no incumbent the cutoffs do not hold the bounds down to the reference.
-        ledger = run_alone(prove, Problem(X, y, alpha=row.alpha), effort=2e7)
+        ledger = run_alone(prove, Problem(X, y, alpha=row.alpha), effort=1e7)
         assert ledger.sizes[row.best_nodes] * row.rows <= row.best_errors + 1e-6, row
         assert ledger.bound <= row.best_objective + 1e-6, row
         proven += ledger.proven

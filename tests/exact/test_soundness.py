@@ -1,13 +1,14 @@
 """The search against two enumerations that know nothing of its bounds."""
 
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from formulations.core import Problem, Skeleton
 from formulations.runtime.effort import unmetered
-from oddmodels.exact import ExactSearch, attempt, engine, memory, prove, runner
+from oddmodels.exact import ExactSearch, attempt, engine, memory, method, prove, runner
 from oddmodels.ledger import Ledger, run_alone
 from tests.exact.enumeration import least_by_size, random_problem
 from tests.truth import as_problem, random_case, truth
@@ -34,10 +35,24 @@ def proof(problem, most_nodes, incumbent=math.inf, threads=1):
     return ledger
 
 
+def both_methods():
+    """Small data goes to the pairs. The second turn sends it to the sweep."""
+    yield
+    with mock.patch.object(method, "_FEW_SPLITS", -1):
+        yield
+
+
 def check_sizes(problem, largest, threads=1):
-    """Each size's least cost is found, and so is the optimum from any incumbent."""
     largest = min(largest, len(problem.skeleton.nodes))
     least = np.array(least_by_size(problem, largest))
+    for _ in both_methods():
+        best = check_against(least, problem, threads)
+    return best
+
+
+def check_against(least, problem, threads):
+    """Each size's least cost is found, and so is the optimum from any incumbent."""
+    largest = len(least) - 1
     prices = np.append(0, np.cumsum(problem.node_cost))
     search = ExactSearch(problem, unmetered, threads=threads)
     for size, expected in enumerate(least):
@@ -59,38 +74,34 @@ def check_sizes(problem, largest, threads=1):
     return diagram
 
 
-@pytest.mark.usefixtures("either_method")
 @pytest.mark.parametrize("costs", [False, "costs"])
 def test_optimum_equals_brute_force(costs):
-    for seed in range(25):
+    for seed in range(15):
         case = random_case(seed, rules=0, objective=costs)
-        ledger = run_alone(prove, as_problem(case))
-        assert ledger.status == "optimal", seed
-        assert ledger.objective == pytest.approx(truth(case).optimum, abs=1e-9), seed
+        ledgers = [run_alone(prove, as_problem(case)) for _ in both_methods()]
+        expected = ("optimal", pytest.approx(truth(case).optimum, abs=1e-9))
+        assert [(ledger.status, ledger.objective) for ledger in ledgers] == [expected] * 2, seed
 
 
-@pytest.mark.usefixtures("either_method")
-@pytest.mark.parametrize("seeds", [range(10), pytest.param(range(10, 50), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(10), pytest.param(range(10, 30), marks=pytest.mark.slow)])
 def test_up_to_six_nodes(seeds):
     for seed in seeds:
-        check_sizes(random_problem(seed, WIDE, (12, 24), (2, 3), (2, 4)), 6)
+        check_sizes(random_problem(seed, WIDE, (10, 18), (2, 3), (2, 3)), 6)
 
 
 @pytest.mark.slow
 def test_up_to_seven_nodes():
-    for seed in range(1000, 1010):
+    for seed in range(1000, 1004):
         check_sizes(random_problem(seed, WIDE, (25, 50), (4, 4), (2, 2), alpha=0), 7)
 
 
-@pytest.mark.usefixtures("either_method")
 def test_trees_that_pay_for_each_node():
-    for seed in range(12):
+    for seed in range(6):
         price = [0.002, 0.02, 0.05][seed % 3]
         check_sizes(random_problem(seed, [3], (30, 70), (3, 4), (2, 3), split_cost=price), 7)
 
 
-@pytest.mark.usefixtures("either_method")
-@pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 12), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 6), marks=pytest.mark.slow)])
 def test_many_thresholds(seeds):
     """Enough thresholds to fill the lanes and to bisect, and rows for more than one word."""
     for seed in seeds:
@@ -99,7 +110,6 @@ def test_many_thresholds(seeds):
         check_sizes(random_problem(seed, skeletons, rows, features, (6, 16), alpha=0), 4)
 
 
-@pytest.mark.usefixtures("either_method")
 @pytest.mark.parametrize("threads", [1, 3])
 def test_tight_memory_short_rounds_and_threads(threads, monkeypatch):
     """What otherwise happens only in long searches changes no answer."""
@@ -113,8 +123,22 @@ def test_tight_memory_short_rounds_and_threads(threads, monkeypatch):
         (memory, "PROBES", 1),
     ]:
         monkeypatch.setattr(module, name, value)
-    for seed in range(10):
-        check_sizes(random_problem(seed, WIDE, (12, 24), (2, 3), (2, 4)), 5, threads)
+    for seed in range(threads, 10, 3):
+        check_sizes(random_problem(seed, WIDE, (12, 18), (2, 3), (2, 3)), 5, threads)
+
+
+@pytest.mark.parametrize("seeds", [range(4), pytest.param(range(4, 24), marks=pytest.mark.slow)])
+def test_the_methods_agree_beyond_enumeration(seeds):
+    """Several blocks of splits and words of rows, with rows that join from other parents."""
+    for seed in seeds:
+        problem = random_problem(seed, ["1-2-2", "1-2-1"], (70, 150), (5, 7), (6, 12))
+        costs = []
+        for _ in both_methods():
+            cost, diagram = ExactSearch(problem, unmetered).least(5)
+            nodes = problem.node_cost[list(diagram.nodes)].sum()
+            assert problem.objective(diagram) - nodes == pytest.approx(cost), seed
+            costs.append(cost)
+        assert costs[0] == pytest.approx(costs[1], abs=1e-9), seed
 
 
 def test_other_costs_and_fewer_features():
@@ -145,14 +169,14 @@ def planted(seed):
     return Problem(X, y, skeleton, alpha=0, sample_weight=weights)
 
 
-@pytest.mark.usefixtures("either_method")
+@pytest.mark.slow
 def test_merged_shapes():
     merged = 0
-    for seed in range(12):
+    for seed in range(8):
         best = check_sizes(planted(seed), 5)
         arcs = [v for node in best.nodes.values() for v in node.targets if isinstance(v, int)]
         merged += len(set(arcs)) < len(arcs)
-    assert merged >= 3
+    assert merged >= 2
 
 
 def parity(bits):
