@@ -10,6 +10,7 @@ import numpy as np
 from formulations.core import Diagram, Problem
 from formulations.runtime.effort import Spend
 from oddmodels.exact.memory import MOST_LAYERED_NODES
+from oddmodels.exact.regrowing import regrown
 from oddmodels.exact.search import ExactSearch
 from oddmodels.ledger import Ledger
 
@@ -20,10 +21,10 @@ FIRST_ROUND, _GROWTH = 100_000_000, 1.5
 
 @dataclass(frozen=True)
 class _Stage:
-    """A search within `nodes` nodes and `depth` layers. It holds all diagrams of `sizes` nodes."""
+    """A search of up to `nodes` nodes from `layer` down. It holds all diagrams of `sizes` nodes."""
 
     nodes: int
-    depth: int | None
+    layer: int
     sizes: range
 
 
@@ -43,12 +44,39 @@ def prove(
     """
     proof = _Proof(problem, ledger, spend, cost, features)
     climb, effort = _Climb(proof), FIRST_ROUND
-    share = 1.0
+    is_deep_tree = problem.skeleton.is_tree and problem.skeleton.depth > 4
+    is_deep_tree = is_deep_tree and cost is None and features is None
+    gardener, share = _Gardener(proof.search, ledger, spend), 1.0
     while not proof.reach(math.inf, effort * share):
         # With one stage left the proof may well end. With more, the climb will pass through them.
         share = 0.85 if len(proof.open_stages(math.inf)) == 1 else 0.12
+        if is_deep_tree:
+            gardener.go_on(effort)
         climb.go_on(effort * (1 - share))
         effort *= _GROWTH
+
+
+class _Gardener:
+    """Solves the incumbent tree's lowest layers again: three of them, and then ever more."""
+
+    def __init__(self, search: ExactSearch, ledger: Ledger, spend: Spend) -> None:
+        self._search, self._ledger, self._spend = search, ledger, spend
+        self._tree: Diagram | None = None
+        self._layers = 3
+
+    def go_on(self, effort: float) -> None:
+        """Spend up to this much on three layers, and a part of it on more."""
+        search, ledger, start = self._search, self._ledger, self._search.effort
+        while (tree := ledger.diagram) is not None:
+            if tree is not self._tree:
+                self._tree, self._layers = tree, 3
+            left = start + effort * (1 if self._layers == 3 else 0.2) - search.effort
+            if left <= 0 or self._layers >= search.problem.skeleton.depth - 1:
+                return
+            better, is_complete = regrown(search, tree, self._layers, self._spend, left)
+            if ledger.offer(better):
+                self._tree = ledger.diagram
+            self._layers += is_complete
 
 
 class _Climb:
@@ -94,16 +122,22 @@ class _Proof:
         if skeleton.is_tree:
             last = min(skeleton.depth, most)
             self._stages = [
-                _Stage(most, depth, range(depth, 1 + (most if depth == last else depth)))
+                _Stage(
+                    most,
+                    skeleton.depth - depth,
+                    range(depth, 1 + (most if depth == last else depth)),
+                )
                 for depth in range(1, last + 1)
             ]
         else:
             sizes = range(1, min(most, MOST_LAYERED_NODES) + 1)
-            self._stages = [_Stage(size, None, range(size, size + 1)) for size in sizes]
+            self._stages = [_Stage(size, 0, range(size, size + 1)) for size in sizes]
         self.search = search = ExactSearch(
             problem, spend, cost, features, price=self._price, threads=ledger.threads
         )
         self._floor = search.forced + self._prices
+        bounds = search.class_bounds()[: len(self._prices)]
+        self._floor[: len(bounds)] += bounds - search.forced
         self._floor[0] = self._own = search.leaf[0]
         if self._own < ledger.objective:
             ledger.offer(problem.constant(search.leaf[1]))
@@ -134,6 +168,7 @@ class _Proof:
 
     def _settle(self, stage: _Stage, target: float, end: float) -> bool:
         search, prices, first = self.search, self._prices, stage.sizes.start
+        sizes = slice(1, stage.sizes.stop)
         # By size, what the objective adds to the search's cost.
         extra = prices - self._price * np.arange(len(prices))
 
@@ -145,15 +180,12 @@ class _Proof:
             stage.nodes,
             lambda: min(target, self.best) - extra[first],
             take,
-            depth=stage.depth,
-            enough=self._floor[1 : stage.sizes.stop].min() - extra[first]
-            if stage.depth
-            else self._floor[first] - extra[first],
+            layer=stage.layer,
+            enough=(self._floor - extra)[sizes].min(),
             effort=end - search.effort,
         )
         if bound is None:
             return False
-        sizes = slice(1, stage.sizes.stop)
         self._floor[sizes] = np.maximum(self._floor[sizes], bound + extra[sizes])
         self._ledger.claim_sizes(self._floor - prices, SOURCE)
         return True

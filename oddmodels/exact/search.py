@@ -92,7 +92,8 @@ class ExactSearch:
         cutoff: Callable[[], float],
         take: Callable[[float, Diagram], object],
         *,
-        depth: int | None = None,
+        layer: int = 0,
+        rows: np.ndarray | None = None,
         enough: float = -math.inf,
         effort: float = math.inf,
     ) -> float | None:
@@ -107,8 +108,9 @@ class ExactSearch:
             Asked now and then, from any thread. It may fall.
         take
             Called with the cost and the diagram of ever better solutions.
-        depth
-            For a tree skeleton only, the most layers.
+        layer, rows
+            To search a part: the layer of its root, and a mask of the rows that reach it. The
+            other rows count with their least cost.
         enough
             The search ends at a solution that costs no more. If that is no lower bound, then
             neither is the result.
@@ -122,7 +124,7 @@ class ExactSearch:
         table, skeleton = self._table, self.problem.skeleton
         if not table.columns:
             return self.leaf[0] + self._price * self._unit
-        layer = 0 if depth is None else skeleton.depth - depth
+        atoms = np.ones(len(table.rows), bool) if rows is None else rows[table.rows]
         nodes = min(nodes, int(self._fields["reach"][layer]))
         if nodes > MOST_LAYERED_NODES and not skeleton.is_tree:
             raise InputError(f"The exact search takes at most {MOST_LAYERED_NODES} layered nodes.")
@@ -131,10 +133,12 @@ class ExactSearch:
             return max(-1, min((cost - self.forced) / self._unit, self._total + self._price + 1))
 
         def traced(move: int, cost: int) -> None:
-            take(self.forced + self._unit * cost, self._tracer.diagram(layer, nodes, move, cost))
+            diagram = self._tracer.diagram(atoms, layer, nodes, move, cost)
+            placed = self.problem.place(diagram) if rows is None else diagram
+            take(self.forced + self._unit * cost, placed)
 
         attempt = Attempt(
-            np.ones(len(table.rows), bool),
+            atoms,
             layer,
             nodes,
             lambda: math.ceil(whole(cutoff() - self.tie)),
@@ -146,6 +150,18 @@ class ExactSearch:
         is_deep = nodes > 2 and skeleton.depth - layer > 2
         bound = attempt.run(self._first, lambda: self._others if is_deep else [])
         return None if bound is None else self.forced + self._unit * bound
+
+    def cost_of(self, predicted: np.ndarray, rows: np.ndarray) -> float:
+        """The mismatch cost of a class for each row, as `search` counts it for these `rows`."""
+        table = self._table
+        gain = table.gain * (table.label == predicted[table.rows])
+        return self.forced + table.unit * float((table.weight - gain)[rows[table.rows]].sum())
+
+    def class_bounds(self) -> np.ndarray:
+        """For k = 0, 1, 2, ... nodes, a bound on the mismatch cost, from their k + 1 leaves."""
+        table = self._table
+        saved = np.cumsum(np.sort(np.bincount(table.label, table.gain))[::-1])
+        return self.forced + table.unit * np.maximum(table.weight.sum() - saved, 0)
 
     def least(self, nodes: int, cutoff: float = math.inf) -> tuple[float, Diagram | None]:
         """The least cost with at most `nodes` nodes and its diagram, or else a bound and None."""

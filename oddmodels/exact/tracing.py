@@ -28,13 +28,13 @@ class Tracer:
     def __init__(self, problem: Problem, table: Table, runner: Runner) -> None:
         self._problem, self._table, self._runner = problem, table, runner
 
-    def diagram(self, layer: int, nodes: int, move: int, cost: int) -> Diagram:
-        """The legal diagram whose root, in `layer`, makes this move and costs no more than this."""
-        root = _Place(np.ones(len(self._table.rows), bool))
+    def diagram(self, atoms: np.ndarray, layer: int, nodes: int, move: int, cost: int) -> Diagram:
+        """The diagram of these atoms whose root, in `layer`, makes this move, within this cost."""
+        root = _Place(atoms)
         self._make(move, [root], [], layer, nodes - 1, cost)
         found: dict[int, Node] = {}
         top = self._target(root, found, {})
-        return self._problem.place(self._problem.diagram(found, top))
+        return self._problem.diagram(found, top)
 
     def _make(
         self, move: int, now: list[_Place], later: list[_Place], layer: int, spare: int, cost: int

@@ -6,9 +6,10 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from formulations.core import Problem, Skeleton
+from formulations.core import Leaf, Node, Problem, Skeleton, Split
 from formulations.runtime.effort import unmetered
 from oddmodels.exact import ExactSearch, attempt, engine, memory, method, prove, runner
+from oddmodels.exact.regrowing import regrown
 from oddmodels.ledger import Ledger, run_alone
 from tests.exact.enumeration import least_by_size, random_problem
 from tests.truth import as_problem, random_case, truth
@@ -199,3 +200,24 @@ def test_root_passes_through_to_reach_a_wide_layer():
     best = run_alone(prove, problem).diagram
     assert problem.errors(best) == 0
     assert best.nodes[0].split.is_constant
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_regrown_subtrees_are_the_best_for_their_rows(seed):
+    problem = random_problem(seed, [3], (40, 60), (3, 3), (3, 5), split_cost=0.005)
+    search = ExactSearch(problem, unmetered, price=0.005)
+    stump = problem.diagram({0: Node(Split.axis(0, 0.5), Leaf(0), Leaf(1))})
+    tree, is_complete = regrown(search, stump, 2, unmetered)
+    expected = 0.005
+    for rows in problem.route(stump).rows.values():
+        side = Problem.from_costs(problem.X[rows], problem.cost[rows] * len(rows), Skeleton.tree(2))
+        expected += min(least_by_size(side, 3) + 0.005 * np.arange(4))
+    assert is_complete
+    assert problem.objective(tree) == pytest.approx(expected)
+
+
+def test_a_tree_grows_deeper_than_the_proof_reaches(monkeypatch):
+    rng = np.random.default_rng(0)
+    problem = Problem(rng.random((400, 6)), rng.integers(2, size=400), Skeleton.tree(7), alpha=0)
+    monkeypatch.setattr(engine, "FIRST_ROUND", 1e7)
+    assert run_alone(prove, problem, effort=6e7).diagram.depth > 5
