@@ -17,6 +17,8 @@ from oddmodels.ledger import Ledger
 SOURCE = "exact search"
 #: The effort of the first round, and the factor by which rounds grow.
 FIRST_ROUND, _GROWTH = 100_000_000, 1.5
+#: The factor by which each target should be harder than the one before.
+_PACE = 2.5
 
 
 @dataclass(frozen=True)
@@ -76,15 +78,16 @@ class _Gardener:
             better, is_complete = regrown(search, tree, self._layers, self._spend, left)
             if ledger.offer(better):
                 self._tree = ledger.diagram
-            self._layers += is_complete
+            else:
+                self._layers += is_complete
 
 
 class _Climb:
-    """Ever higher targets, spaced so that each takes about as long as all before it."""
+    """Ever higher targets, spaced so that each takes a little longer than all before it."""
 
     def __init__(self, proof: _Proof) -> None:
         self._proof, self._step = proof, 0.0
-        self._before, self._spent = FIRST_ROUND / 50, 0.0
+        self._before, self._last, self._spent = FIRST_ROUND / 5, 1.0, 0.0
 
     def go_on(self, effort: float) -> None:
         """Spend this much, unless the proof ends first."""
@@ -98,8 +101,12 @@ class _Climb:
             reached = proof.reach(target, min(end - start, patience - self._spent))
             self._spent += search.effort - start
             if reached or self._spent >= patience:
-                ratio = self._before / max(self._spent, 1)
-                self._step *= min(max(ratio**0.4, 0.5), 1.4)
+                growth = math.log(max(self._spent / self._last, 1.01), _PACE)
+                is_cheap = self._spent < self._before / 8
+                self._step *= (
+                    min(max(1 / growth, 1.2 if is_cheap else 0.5), 1.7) if reached else 0.5
+                )
+                self._last = max(self._spent, 1.0) if reached else self._last
                 self._before, self._spent = self._before + self._spent, 0.0
 
 

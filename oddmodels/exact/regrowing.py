@@ -18,7 +18,7 @@ def regrown(
     search: ExactSearch, tree: Diagram, layers: int, spend: Spend, effort: float = math.inf
 ) -> tuple[Diagram, bool]:
     """
-    Replace each subtree of up to `layers` layers by the best one for its rows, the root's aside.
+    Solve the subtrees in the skeleton's lowest `layers` layers, and grow higher leaves as deep.
 
     The search must have the problem's own costs and the price of its nodes. Gives a tree that is
     no worse, and whether the effort was enough for all its subtrees.
@@ -27,11 +27,8 @@ def regrown(
     routing, depth = problem.route(tree), problem.skeleton.depth
     nodes, price = dict(routing.diagram.nodes), float(problem.node_cost[-1])
 
-    def size_and_height(target: Target) -> tuple[int, int]:
-        if isinstance(target, Leaf):
-            return 0, 0
-        sizes, heights = zip(*map(size_and_height, nodes[target].targets))
-        return 1 + sum(sizes), 1 + max(heights)
+    def size(target: Target) -> int:
+        return 0 if isinstance(target, Leaf) else 1 + sum(map(size, nodes[target].targets))
 
     def improve(u: int, layer: int) -> None:
         """Go on with the subtrees below node `u`, whose roots are in `layer`."""
@@ -40,13 +37,12 @@ def regrown(
             if search.effort >= end:
                 break
             spend(_VISIT + _ROW * len(problem.X))
-            size, height = size_and_height(target)
-            if not isinstance(target, Leaf) and height > layers:
+            if not isinstance(target, Leaf) and depth - layer > layers:
                 improve(target, layer + 1)
                 continue
             rows = np.zeros(len(problem.X), bool)
             rows[routing.rows[u, side]] = True
-            cost = search.cost_of(routing.predicted, rows) + price * size
+            cost = search.cost_of(routing.predicted, rows) + price * size(target)
             part = _best_part(search, rows, max(layer, depth - layers), cost, end)
             if part is not None:
                 targets[side] = _graft(part, nodes)

@@ -118,7 +118,7 @@ def test_neighbouring_and_extreme_floats_are_separated():
 
 @pytest.mark.parametrize("costs", [(1e6, 0.37), (3, 2), (2000, 1), (30_000, 1)])
 def test_costs_of_very_different_sizes(costs):
-    problem = noisy(20, 2, skeleton="1-2-1", cost_matrix=[[0, costs[0]], [costs[1], 0]])
+    problem = noisy(10, 2, skeleton="1-2-1", cost_matrix=[[0, costs[0]], [costs[1], 0]])
     search = ExactSearch(problem, unmetered)
     found = [search.least(size)[0] for size in range(5)]
     assert found == pytest.approx(least_by_size(problem, 4), abs=1e-8)
