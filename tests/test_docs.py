@@ -8,7 +8,7 @@ from tests.pages import code_of, run_page
 
 ROOT = Path(__file__).parents[1]
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if code_of(page)]
-SLOW = ("estimators", "experiments", "guide-solver")
+SLOW = ("estimators", "experiments", "extend", "guide-solver")
 
 
 @pytest.mark.parametrize(

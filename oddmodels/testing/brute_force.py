@@ -120,9 +120,8 @@ class _Enumeration:
             [*self.leaves, *self.problem.skeleton.children(u, side)] for side in SIDES
         ]
         weights, found = self.weights, []
-        for ((positive, _), split), *targets in itertools.product(distinct.items(), *sides):
-            if targets[0] == targets[1]:
-                continue
+        pairs = [(left, right) for left, right in itertools.product(*sides) if left != right]
+        for ((positive, _), split), targets in itertools.product(distinct.items(), pairs):
             waiting, spent = {}, self.node_cost[u]
             values = weights["used"][u] + self.visits[u][mask]
             values += weights["tests"][u, list(split.features)].sum(axis=0)

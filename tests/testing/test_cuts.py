@@ -37,6 +37,7 @@ def one_of_two_optima(b, model, problem):
             yield chosen <= 0
 
 
+@pytest.mark.slow
 def test_valid_cuts_pass():
     checked("strengthen", one_node_errs, xor("1-2", alpha=0.1))
     checked("dominate", real_root, xor("1-2", alpha=0.1))

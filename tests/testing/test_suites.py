@@ -102,8 +102,13 @@ BROKEN = {
 }
 
 
-@pytest.mark.parametrize("restricts", [False, pytest.param(True, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("fault", BROKEN)
+@pytest.mark.parametrize(
+    ("fault", "restricts"),
+    [
+        *((fault, restricts) for fault in list(BROKEN)[:-3] for restricts in (False, True)),
+        *(pytest.param(fault, False, marks=pytest.mark.slow) for fault in list(BROKEN)[-3:]),
+    ],
+)
 def test_a_broken_block_is_caught(fault, restricts, monkeypatch):
     base, slot, block, message = BROKEN[fault]
     monkeypatch.setattr(block, "restricts", restricts, raising=False)

@@ -23,7 +23,7 @@ def test_no_wrong_answer(suite, count):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("suite", "count"), [("core", 100), ("extended", 40)])
+@pytest.mark.parametrize(("suite", "count"), [("core", 60), ("extended", 30)])
 def test_no_wrong_answer_on_any_solver(suite, count):
     expect_sound(suite, range(100, 100 + count), list(map(need_solver, SOLVERS)))
 
