@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 import pyomo.environ as pyo
 
-from formulations.block import hooks
-from formulations.core import SIDES, Diagram, Leaf, Node, Problem
+from formulations.block import hooks, origin
+from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Split
 from formulations.errors import FormulationError
 from formulations.roles import Decodes
 
@@ -27,7 +29,19 @@ def decode_blocks(model: pyo.ConcreteModel, problem: Problem) -> Diagram:
     root, arcs = read_arcs()
     if isinstance(root, Leaf):
         return problem.constant(root.index)
-    return problem.diagram({u: Node(read_split(u), *targets) for u, targets in arcs.items()}, root)
+    nodes = {u: Node(read_split(u), *targets) for u, targets in arcs.items()}
+    if "tests" in origin(model).asked or origin(model).formulation.own:
+        nodes = {u: _still_testing(node, problem) for u, node in nodes.items()}
+    return problem.diagram(nodes, root)
+
+
+def _still_testing(node: Node, problem: Problem) -> Node:
+    """Tree models allow a double arc, which `place` would turn into a node that tests nothing."""
+    if node.negative != node.positive or not node.split.is_axis:
+        return node
+    (j,) = node.split.features
+    beyond = Split.axis(j, math.nextafter(problem.X[:, j].max(), math.inf))
+    return Node(beyond, *Node.passing_to(node.negative).targets)
 
 
 def rows_by_side(model: pyo.ConcreteModel, problem: Problem, u: int) -> list[list[int]]:

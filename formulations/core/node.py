@@ -11,6 +11,7 @@ import numpy as np
 from formulations.errors import InputError
 
 NEGATIVE, POSITIVE = SIDES = (0, 1)
+_BLOCK = 8192  # rows whose features stay in the cache while they are summed
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,10 @@ class Split:
         if self.is_axis:
             return X[:, self.features[0]] if rows is None else X[:, self.features[0]][rows]
         total = np.zeros(len(X) if rows is None else len(rows))
-        for j, weight in zip(self.features, self.weights):
-            total += weight * (X[:, j] if rows is None else X[:, j][rows])
+        for start in range(0, len(total), _BLOCK):
+            some = slice(start, start + _BLOCK)
+            for j, weight in zip(self.features, self.weights):
+                total[some] += weight * (X[some, j] if rows is None else X[:, j][rows[some]])
         return total
 
     def is_positive(self, X: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:

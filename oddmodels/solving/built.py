@@ -59,10 +59,11 @@ class Built:
     """
     A model with its arrays, for the ledger's problem by way of a reduction.
 
-    `edited` says that the user has restricted it after it was built.
+    `edited` says that the user has restricted it after it was built, and `opaque` that only the
+    model itself knows what it allows.
     """
 
-    edited = False
+    edited = opaque = _has_double_arc = False
 
     def __init__(self, model: pyo.ConcreteModel, reduction: Reduction, ledger: Ledger) -> None:
         self.model, self.reduction, self._ledger = model, reduction, ledger
@@ -115,10 +116,17 @@ class Built:
             return None
         self.compiled.load(np.where(milp.integer, np.round(x), x))
         source = origin(self.model)
-        return self.reduction.restore(source.formulation.decode(self.model, source.problem))
+        decoded = source.formulation.decode(self.model, source.problem)
+        self._has_double_arc = any(n.negative == n.positive for n in decoded.nodes.values())
+        return self.reduction.restore(decoded)
 
     def hand_in(self, diagram: Diagram, value: float) -> bool:
         """Give the ledger a diagram that the model holds at this value."""
+        doubtful, self._has_double_arc = self._has_double_arc and self.opaque, False
+        if doubtful:  # placing it has changed its arcs, so it is not what the model accepted
+            if not (again := self.inject(diagram)) or again.objective is None:
+                return False
+            value = again.objective
         ledger = self._ledger
         problem = ledger.problem
         routing = problem.route(diagram)

@@ -145,6 +145,7 @@ class Modelling:
                 self._whole = Built(model, reduction, self._ledger)
             if uneven:  # rows that tell sides apart are to speak of the diagram's sides
                 self._whole.keep_non_negative(extension.mirror_weights(model))
+            self._whole.opaque = bool(extension.opaque)
             self._whole.edited = self._edited is not None and extension.restricts
         return self._whole
 

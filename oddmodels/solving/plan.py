@@ -33,6 +33,8 @@ _SEARCH, _PROOF, _CHECK, _AROUND = (0.15, 1.0), (0.9, 1.0), (2.0, 2.0), (0.7, 2.
 _SOLVER, _SOLVER_BESIDE_PROOF = (1.0, 1.0), (0.3, 0.3)
 #: The effort that the exact search has to itself.
 _PROOF_FIRST = 2e8
+#: Beyond this many values a proof takes long even to begin, and the search works on samples.
+_LARGE, _SEARCH_ON_LARGE_DATA = 2_000_000, (1.5, 4.0)
 
 
 class Plan:
@@ -186,9 +188,16 @@ class Plan:
 
         ledger, options, admission = self.ledger, self.options, modelling.admission
         search = proof = check = around = None
+        large = ledger.problem.X.size > _LARGE
         if self._search_takes_turns and isinstance(self.heuristic, Driver):
             work = search_work(self.heuristic, ledger, options, self._loading)
-            search = Step("search", work, *_SEARCH, self._search_is_due, self._search_matters)
+            search = Step(
+                "search",
+                work,
+                *(_SEARCH_ON_LARGE_DATA if large else _SEARCH),
+                self._search_is_due,
+                self._search_matters,
+            )
         if self.presolve:
             proof = Step("presolve", following(ledger, self.presolve.prove), *_PROOF)
         if admission and options.presolve:
@@ -206,6 +215,7 @@ class Plan:
         """Without rules the exact search finds its own diagrams, and often its proof, at once."""
         ledger, problem = self.ledger, self.ledger.problem
         plain = self.presolve and problem.splits == "axis" and not problem.terms
+        plain = plain and problem.X.size <= _LARGE
         hurried = ledger.deadline.remaining() < 10 * effort / 1e9
         return not plain or effort > _PROOF_FIRST or hurried
 

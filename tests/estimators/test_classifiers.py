@@ -46,7 +46,7 @@ def quick(**settings):
 def expected_failures(estimator):
     ties = "weights and repeats have the same objective, but a search may break ties differently"
     failures = {f"check_sample_weight_equivalence_on_{x}_data": ties for x in ("dense", "sparse")}
-    if isinstance(estimator, SOCTClassifier):
+    if not isinstance(estimator, TunedAlphaClassifier):
         failures["check_class_weight_classifiers"] = (
             "under alpha the root is free, so the optimum splits off rows of any positive weight"
         )

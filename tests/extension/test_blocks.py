@@ -365,3 +365,18 @@ def test_a_side_in_a_block_is_the_side_of_the_diagram(presolve):
     mine = om.odd().add(mine=first_class_on_the_positive_side)
     result = om.solve(line().replace(skeleton="1"), mine, presolve=presolve, **LIMIT)
     assert (result.status, result.errors) == ("optimal", 2)
+
+
+@pytest.mark.parametrize("base", [om.oct(), om.flowoct()], ids=["oct", "flowoct"])
+def test_a_node_that_a_block_makes_test_a_feature_still_tests_it_in_the_result(base):
+    class MustTest:
+        def build(self, b, model, problem):
+            b.tests = om.terms(model).tests
+
+        def separate(self, b, model, problem):
+            yield b.tests[2, 1] >= 1
+
+    problem = om.Problem([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 1, 1], om.Skeleton.tree(2))
+    result = milp_only(problem, base.add(must=MustTest()))
+    assert (result.status, result.errors) == ("optimal", 0)
+    assert result.diagram.nodes[2].split.features == (1,)
