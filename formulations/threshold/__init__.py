@@ -47,6 +47,11 @@ def odd_benders() -> Formulation:
     return odd_threshold().replace(flow=PathCuts()).named("odd-benders")
 
 
-def odd_strengthened() -> Formulation:
-    """`odd_threshold` with cuts from exact subtrees under the root, in the slot root_bounds."""
-    return odd_threshold().add(root_bounds=RootBounds()).named("odd-strengthened")
+def odd_strengthened(*, benders: bool = True) -> Formulation:
+    """
+    The threshold model with cuts from exact subtrees under the root, in the slot root_bounds.
+
+    It builds on `odd_benders`, whose LP is small, or with ``benders=False`` on `odd_threshold`.
+    """
+    base = odd_benders() if benders else odd_threshold()
+    return base.add(root_bounds=RootBounds()).named("odd-strengthened")

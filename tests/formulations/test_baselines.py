@@ -18,6 +18,7 @@ from tests.needs import need_shared, need_solver
 NAMES = ["flowoct-accelerated", "binoct", "cut1", "cut2", "odd-strengthened"]
 MODELS = {name: get_formulation(name) for name in NAMES}
 MODELS["cut2 separated"] = om.cut2(separated=True)
+MODELS["odd-strengthened with flow"] = om.odd_strengthened(benders=False)
 TREE = om.Skeleton.tree
 # One tiny problem need not draw a cut from every block. Other tests here do.
 pytestmark = pytest.mark.filterwarnings("ignore:.*gave no cut on these problems")
@@ -46,7 +47,7 @@ def test_the_public_suite(name, solver):
 def test_rules_and_objectives_are_honoured(name):
     rules = [om.rules.feature_budget(1), om.rules.min_support(2)]
     for settings in (
-        {"rules": rules[:1] if "accelerated" in name else rules},
+        {"rules": rules[:1] if name in ("flowoct-accelerated", "odd-strengthened") else rules},
         {"objective": om.objectives.worst_class()},
     ):
         problem = tiny_problem(1, TREE(2), rows=5, binary=True, **settings)
