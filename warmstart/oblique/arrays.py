@@ -23,7 +23,7 @@ from warmstart.native.struct import (
     SmallFloats2,
     Struct,
 )
-from warmstart.scoring.scorer import Scorer
+from warmstart.scoring.evaluator import Evaluator
 
 #: The most weights that one refit moves freely. The rest keep their proportions.
 BLOCK = 64
@@ -42,7 +42,7 @@ class Data(Struct):
     by_feature: int
 
 
-class Planes(Scorer):
+class Planes(Evaluator):
     """One search's diagram, and what `evaluate` derives from it."""
 
     planes: Floats2
@@ -56,7 +56,7 @@ class Planes(Scorer):
     halt: int  # set from another thread to make every kernel return
 
 
-class Task(Struct):
+class NodeTask(Struct):
     """Working space for refitting one node. Row arrays run over the rows whose fate it decides."""
 
     rows: Ints
@@ -88,7 +88,7 @@ def make_data(problem: Problem, Z: np.ndarray, regret: np.ndarray, floor: float)
 
 
 def make_planes(data: Data, seed: int) -> Planes:
-    """A root that sends every row to the first leaf. The scorer is yet to be equipped."""
+    """A root that sends every row to the first leaf. The evaluator is yet to be equipped."""
     (n, p), size, state = data.Z.shape, len(data.node_cost), Planes()
     state.planes, state.arcs = np.zeros((size, p + 1)), np.full((size, 2), -1)
     state.sides, state.used = np.zeros((size, n), dtype=np.uint8), np.zeros(size)
@@ -96,11 +96,11 @@ def make_planes(data: Data, seed: int) -> Planes:
     return state
 
 
-def make_task(data: Data) -> Task:
+def make_task(data: Data) -> NodeTask:
     """Working space that is large enough for any node."""
     n, p = data.Z.shape
     width = min(p, BLOCK) + 2
-    task = Task()
+    task = NodeTask()
     task.gain, task.weight, task.score, task.slope = np.zeros((4, n))
     task.key, task.order = np.zeros(max(n, p)), np.zeros((2, max(n, p)), dtype=np.int64)
     task.rows, task.free = np.zeros(n, dtype=np.int64), np.zeros(p, dtype=np.int64)

@@ -8,7 +8,7 @@ import numpy as np
 
 from warmstart.kernels import inner, kernel
 from warmstart.native.stream import uniform
-from warmstart.oblique.arrays import Data, Planes, Task
+from warmstart.oblique.arrays import Data, NodeTask, Planes
 from warmstart.oblique.direction import choose_features, newton
 from warmstart.oblique.evaluation import (
     carry,
@@ -21,7 +21,7 @@ from warmstart.oblique.evaluation import (
     tests,
 )
 from warmstart.oblique.numerics import argsort, dot
-from warmstart.scoring.scorer import PREDICTS, VISITS, largest_piece, pull_piece
+from warmstart.scoring.evaluator import PREDICTS, VISITS, largest_piece, pull_piece
 
 #: What `refit` does. IMPROVE acts if the node's task has changed, and keeps what is no worse.
 #: FORCE keeps whatever suits the tilted weights. RESTRICT refits only the features that
@@ -34,7 +34,7 @@ TIE = 1e-7
 
 
 @inner
-def line_search(data: Data, state: Planes, task: Task, u: int, m: int, exact: bool) -> float:
+def line_search(data: Data, state: Planes, task: NodeTask, u: int, m: int, exact: bool) -> float:
     """
     The step t for which the scores ``score + t * slope`` cost least, by one sorted sweep.
 
@@ -85,7 +85,7 @@ def line_search(data: Data, state: Planes, task: Task, u: int, m: int, exact: bo
 
 
 @inner
-def collect(data: Data, state: Planes, task: Task, u: int) -> int:
+def collect(data: Data, state: Planes, task: NodeTask, u: int) -> int:
     """Find the rows whose fate node `u` decides, and their gains. Returns their number."""
     m = 0
     for a in range(gather(state, u, task.rows)):
@@ -101,7 +101,7 @@ def collect(data: Data, state: Planes, task: Task, u: int) -> int:
 
 
 @inner
-def price_rules(data: Data, state: Planes, task: Task, u: int, m: int) -> None:
+def price_rules(data: Data, state: Planes, task: NodeTask, u: int, m: int) -> None:
     """Add to each row's weight what it does to the tight rules and the pieces, at random prices."""
     for row in range(state.rules):
         tight = state.load[row] > -4 * state.margin[row]
@@ -117,7 +117,9 @@ def price_rules(data: Data, state: Planes, task: Task, u: int, m: int) -> None:
 
 
 @inner
-def polish(data: Data, state: Planes, task: Task, u: int, m: int, turns: int, exact: bool) -> None:
+def polish(
+    data: Data, state: Planes, task: NodeTask, u: int, m: int, turns: int, exact: bool
+) -> None:
     """Set the best threshold, then turn the plane as far as pays about rows that lie near it."""
     p, plane, along = data.Z.shape[1], task.plane, task.priority[0]
     for turn in range(turns + 1):
@@ -145,7 +147,7 @@ def polish(data: Data, state: Planes, task: Task, u: int, m: int, turns: int, ex
 
 
 @kernel
-def refit(data: Data, state: Planes, task: Task, u: int, mode: int, tilt: float) -> bool:
+def refit(data: Data, state: Planes, task: NodeTask, u: int, mode: int, tilt: float) -> bool:
     """
     Refit the plane of node `u`, and say whether it was replaced. The state must be evaluated.
 
@@ -226,7 +228,7 @@ def refit(data: Data, state: Planes, task: Task, u: int, mode: int, tilt: float)
 
 
 @kernel
-def retarget(data: Data, state: Planes, task: Task, u: int, prune: bool) -> None:
+def retarget(data: Data, state: Planes, task: NodeTask, u: int, prune: bool) -> None:
     """
     Point each arc of node `u` at the leaf or used node that suits its rows best.
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from warmstart.kernels import inner
 from warmstart.native.stream import uniform
-from warmstart.oblique.arrays import BLOCK, Data, Planes, Task
+from warmstart.oblique.arrays import BLOCK, Data, NodeTask, Planes
 from warmstart.oblique.evaluation import charge_feature
 from warmstart.oblique.numerics import argsort, dot, solve, vectorised
 
 
 @inner
-def choose_features(data: Data, state: Planes, task: Task, u: int, m: int) -> int:
+def choose_features(data: Data, state: Planes, task: NodeTask, u: int, m: int) -> int:
     """
     List in `task.free` the features whose weights may move, and return their number.
 
@@ -68,7 +68,9 @@ def choose_features(data: Data, state: Planes, task: Task, u: int, m: int) -> in
 
 
 @vectorised
-def newton(data: Data, state: Planes, task: Task, m: int, q: int, steps: int, noise: float) -> None:
+def newton(
+    data: Data, state: Planes, task: NodeTask, m: int, q: int, steps: int, noise: float
+) -> None:
     """
     Improve `task.plane` on the loss ``-log(sigmoid(margin) + noise)``, keeping the best step.
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from formulations.core import Problem
 from warmstart.kernels import Call
-from warmstart.oblique.arrays import Data, Planes, Task, make_planes, make_task
+from warmstart.oblique.arrays import Data, NodeTask, Planes, make_planes, make_task
 from warmstart.oblique.descent import IMPROVE, refit, retarget
 from warmstart.oblique.evaluation import adapt, evaluate, gather, set_sides
 from warmstart.scoring.tables import equip
@@ -117,7 +117,7 @@ class Draft:
 
 def kernel_calls() -> list[Call]:
     """The kernels that a draft calls, with example arguments."""
-    data, state, task = Data(), Planes(), Task()
+    data, state, task = Data(), Planes(), NodeTask()
     return [
         (refit, (data, state, task, 0, 0, 1.0)),
         (retarget, (data, state, task, 0, True)),

@@ -7,7 +7,7 @@ import numpy as np
 from warmstart.kernels import inner, kernel
 from warmstart.oblique.arrays import Data, Planes
 from warmstart.oblique.numerics import dot
-from warmstart.scoring.scorer import (
+from warmstart.scoring.evaluator import (
     PREDICTS,
     TESTS,
     USED,

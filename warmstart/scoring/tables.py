@@ -1,4 +1,4 @@
-"""From a problem's sparse forms to the bit masks that a `Scorer` reads."""
+"""From a problem's sparse forms to the bit masks that an `Evaluator` reads."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from formulations.core import SIDES, Problem
 from formulations.core.forms import Forms
 from formulations.core.rule_rows import TOLERANCE
 from formulations.core.terms import term_shapes
-from warmstart.scoring.scorer import TERMS, Scorer
+from warmstart.scoring.evaluator import TERMS, Evaluator
 
 _ON_SAMPLES = ("predicts", "visits")
 
@@ -31,8 +31,8 @@ def usable_features(problem: Problem) -> np.ndarray:
     return np.flatnonzero(~banned)
 
 
-def equip(scorers: Sequence[Scorer], problem: Problem, error_cost: float) -> None:
-    """Give the scorers one table of the problem's forms. Fines are in units of `error_cost`."""
+def equip(evaluators: Sequence[Evaluator], problem: Problem, error_cost: float) -> None:
+    """Give the evaluators one table of the problem's forms. Fines are in units of `error_cost`."""
     pieces, skeleton, classes = problem.pieces, problem.skeleton, len(problem.classes)
     rules, count = len(problem.rule_rows), len(pieces) if pieces else 0
     parts = [pieces.numerators, pieces.denominators] if pieces else []
@@ -41,7 +41,7 @@ def equip(scorers: Sequence[Scorer], problem: Problem, error_cost: float) -> Non
     first_child, widths = np.array([(below.start, len(below)) for below in children]).T
     offset, start, entries, value = _by_slot(problem, forms, first_child, widths)
     scale, margin = _scales(problem.rule_rows.forms, len(problem.X))
-    for f in scorers:
+    for f in evaluators:
         f.rules, f.pieces, f.words = rules, count, -(-len(problem.X) // 64)
         f.ends, f.first_child = classes + widths.max(), first_child - classes
         f.offset, f.start, f.entries, f.value = offset, start, entries, value
@@ -53,7 +53,7 @@ def equip(scorers: Sequence[Scorer], problem: Problem, error_cost: float) -> Non
 def _by_slot(
     problem: Problem, forms: Forms, first_child: np.ndarray, widths: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """The scorer's `offset`, `start`, `entries` and `value`."""
+    """The evaluator's `offset`, `start`, `entries` and `value`."""
     shapes, words = term_shapes(problem), -(-len(problem.X) // 64)
     nodes, classes = len(problem.skeleton.nodes), len(problem.classes)
     offset, slots, parts = np.full(len(TERMS), -1), 0, [np.empty((5, 0))]

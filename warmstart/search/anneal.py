@@ -8,7 +8,7 @@ from warmstart.kernels import inner, kernel
 from warmstart.native.lanes import load, store
 from warmstart.native.stream import below, uniform
 from warmstart.native.struct import Ints2
-from warmstart.scoring.scorer import fines, lead
+from warmstart.scoring.evaluator import fines, lead
 from warmstart.search.audition import audition
 from warmstart.search.graph import arrange, flow_down, mismatch
 from warmstart.search.moves import divert, propose

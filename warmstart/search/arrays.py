@@ -69,7 +69,7 @@ def make_states(
 
 
 def make_rules(problem: Problem, states: list[Annealing]) -> list[Rules]:
-    """The scorer of each search."""
+    """The evaluator of each search."""
     made, places = [Rules() for _ in states], len(problem.skeleton.nodes)
     equip(made, problem, states[0].error_cost)
     for r, s in zip(made, states):

@@ -12,7 +12,7 @@ import math
 
 from warmstart.kernels import inner
 from warmstart.native.stream import below, uniform
-from warmstart.scoring.scorer import fines
+from warmstart.scoring.evaluator import fines
 from warmstart.search.rules import Rules, charge_diagram
 from warmstart.search.state import TARGET, Annealing
 from warmstart.search.table import set_split

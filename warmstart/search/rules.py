@@ -1,4 +1,4 @@
-"""Charging a diagram's terms to the scorer, and letting its weights steer the proposals."""
+"""Charging a diagram's terms to the evaluator, and letting its weights steer the proposals."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from warmstart.kernels import inner
 from warmstart.native.lanes import lowest_bit, popcount
 from warmstart.native.stream import below, uniform
 from warmstart.native.struct import Ints, Ints2
-from warmstart.scoring.scorer import (
+from warmstart.scoring.evaluator import (
     ARC,
     FORM,
     MASK,
@@ -16,7 +16,7 @@ from warmstart.scoring.scorer import (
     USES,
     VISITS,
     WORD,
-    Scorer,
+    Evaluator,
     charge,
     charge_arc,
     charge_set,
@@ -32,8 +32,8 @@ from warmstart.search.state import BITS, FEATURE, SEAT, TARGET, Annealing
 _RISE, _FALL = 1.12, 0.95
 
 
-class Rules(Scorer):
-    """The scorer, with the places in the skeleton that the free graph's nodes take."""
+class Rules(Evaluator):
+    """The evaluator, with the places in the skeleton that the free graph's nodes take."""
 
     layer_start: Ints
     placed: int  # whether any form names a place

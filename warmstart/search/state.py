@@ -40,7 +40,7 @@ class Annealing(Struct):
     floor: float  # the sum of the rows' least costs
     error_cost: float  # the one regret that occurs, unless `weighted`
     weighted: int
-    steered: int  # whether the scorer's weights change `guide`
+    steered: int  # whether the evaluator's weights change `guide`
     focus: float  # the chance that a fit keeps to a feature in use
     thoroughness: float  # the chance that a move's nodes are fitted by `audition`
 

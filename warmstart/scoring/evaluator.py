@@ -20,7 +20,7 @@ PREDICTS, VISITS, USED, TESTS, USES, ARC = range(len(TERMS))
 FORM, WORD, MASK = range(3)
 
 
-class Scorer(Struct):
+class Evaluator(Struct):
     """
     The *forms* are the rule rows' excesses, then the pieces' numerators, then their denominators.
 
@@ -48,14 +48,14 @@ class Scorer(Struct):
 
 
 @inner
-def clear(f: Scorer) -> None:
+def clear(f: Evaluator) -> None:
     """Forget what was charged."""
     for form in range(len(f.load)):
         f.load[form] = f.constant[form]
 
 
 @inner
-def fine(f: Scorer, form: int) -> float:
+def fine(f: Evaluator, form: int) -> float:
     """What a form costs, if it is a broken row."""
     if form >= f.rules or f.load[form] <= TOLERANCE:
         return 0.0
@@ -63,7 +63,7 @@ def fine(f: Scorer, form: int) -> float:
 
 
 @inner
-def charge(f: Scorer, term: int, index: int, bits: int, sign: float) -> float:
+def charge(f: Evaluator, term: int, index: int, bits: int, sign: float) -> float:
     """Add one of a term's slots to the forms, or take it off. Returns the change in fines."""
     change = 0.0
     if f.offset[term] >= 0:
@@ -79,7 +79,7 @@ def charge(f: Scorer, term: int, index: int, bits: int, sign: float) -> float:
 
 
 @inner
-def charge_set(f: Scorer, term: int, index: int, sets: Ints2, which: int) -> int:
+def charge_set(f: Evaluator, term: int, index: int, sets: Ints2, which: int) -> int:
     """Add a whole bitset of samples at one class or node. Returns the effort."""
     if f.offset[term] < 0:
         return 0
@@ -91,13 +91,13 @@ def charge_set(f: Scorer, term: int, index: int, sets: Ints2, which: int) -> int
 
 
 @inner
-def charge_arc(f: Scorer, arc: int, target: int) -> None:
+def charge_arc(f: Evaluator, arc: int, target: int) -> None:
     """Add arc 2u + side, which ends at a node's place, or at ~k for the leaf of class k."""
     charge(f, ARC, arc * f.ends + (~target if target < 0 else target - f.first_child[arc]), 1, 1.0)
 
 
 @inner
-def pulled(f: Scorer, term: int, index: int, bits: int) -> float:
+def pulled(f: Evaluator, term: int, index: int, bits: int) -> float:
     """The price in proposals of one of a term's slots, for one bit."""
     price = 0.0
     if f.offset[term] >= 0:
@@ -109,7 +109,7 @@ def pulled(f: Scorer, term: int, index: int, bits: int) -> float:
 
 
 @inner
-def fines(f: Scorer) -> float:
+def fines(f: Evaluator) -> float:
     """What the broken rows cost; 0 if there are none."""
     cost = 0.0
     for row in range(f.rules):
@@ -118,7 +118,7 @@ def fines(f: Scorer) -> float:
 
 
 @inner
-def largest_piece(f: Scorer) -> float:
+def largest_piece(f: Evaluator) -> float:
     """The value of the objective, without the node costs."""
     most = -math.inf
     for piece in range(f.rules, f.rules + f.pieces):
@@ -128,7 +128,7 @@ def largest_piece(f: Scorer) -> float:
 
 
 @inner
-def lead(f: Scorer) -> float:
+def lead(f: Evaluator) -> float:
     """By how much the largest piece exceeds the mean of the pieces, by their weights."""
     level, excess = largest_piece(f), 0.0
     for piece in range(f.rules, f.rules + f.pieces):
@@ -137,7 +137,7 @@ def lead(f: Scorer) -> float:
 
 
 @inner
-def reweigh(f: Scorer, rise: float, fall: float, least: float, most: float) -> None:
+def reweigh(f: Evaluator, rise: float, fall: float, least: float, most: float) -> None:
     """Update the weights by these factors, and keep the rows' within these limits."""
     for row in range(f.rules):
         weight = f.weight[row] * (rise if f.load[row] > TOLERANCE else fall)
@@ -152,7 +152,7 @@ def reweigh(f: Scorer, rise: float, fall: float, least: float, most: float) -> N
 
 
 @inner
-def pull_piece(f: Scorer, piece: int, factor: float) -> None:
+def pull_piece(f: Evaluator, piece: int, factor: float) -> None:
     """Price a piece by its weighted gradient, as a step of Dinkelbach's method would."""
     below = piece + f.pieces
     f.pull[piece] = factor * f.weight[piece] / f.load[below]
