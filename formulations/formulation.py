@@ -95,6 +95,11 @@ class Formulation:
     def check(self, problem: Problem) -> None:
         """Raise `FormulationError` if the slots do not fit, or cannot express the problem."""
         check_contracts(self)
+        if problem.loss and not hasattr(self.blocks.get("loss"), "read_values"):
+            raise FormulationError(
+                f"{self.name} has no slot 'loss' with values for its leaves. For absolute loss "
+                "use odd-absolute or odd-threshold-absolute, and for squared loss auto."
+            )
         for block in self.blocks.values():
             try:
                 getattr(block, "check", lambda _: None)(problem)

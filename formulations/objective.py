@@ -47,13 +47,16 @@ def mismatch(model: pyo.ConcreteModel) -> Any:
 def default_mismatch(model: pyo.ConcreteModel) -> Any:
     """The mismatch cost that the problem would have without an objective of its own."""
     problem = origin(model).problem
-    if problem.cost is problem.default_cost and (found := mismatch(model)) is not None:
+    plain = problem.cost is problem.default_cost and not problem.loss
+    if plain and (found := mismatch(model)) is not None:
         return found
     return expressions(model, Forms.of([{MISMATCH: 1.0}], problem))[0]
 
 
 def cost_without_nodes(model: pyo.ConcreteModel) -> Any:
     """The problem's objective, less the node cost, in the model's variables; None if unknown."""
+    if origin(model).problem.loss:
+        return model.loss.total
     return largest_piece(model) if origin(model).problem.pieces else mismatch(model)
 
 

@@ -75,6 +75,13 @@ class Decodes(Protocol):
         """A split for node `u` that sends the training rows as the model does."""
 
 
+class Estimates(Protocol):
+    """The slot `loss` of a regression model, whose `total` stands in the place of `mismatch`."""
+
+    def read_values(self, b: Block, model: ConcreteModel, problem: Problem) -> list[float]:
+        """The value of each leaf, rising."""
+
+
 class DefinesTerms(Protocol):
     """Each method returns a function from a term's numeric indices to its exact expression."""
 
@@ -192,7 +199,7 @@ class Promises(Protocol):
 
 
 #: The roles whose methods act on a built model during a solve.
-ACTING = (TakesStarts, Decodes, DefinesTerms, ShapesSplits, Separates, Tightens, Steers)
+ACTING = (TakesStarts, Decodes, Estimates, DefinesTerms, ShapesSplits, Separates, Tightens, Steers)
 
 
 def members(*roles: type) -> frozenset[str]:

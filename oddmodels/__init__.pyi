@@ -6,6 +6,7 @@ from ._core import Leaf as Leaf
 from ._core import Node as Node
 from ._core import OddError as OddError
 from ._core import Problem as Problem
+from ._core import RegressionProblem as RegressionProblem
 from ._core import Skeleton as Skeleton
 from ._core import SolverError as SolverError
 from ._core import Split as Split
@@ -32,9 +33,11 @@ from ._models import flowoct_benders as flowoct_benders
 from ._models import oct as oct
 from ._models import oct_h as oct_h
 from ._models import odd as odd
+from ._models import odd_absolute as odd_absolute
 from ._models import odd_benders as odd_benders
 from ._models import odd_strengthened as odd_strengthened
 from ._models import odd_threshold as odd_threshold
+from ._models import odd_threshold_absolute as odd_threshold_absolute
 from ._models import soct as soct
 from ._models import terms as terms
 from .config import Config as Config
@@ -42,6 +45,7 @@ from .data import load_dataset as load_dataset
 from .data import read_table as read_table
 from .estimators import ODDClassifier as ODDClassifier
 from .estimators import ODDPolicy as ODDPolicy
+from .estimators import ODDRegressor as ODDRegressor
 from .estimators import SOCTClassifier as SOCTClassifier
 from .estimators import TunedAlphaClassifier as TunedAlphaClassifier
 from .experiments import compare as compare

@@ -1,6 +1,7 @@
 """The public names that live in `formulations` and need no Pyomo."""
 
 from formulations.core import Diagram, Leaf, Node, Problem, Skeleton, Split
+from formulations.core.regression import RegressionProblem
 from formulations.errors import (
     FormulationError,
     InfeasibleError,
@@ -20,6 +21,7 @@ __all__ = [
     "Node",
     "OddError",
     "Problem",
+    "RegressionProblem",
     "Skeleton",
     "SolverError",
     "Split",

@@ -1,5 +1,6 @@
 """The public names that live in `formulations` and need Pyomo."""
 
+from formulations.absolute import odd_absolute, odd_threshold_absolute
 from formulations.binoct import binoct
 from formulations.block import Block
 from formulations.cut import cut1, cut2
@@ -25,9 +26,11 @@ __all__ = [
     "oct",
     "oct_h",
     "odd",
+    "odd_absolute",
     "odd_benders",
     "odd_strengthened",
     "odd_threshold",
+    "odd_threshold_absolute",
     "soct",
     "terms",
 ]

@@ -24,6 +24,8 @@ FORMULATIONS = Registry(
         "odd-threshold": "formulations.threshold:odd_threshold",
         "odd-benders": "formulations.threshold:odd_benders",
         "odd-strengthened": "formulations.threshold:odd_strengthened",
+        "odd-absolute": "formulations.absolute:odd_absolute",
+        "odd-threshold-absolute": "formulations.absolute:odd_threshold_absolute",
         "soct": "formulations.soct:soct",
         "oct": "formulations.oct:oct",
         "oct-h": "formulations.oct:oct_h",

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import pyomo.environ as pyo
 
 from formulations.block import hooks, origin
 from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Split
 from formulations.errors import FormulationError
-from formulations.roles import Decodes
+from formulations.roles import Decodes, Estimates
 
 
 def decode_blocks(model: pyo.ConcreteModel, problem: Problem) -> Diagram:
@@ -32,7 +33,10 @@ def decode_blocks(model: pyo.ConcreteModel, problem: Problem) -> Diagram:
     nodes = {u: Node(read_split(u), *targets) for u, targets in arcs.items()}
     if "tests" in origin(model).asked or origin(model).formulation.own:
         nodes = {u: _still_testing(node, problem) for u, node in nodes.items()}
-    return problem.diagram(nodes, root)
+    diagram = problem.diagram(nodes, root)
+    for _, read_values in hooks(model, Estimates.read_values):
+        diagram = replace(diagram, classes=tuple(read_values()))
+    return diagram
 
 
 def _still_testing(node: Node, problem: Problem) -> Node:

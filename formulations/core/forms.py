@@ -12,6 +12,7 @@ from scipy import sparse
 
 from formulations.core.routing import Routing
 from formulations.core.terms import term_shapes, term_values
+from formulations.errors import InputError
 
 if TYPE_CHECKING:
     from formulations.core.problem import Problem
@@ -50,6 +51,8 @@ class Forms:
             shape = (len(constant), widths.get(term, 1))
             matrices[term] = sparse.csr_array((values, (rows, columns)), shape=shape, dtype=float)
         if (factors := matrices.pop(MISMATCH[0], None)) is not None:
+            if problem.loss:
+                raise InputError("Regression has no term mismatch. In a block, use loss.total.")
             costs = factors @ sparse.csr_array(problem.default_cost.reshape(1, -1))
             matrices["predicts"] = matrices["predicts"] + costs if "predicts" in matrices else costs
         return cls(_pruned(matrices), np.array(constant, dtype=float))

@@ -12,6 +12,7 @@ import numpy as np
 
 from formulations.core.costs import mismatch_costs, node_costs, row_weights
 from formulations.core.diagram import Diagram
+from formulations.core.losses import Loss
 from formulations.core.node import Leaf, Node, Target
 from formulations.core.pieces import Pieces
 from formulations.core.placement import place
@@ -77,11 +78,14 @@ class Problem:
     pieces
         An objective of one's own that is no cost per row and class, or None. The total of `cost`
         is then only a lower bound on it.
+    loss
+        None, but in a `RegressionProblem`, whose `cost` is only a lower bound too.
     """
 
     X: np.ndarray
     task: str = "classes"
     pieces: Pieces | None = None
+    loss: Loss | None = None
 
     def __init__(
         self,

@@ -57,7 +57,7 @@ class Topology:
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, diagram: Diagram
     ) -> Diagram:
         if isinstance(diagram.root, Leaf):
-            return problem.diagram({0: Node.passing_to(diagram.root)})
+            return diagram.with_nodes({0: Node.passing_to(diagram.root)})
         return diagram
 
     def assign(

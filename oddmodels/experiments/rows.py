@@ -24,6 +24,7 @@ FIGURES = {
     **dict.fromkeys(("train_accuracy", "validation_accuracy", "test_accuracy"), "float64"),
     **dict.fromkeys(("validation_errors", "test_errors"), "Int64"),
     **dict.fromkeys(("train_cost", "validation_cost", "test_cost"), "float64"),
+    **dict.fromkeys(("train_r2", "validation_r2", "test_r2"), "float64"),
     "support": "float64",
     **dict.fromkeys(("variables", "integers", "constraints", "nonzeros"), "Int64"),
     **dict.fromkeys(("solver_nodes", "cuts", "cut_rounds", "search_iterations"), "Int64"),
@@ -33,6 +34,7 @@ FIGURES = {
     **dict.fromkeys(("primal_integral", "time_to_best", "seconds"), "float64"),
 }
 _OPTIONAL = ("lp_bound", "root_gap_closed", "rows", "support", "_accuracy", "_errors", "_cost")
+_OPTIONAL += ("_r2",)
 
 #: The fields of a result that are settings in a table, or that a table does without.
 _NOT_IN_ROWS = (

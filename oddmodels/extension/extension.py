@@ -87,7 +87,9 @@ class Extension:
             made = [part for part in made if hasattr(part, "ctype")]
             if made and all(id(part) in vouched for part in made):
                 return False
-        defining = roles.members(roles.Decodes, roles.DefinesTerms, roles.ShapesSplits)
+        defining = roles.members(
+            roles.Decodes, roles.Estimates, roles.DefinesTerms, roles.ShapesSplits
+        )
         needs = [need for block in blocks.values() for need in getattr(block, "needs", ())]
         return (
             any(callable(getattr(blocks[slot], name, None)) for name in defining)

@@ -56,6 +56,11 @@ def near_optimal(
     """
     if not isinstance(problem, Problem):
         raise InputError(f"near_optimal needs a Problem, not a {type(problem).__name__}.")
+    if problem.loss:
+        raise InputError(
+            "With free leaf values, endlessly many diagrams are near the best. Fix the values "
+            "with Problem.from_costs(task='values')."
+        )
     if problem.splits != "axis":
         raise InputError(
             "Only diagrams with axis-parallel splits can be listed. Pass splits='axis'."

@@ -34,6 +34,7 @@ _READER = (
 )
 
 _SCORES = kinds.one_of("doubly-robust", "inverse-propensity", "direct")
+_LOSSES = kinds.one_of("squared", "absolute")
 _PROBLEM = (
     Option("skeleton", kinds.SKELETON, "1-2-4-4-4", "WIDTHS", "layers of a diagram"),
     Option("depth", whole(1), None, "D", "a tree of this depth", _WRITTEN),
@@ -43,6 +44,8 @@ _PROBLEM = (
     Option("class_weight", kinds.CLASS_WEIGHT, None, "WEIGHTS", "balanced, or as in a=1,b=5"),
     Option("cost_matrix", kinds.COST_MATRIX, None, "MATRIX", "true by predicted: [[0,1],[5,0]]"),
     Option("score_method", _SCORES, None, "NAME", "for --treatment: " + _SCORES.words, _WRITTEN),
+    Option("loss", _LOSSES, None, "squared|absolute", "for --task values", _WRITTEN),
+    Option("max_values", whole(1), None, "N", "the most distinct leaf values", _WRITTEN),
     Option("objective", NAMED, None, "NAME", "such as worst_class or 'f_score(label=1)'"),
     Option("rules", kinds.SEVERAL_NAMED, None, "RULE", "such as 'node_budget(nodes=3)'"),
 )

@@ -18,6 +18,8 @@ HOPEFUL_CELLS, _HOPEFUL_SIZE = 1000, 50_000
 
 def automatic_formulation(problem: Problem) -> str:
     """The name of the formulation that "auto" stands for."""
+    if problem.loss:
+        return "odd-threshold-absolute" if problem.splits == "axis" else "odd-absolute"
     if problem.splits == "axis":
         return "odd-threshold"
     return "soct" if problem.skeleton.is_tree else "odd"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from formulations.core import Problem
+from formulations.core.losses import SQUARED
 from formulations.errors import FormulationError, InputError, unknown
 from formulations.runtime.deadline import Deadline
 from oddmodels.config import Config
@@ -22,6 +23,7 @@ from oddmodels.solving.interruption import ctrl_c_sets
 from oddmodels.solving.options import Options
 from oddmodels.solving.plan import Plan
 from oddmodels.solving.progress import Display
+from oddmodels.solving.regression_plan import RegressionPlan
 from oddmodels.solving.sizing import automatic_formulation
 
 if TYPE_CHECKING:
@@ -149,7 +151,8 @@ def solve(
     display = Display(options.progress)
     try:
         with ctrl_c_sets(pressed):
-            Plan(ledger, options, display, modelling, plugin).execute()
+            plan = RegressionPlan if problem.loss else Plan
+            plan(ledger, options, display, modelling, plugin).execute()
             display.follow(ledger, last=True)
             return result_of(ledger, problem)
     finally:
@@ -189,7 +192,7 @@ def _plugin(options: Options) -> Solver | None:
 def _formulation(problem: Problem, options: Options, notes: list[str]) -> Formulation | None:
     """The formulation, checked against the problem; None if only the search will run."""
     asked = options.formulation
-    if asked == "auto" and options.solver is None:
+    if asked == "auto" and (options.solver is None or problem.loss == SQUARED):
         return None
     from formulations.formulation import Formulation
 

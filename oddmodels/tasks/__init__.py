@@ -8,8 +8,13 @@ from oddmodels.data import Dataset
 from oddmodels.tasks.classes import Classification
 from oddmodels.tasks.decisions import Prescription
 from oddmodels.tasks.task import Task
+from oddmodels.tasks.values import Regression
 
-_BY_NAME: dict[str, type[Task]] = {"classes": Classification, "decisions": Prescription}
+_BY_NAME: dict[str, type[Task]] = {
+    "classes": Classification,
+    "decisions": Prescription,
+    "values": Regression,
+}
 
 
 def task_of(dataset: Dataset, rows: Any = None, attributes: Any = None, seed: int = 0) -> Task:

@@ -42,7 +42,7 @@ def test_rules_and_objectives_of_any_kind_apply():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", FORMULATIONS.names())
+@pytest.mark.parametrize("name", [n for n in FORMULATIONS.names() if "absolute" not in n])
 def test_every_formulation_finds_the_optimum_alone(name):
     oblique = name in ("soct", "oct-h")
     for seed in range(3):

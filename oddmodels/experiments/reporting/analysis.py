@@ -27,7 +27,7 @@ OVER_CHOSEN: tuple[str, ...] = (
     "nodes",
     "support",
 )
-OVER_CHOSEN += ("train_cost", "test_cost")
+OVER_CHOSEN += ("train_cost", "test_cost", "train_r2", "test_r2")
 
 
 class Analysis:

@@ -1,0 +1,78 @@
+"""Optimal regression diagrams and trees as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils import column_or_1d
+
+from formulations.core import Skeleton
+from formulations.core.regression import RegressionProblem
+from formulations.errors import InputError
+from oddmodels.estimators.base import SolvingEstimator, parameters
+from oddmodels.estimators.inputs import named_attributes, training_table
+from oddmodels.options import OPTIONS, with_fields
+
+_UNUSED = ("class_weight", "cost_matrix", "objective", "search_share")
+
+
+@with_fields(parameters(without=_UNUSED), eq=False, repr=False)
+class ODDRegressor(RegressorMixin, SolvingEstimator):
+    """
+    The diagram or tree, with the values of its leaves, that has the least loss plus node cost.
+
+    It solves a `RegressionProblem`, so the status and the bound in `result_` speak of all possible
+    values. The parameters not listed are those of `ODDClassifier`.
+
+    Parameters
+    ----------
+    loss
+        "squared" or "absolute".
+    max_values
+        The most distinct values that it may predict; by default any number.
+    alpha, split_cost
+        The node cost, as a share of the loss of the best constant.
+
+    Attributes
+    ----------
+    values_
+        The values of the leaves, rising.
+    diagram_, result_, exits_, n_features_in_, feature_names_in_
+        As for `ODDClassifier`.
+    """
+
+    skeleton: Skeleton | str | None = OPTIONS["skeleton"].default
+    _: KW_ONLY
+    max_depth: int | None = None
+    loss: str = "squared"
+    max_values: int | None = None
+    random_state: Any = 0
+    verbose: int = 0
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, attributes: Any = None) -> Self:
+        """Train on all rows. `y` holds numbers; the rest is as for `ODDClassifier`."""
+        self._forget()
+        if y is None:
+            raise InputError("ODDRegressor requires y to be passed, but the target y is None.")
+        settings, table, y = self._problem_settings(), training_table(X, self), np.asarray(y)
+        if y.dtype.kind == "c":
+            raise InputError("Complex data not supported as a target.")
+        problem = RegressionProblem(
+            table,
+            column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y,
+            loss=self.loss,
+            max_values=self.max_values,
+            sample_weight=sample_weight,
+            attributes=named_attributes(attributes),
+            **settings,
+        )
+        self._solve(problem, self._seed(), lambda result: self._hold(result, X))
+        return self
+
+    @property
+    def values_(self) -> np.ndarray:
+        """The values of the leaves, rising."""
+        return np.array(self.diagram_.classes)

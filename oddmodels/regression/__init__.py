@@ -1,0 +1,1 @@
+"""What regression adds to the engines: values for given splits, and bounds over all values."""

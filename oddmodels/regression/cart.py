@@ -1,0 +1,64 @@
+"""CART as the first diagram, so that no result is worse."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+
+from formulations.core import Leaf, Node, Target
+from formulations.core.ranks import Ranks
+from formulations.core.regression import RegressionProblem
+from formulations.runtime.effort import Spend
+from oddmodels.ledger import Ledger
+from oddmodels.regression.values import revalued
+
+#: The rows times features beyond which CART, which cannot be stopped, sees a sample of the rows.
+_CELLS = {"squared": 1_000_000, "absolute": 200_000}
+_MOST_TRIES = 32
+
+
+def offer_cart(problem: RegressionProblem, ledger: Ledger, spend: Spend) -> None:
+    """Grow scikit-learn's tree best split first, where the skeleton has room, and offer stages."""
+    from sklearn.tree import DecisionTreeRegressor
+
+    skeleton, ranks = problem.skeleton, Ranks(problem.X, spend)
+    rows = np.flatnonzero(problem.weights)
+    if len(rows) > (size := max(_CELLS[problem.loss.name] // len(problem.features), 200)):
+        rows = np.random.default_rng(0).choice(rows, size, replace=False)
+    model = DecisionTreeRegressor(
+        criterion=f"{problem.loss.name}_error",
+        max_depth=skeleton.depth,
+        max_leaf_nodes=2**skeleton.depth if skeleton.depth < 8 else 2 * len(skeleton.nodes),
+        random_state=0,
+    )
+    # Ranks, as scikit-learn would round the features to float32.
+    weights = problem.weights[rows] / problem.weights.max()
+    tree = model.fit(ranks.rank[rows], problem.scaled(problem.target[rows]), weights).tree_
+    children = np.column_stack([tree.children_left, tree.children_right])
+    losses = tree.impurity * tree.weighted_n_node_samples / weights.sum()
+
+    grown: list[int] = []
+    layer_of, filled = {0: 0}, Counter[int]()
+    for v in np.argsort(children[:, 0]).tolist():  # children are numbered as they are made
+        if children[v, 0] > 0 and v in layer_of:
+            layer = layer_of[v]
+            if filled[layer] < skeleton.widths[layer] and len(grown) < ledger.most_nodes:
+                filled[layer] += 1
+                grown.append(v)
+                layer_of |= dict.fromkeys(children[v].tolist(), layer + 1)
+    splits = {v: ranks.split(int(tree.feature[v]), int(tree.threshold[v]) + 1) for v in grown}
+    changes = losses[children[grown]].sum(axis=1) - losses[grown] + problem.node_cost[: len(grown)]
+    objectives = losses[0] + changes.cumsum()
+
+    for count in objectives.argsort(kind="stable")[:_MOST_TRIES] + 1:
+        if objectives[count - 1] >= ledger.objective - 1e-12:
+            return
+        inner = set(grown[:count])
+        ends = [v for u in inner for v in children[u].tolist() if v not in inner]
+        targets: dict[int, Target] = {v: Leaf(k) for k, v in enumerate(ends)}
+        nodes = {
+            u: Node(splits[u], *(targets.get(v, v) for v in children[u].tolist())) for u in inner
+        }
+        ledger.offer(revalued(problem, problem.numbered(len(ends)).diagram(nodes)))
+        spend(100.0 * len(problem.X) * skeleton.depth)
