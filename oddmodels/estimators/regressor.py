@@ -60,15 +60,16 @@ class ODDRegressor(RegressorMixin, SolvingEstimator):
         settings, table, y = self._problem_settings(), training_table(X, self), np.asarray(y)
         if y.dtype.kind == "c":
             raise InputError("Complex data not supported as a target.")
+        y = column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y
+        settings |= {"loss": self.loss, "max_values": self.max_values}
+        named = named_attributes(attributes)
         problem = RegressionProblem(
-            table,
-            column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y,
-            loss=self.loss,
-            max_values=self.max_values,
-            sample_weight=sample_weight,
-            attributes=named_attributes(attributes),
-            **settings,
+            table, y, sample_weight=sample_weight, attributes=named, **settings
         )
+        if not problem.rules and not (kept := problem.weights > 0).all():
+            # Only rules count rows of no weight, which would otherwise move thresholds.
+            weights = problem.weights[kept]
+            problem = RegressionProblem(table[kept], y[kept], sample_weight=weights, **settings)
         self._solve(problem, self._seed(), lambda result: self._hold(result, X))
         return self
 

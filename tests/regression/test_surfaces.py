@@ -25,7 +25,6 @@ from oddmodels.rules import max_share
 
 X = np.arange(8.0)[:, None]
 Y = np.array([1, 1, 2, 2, 7, 7, 9, 30.0])
-TIES = "the weighted rows leave ties between splits, which repeated rows may break otherwise"
 
 
 @parametrize_with_checks([ODDRegressor(max_depth=2, time_limit=math.inf)])
@@ -133,9 +132,9 @@ def test_classes_have_no_loss(prices, capsys):
 
 @pytest.mark.slow
 def test_a_grid_reports_loss_and_r2(prices, tmp_path):
-    grid = {"dataset": {"path": prices, "task": "values"}, "depth": 3, "alpha": 0}
+    grid = {"data": prices, "task": "values", "depth": 3, "alpha": 0}
     runs = run_grid(
-        grid | {"loss": ["squared", "absolute"], "partition": "80/0/20"}, tmp_path / "r"
+        grid | {"loss": ["squared", "absolute"], "partition": "thesis"}, tmp_path / "r"
     )
     assert list(runs.status) == ["optimal"] * 2
     assert list(runs.train_r2) == [1, 1] and list(runs.test_cost) == [0, 0]
