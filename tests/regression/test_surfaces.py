@@ -133,8 +133,6 @@ def test_classes_have_no_loss(prices, capsys):
 @pytest.mark.slow
 def test_a_grid_reports_loss_and_r2(prices, tmp_path):
     grid = {"data": prices, "task": "values", "depth": 3, "alpha": 0}
-    runs = run_grid(
-        grid | {"loss": ["squared", "absolute"], "partition": "thesis"}, tmp_path / "r"
-    )
+    runs = run_grid(grid | {"loss": ["squared", "absolute"], "partition": "thesis"}, tmp_path / "r")
     assert list(runs.status) == ["optimal"] * 2
     assert list(runs.train_r2) == [1, 1] and list(runs.test_cost) == [0, 0]
