@@ -27,6 +27,7 @@ def run(name: str, column: str, threshold: float, seconds: float) -> dict:
         rates = pd.crosstab(X[column] >= threshold, result.predict(X), normalize="index")
         row |= {
             f"{kind} objective": result.objective,
+            f"{kind} gap": result.gap,
             f"{kind} disparity": (rates.max() - rates.min()).max(),
         }
     return row
