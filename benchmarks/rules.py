@@ -82,7 +82,7 @@ def bisection(steps: int) -> dict:
     for _ in range(steps):
         level = (low + high) / 2
         floors = [rules.min_recall(label, level) for label in free.classes]
-        if diagram := timed(lambda: free.replace(rules=floors), 5)[0].diagram:  # noqa: B023
+        if diagram := timed(lambda: free.replace(rules=floors), 5)[0].diagram:
             best, low = min(best, judge.objective(diagram)), level
         else:
             high = level
