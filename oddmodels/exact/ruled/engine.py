@@ -12,6 +12,7 @@ from formulations.runtime.effort import Spend
 from oddmodels import exact
 from oddmodels.exact.ruled.descent import descend
 from oddmodels.exact.ruled.relaxation import Relaxation
+from oddmodels.exact.ruled.scouting import scout
 from oddmodels.exact.ruled.search import ENUMERATED, PRICED, RuledSearch
 from oddmodels.exact.ruled.workspace import Workspace
 from oddmodels.ledger import Ledger
@@ -65,6 +66,7 @@ class _Proof:
         self._plain: Relaxation | None = None
         self._priced: Relaxation | None = None
         self._has_begun, self._spent = False, 0.0
+        self._lacks_prices = "predicts" in problem.rule_rows.matrices
 
     def run(self) -> None:
         """Search to the end, and report the prices of the rules however it ends."""
@@ -108,20 +110,24 @@ class _Proof:
     def _follow_plain(self, effort: float) -> None:
         while self._plain and self._plain.is_promising and self._plain.turns.spent < effort:
             spent = self._advance(self._plain)
-            if self._priced and not self._priced.is_plain:
-                self._raise_bound(spent)
+            self._beside(spent, bool(self._priced and not self._priced.is_plain))
 
     def _share(self, effort: float) -> None:
         self._spend(effort)
         if self._has_begun:
             self._follow_plain(math.inf)
-            self._raise_bound(effort)
+            self._beside(effort, True)
 
-    def _raise_bound(self, effort: float) -> None:
-        """Give the search under priced costs its share, after this effort has gone elsewhere."""
-        priced = self._priced
-        if priced and not priced.turns.done and len(self._ledger.open_sizes()) > _FEW_SIZES:
-            self._spent += effort
+    def _beside(self, effort: float, raises_bound: bool) -> None:
+        """After some effort, do what is due for the case that there will be no proof."""
+        search, best, priced = self._search, self._ledger.diagram, self._priced
+        self._spent += effort
+        if self._spent < _LONG or len(self._ledger.open_sizes()) <= _FEW_SIZES:
+            return
+        if self._lacks_prices and best is not None:
+            self._lacks_prices = False
+            scout(search.levels, search.pricing, best, self._offer, self._spend)
+        if priced and raises_bound:
             due = (self._spent - _LONG) * _BOUND_SHARE / (1 - _BOUND_SHARE)
             while priced.turns.spent < due and not priced.turns.done:
                 self._advance(priced)

@@ -154,14 +154,18 @@ class Pricing:
         self._plain = plain
         return min(plain[2].leaf[0], math.inf if least is None else least)
 
-    def multipliers(self, best: Diagram) -> np.ndarray:
-        """By how much the objective falls per unit of room in each rule row, as far as is known."""
+    def overall_weights(self, best: Diagram) -> tuple[Demands, np.ndarray]:
+        """The rows, and their best weights for the known diagrams of all sizes together."""
         self.remember(best)
         (rows, level), costs = self._levels.demands(len(best.nodes)), self._levels.node_costs
         left = rows.left(level, range(1, len(costs)))
         excesses = np.array([rows.activity(predicted) - left for _, predicted in self._known])
         excesses[:, : rows.pieces] += np.outer(costs[[k for k, _ in self._known]], rows.slope)
-        weights = best_weights(rows, excesses)
+        return rows, best_weights(rows, excesses)
+
+    def multipliers(self, best: Diagram) -> np.ndarray:
+        """By how much the objective falls per unit of room in each rule row, as far as is known."""
+        rows, weights = self.overall_weights(best)
         return weights[rows.pieces :] / (weights[: rows.pieces] @ rows.slope)
 
 

@@ -1,0 +1,49 @@
+"""Prices on skeletons that the exact search cannot finish, with the local search in its place."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from contextlib import suppress
+
+from formulations.core import Diagram, Problem
+from formulations.core.rule_rows import RuleRows
+from formulations.runtime.effort import Spend, Stopped
+from oddmodels.exact.ruled.pricing import Pricing
+from oddmodels.exact.ruled.wanted import Levels
+from warmstart.search import LocalSearch
+from warmstart.sink import Incumbent
+
+_ROUNDS, _EFFORT = 4, 6e7
+
+
+class _Enough(Stopped):
+    """A round has had its effort."""
+
+
+def scout(
+    levels: Levels, pricing: Pricing, best: Diagram, offer: Callable[[Diagram], None], spend: Spend
+) -> None:
+    """Offer large diagrams that are cheap at the present prices. Each corrects the next prices."""
+    for number in range(_ROUNDS):
+        rows, weights = pricing.overall_weights(best)
+        priced = copy.copy(levels.problem)
+        priced.rules, priced.rule_rows, priced.pieces = (), RuleRows.stack([]), None
+        priced.cost = (weights @ rows.predicts).reshape(priced.cost.shape)
+        priced.cost /= weights[: rows.pieces] @ rows.slope
+        if found := _cheap_diagram(priced, best, number, spend):
+            offer(found)
+
+
+def _cheap_diagram(problem: Problem, start: Diagram, seed: int, spend: Spend) -> Diagram | None:
+    found, left = Incumbent(problem), _EFFORT
+
+    def counted(effort: float) -> None:
+        nonlocal left
+        spend(effort)
+        if (left := left - effort) < 0:
+            raise _Enough
+
+    with suppress(_Enough):
+        LocalSearch().search(problem, found, counted, seed=seed, starts=[start])
+    return found.diagram
