@@ -24,6 +24,7 @@ nav:
       - optimality.md
       - solvers.md
       - rules.md
+      - near-optimal.md
       - data.md
   - Interfaces:
       - estimators.md
@@ -46,6 +47,7 @@ nav:
       - oblique-search.md
       - presolve.md
       - exact-search.md
+      - proofs-under-rules.md
   - Research:
       - studying.md
       - experiments.md

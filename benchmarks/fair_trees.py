@@ -73,9 +73,7 @@ def _show(runs: pd.DataFrame) -> None:
     differ = (known.score - known.peer_score).abs() > 1e-9
     print(f"proofs of {len(runs)}: oddmodels {runs.proven.sum()}, pystreed {len(known)}")
     print(f"optima on which the two differ: {differ.sum()}")
-    print(
-        f"CPU seconds on pystreed's proofs: {known.cpu.sum():.2f} against {known.peer_cpu.sum():.2f}"
-    )
+    print(f"CPU s on pystreed's proofs: {known.cpu.sum():.2f} against {known.peer_cpu.sum():.2f}")
 
 
 def main() -> None:

@@ -87,7 +87,7 @@ def test_threads_give_the_same_proof():
 
 
 def test_an_enumeration_that_would_not_fit_is_not_begun(monkeypatch):
-    problem = noise(30, "1-2", rules=[rules.feature_budget(1)])
+    problem = om.Problem(np.eye(4), [0, 1, 1, 0], "1-2", alpha=0, rules=[rules.feature_budget(1)])
     optimum = run_alone(prove, problem).objective
     monkeypatch.setattr(enumeration, "MOST_BYTES", 0)
     ledger = run_alone(prove, problem)

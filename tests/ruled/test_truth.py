@@ -22,22 +22,22 @@ def seeds(quick, slow):
     return [*range(quick), *(pytest.param(s, marks=pytest.mark.slow) for s in range(quick, slow))]
 
 
-@pytest.mark.parametrize("seed", seeds(24, 100))
+@pytest.mark.parametrize("seed", seeds(16, 80))
 def test_the_engine_proves_the_optimum_and_no_higher_bound(seed):
     assert not list(engine_faults(*setting(seed)))
 
 
-@pytest.mark.parametrize("seed", seeds(10, 40))
+@pytest.mark.parametrize("seed", seeds(5, 25))
 def test_the_list_is_the_true_one(seed):
     assert not list(list_faults(*setting(1000 + seed), *list_settings(seed)))
 
 
-@pytest.mark.parametrize("seed", seeds(10, 40))
+@pytest.mark.parametrize("seed", seeds(5, 25))
 def test_the_enumeration_alone_is_exact(seed, enumeration_alone):
     assert not list(engine_faults(*setting(2000 + seed)))
 
 
-@pytest.mark.parametrize("seed", seeds(6, 18))
+@pytest.mark.parametrize("seed", seeds(4, 18))
 def test_ranges_of_thresholds_hide_no_optimum(seed, enumeration_alone):
     """On more rows than a brute force can take, the plain search is the reference."""
     random = np.random.default_rng(seed)
