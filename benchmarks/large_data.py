@@ -29,6 +29,7 @@ def data(rows: int, labels: str) -> tuple[np.ndarray, np.ndarray]:
 
 def measure(parent: Parent, rows: int, labels: str, seconds: float) -> None:
     """One solve, in a process of its own so that the peak memory is its own."""
+    solve(Problem(*data(50, labels), "1"))  # the imports are no part of the growth
     X, y = data(rows, labels)
     began = time.perf_counter()
     problem = Problem(X, y)

@@ -27,7 +27,7 @@ def search(problem, sink, effort, meanwhile=lambda: None, **options):
 
     with pytest.raises(Stopped):
         LocalSearch().search(problem, sink, spend, stagnation=False, **options)
-    return amounts
+    return list(filter(None, amounts))  # a wait for the compiler spends nothing
 
 
 @both
