@@ -108,6 +108,18 @@ def test_both_methods_find_the_best_deep_tree(seed, by_pairs, monkeypatch):
 
 
 @pytest.mark.parametrize("by_pairs", [False, True])
+def test_binarised_columns_have_the_optimum_of_the_numbers(by_pairs, monkeypatch):
+    monkeypatch.setattr(engine, "has_few_splits", lambda *_: by_pairs)
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(4, size=(30, 3)), rng.normal(size=30)
+    a, b, c = X.T
+    bits = np.column_stack([a < 1, a < 2, a < 3, b > 0, b > 1, b > 2, c > 1, c > 0, c > 2, c > 2])
+    result = solve(RegressionProblem(bits, y, Skeleton.tree(3), alpha=0), start=None)
+    best = best_tree(X, y, np.ones(30), 3, 0) / (30 * y.var())
+    assert (result.status, result.objective) == ("optimal", pytest.approx(best))
+
+
+@pytest.mark.parametrize("by_pairs", [False, True])
 def test_node_budgets_are_shared_between_subtrees(by_pairs, monkeypatch):
     monkeypatch.setattr(engine, "has_few_splits", lambda *_: by_pairs)
     y, X = np.random.default_rng(1).normal(size=7), np.arange(7.0)[:, None]

@@ -75,7 +75,7 @@ def _diagram(tree: Tree, points: Points, problem: RegressionProblem) -> Diagram:
         if not part.children:
             return Leaf(next(leaves))
         targets = [add(child, 2 * u + 1 + side) for side, child in enumerate(part.children)]
-        nodes[u] = Node(points.ranks.split(part.feature, part.level), *targets)
+        nodes[u] = Node(points.split(part.feature, part.level), *targets)
         return u
 
     root = add(tree, 0)
