@@ -43,7 +43,8 @@ class Lattice:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        columns = list(problem.cost.T)  # NumPy reduces a short last axis slowly
+        # NumPy reduces a short last axis slowly. In regression, all columns are alike.
+        columns = list(problem.cost.T[: 1 if problem.loss else None])
         self._least = np.minimum.reduce(columns)
         self.floor = float(self._least.sum())
         self.node_costs = np.append(0.0, np.cumsum(problem.node_cost))
@@ -54,7 +55,7 @@ class Lattice:
     @cached_property
     def unit(self) -> float | None:
         """The common unit, if there is one."""
-        if self._problem.pieces:
+        if self._problem.pieces or self._problem.loss:
             return None
         unit = common_unit(self._problem.cost - self._least[:, None])
         return unit if unit and unit > 10 * TOLERANCE else None

@@ -19,13 +19,14 @@ from oddmodels.regression.values import revalued
 from warmstart.driver import Driver
 from warmstart.sink import Incumbent
 
-#: The effort of a first round for each row, feature and node, and at least; and how rounds grow.
-_EFFORT, _LEAST_EFFORT, _GROWTH = 300, 1e6, 1.15
+#: The effort of a first round for each row, feature and node, its limits, and how rounds grow.
+_EFFORT, _LEAST_EFFORT, _MOST_EFFORT, _GROWTH = 300, 1e6, 5e8, 1.15
 #: The search has stagnated after this many restarts in a row, and as many as came before them.
 _PATIENCE = 12
 #: The most values in a round that does not go on from a diagram, and the spares in one that does.
 _MOST_VALUES, _SPARES = 12, 4
-_MOST_ROWS = 2000
+#: A start with more values is rounded to so many for the round; and the rows that suggest values.
+_MOST_KEPT, _MOST_ROWS = 32, 2000
 
 
 class _RoundOver(Stopped):
@@ -55,7 +56,8 @@ class Alternation:
         """As an engine. It returns when further gains look unlikely."""
         self._problem = problem = cast(RegressionProblem, problem)
         self._rng = np.random.default_rng(self.seed)
-        effort, last_gain = max(_EFFORT * problem.X.size * len(problem.node_cost), _LEAST_EFFORT), 0
+        effort = problem.X.size * _EFFORT * len(problem.node_cost)
+        effort, last_gain = min(max(effort, _LEAST_EFFORT), _MOST_EFFORT + 500 * problem.X.size), 0
         for restart in itertools.count():
             before, objective = ledger.objective, math.inf
             diagram = None if restart % 2 else ledger.diagram
@@ -127,6 +129,9 @@ class Alternation:
         elif start is None:
             count = int(rng.integers(min(3, most), min(most, _MOST_VALUES) + 1))
         else:
+            if len(own) > _MOST_KEPT:
+                levels = Clusters(problem.scaled(own), np.ones(len(own)), problem.loss)
+                own = problem.centre + problem.scale * levels.centres(_MOST_KEPT)
             count = len(own) + _SPARES
             count = count if most > len(problem.skeleton.nodes) else min(count, most)
         # Leaves average their rows, so useful values lie nearer to the middle than the rows do.
