@@ -29,6 +29,7 @@ nav:
   - Interfaces:
       - estimators.md
       - policies.md
+      - regression.md
       - command-line.md
       - model-files.md
       - pictures.md

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
@@ -98,5 +99,5 @@ def odd_threshold_absolute() -> Formulation:
 
 
 def _with_loss(base: Formulation) -> Formulation:
-    last = {"loss": AbsoluteLoss(), "objective": base.blocks["objective"]}
+    last: dict[str, Any] = {"loss": AbsoluteLoss(), "objective": base.blocks["objective"]}
     return base.remove("objective").add(**last).named(f"{base.name}-absolute")

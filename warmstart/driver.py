@@ -114,6 +114,8 @@ class Driver(ABC):
     def _alone(
         self, problem: Problem, budget: Budget, campaign: Campaign, on_improve: OnImprove | None
     ) -> Found:
+        if problem.loss:
+            raise InputError("A heuristic cannot choose leaf values. Pass it to solve as `start`.")
         if math.isnan(budget.seconds):
             raise InputError("The budget's seconds must be a number, not NaN.")
         self.prepare(problem, lambda message: None)

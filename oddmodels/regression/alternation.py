@@ -56,7 +56,7 @@ class Alternation:
         """As an engine. It returns when further gains look unlikely."""
         self._problem = problem = cast(RegressionProblem, problem)
         self._rng = np.random.default_rng(self.seed)
-        effort = problem.X.size * _EFFORT * len(problem.node_cost)
+        effort: float = problem.X.size * _EFFORT * len(problem.node_cost)
         effort, last_gain = min(max(effort, _LEAST_EFFORT), _MOST_EFFORT + 500 * problem.X.size), 0
         for restart in itertools.count():
             before, objective = ledger.objective, math.inf
@@ -130,8 +130,8 @@ class Alternation:
             count = int(rng.integers(min(3, most), min(most, _MOST_VALUES) + 1))
         else:
             if len(own) > _MOST_KEPT:
-                levels = Clusters(problem.scaled(own), np.ones(len(own)), problem.loss)
-                own = problem.centre + problem.scale * levels.centres(_MOST_KEPT)
+                clusters = Clusters(problem.scaled(own), np.ones(len(own)), problem.loss)
+                own = problem.centre + problem.scale * clusters.centres(_MOST_KEPT)
             count = len(own) + _SPARES
             count = count if most > len(problem.skeleton.nodes) else min(count, most)
         # Leaves average their rows, so useful values lie nearer to the middle than the rows do.

@@ -14,6 +14,7 @@ from oddmodels.ledger import Ledger
 from oddmodels.regression.values import revalued
 
 #: The rows times features beyond which CART, which cannot be stopped, sees a sample of the rows.
+#: They are for a time limit of 4 s or more.
 _CELLS = {"squared": 1_000_000, "absolute": 200_000}
 _MOST_TRIES = 32
 
@@ -24,7 +25,8 @@ def offer_cart(problem: RegressionProblem, ledger: Ledger, spend: Spend) -> None
 
     skeleton, ranks = problem.skeleton, Ranks(problem.X, spend)
     rows = np.flatnonzero(problem.weights)
-    if len(rows) > (size := max(_CELLS[problem.loss.name] // len(problem.features), 200)):
+    cells = _CELLS[problem.loss.name] * min((ledger.deadline.at - ledger.deadline.began) / 4, 1)
+    if len(rows) > (size := max(int(cells) // len(problem.features), 200)):
         rows = np.random.default_rng(0).choice(rows, size, replace=False)
     model = DecisionTreeRegressor(
         criterion=f"{problem.loss.name}_error",

@@ -48,6 +48,8 @@ class RegressionPlan(Plan):
         admission = modelling.admission if modelling else None
         if self.heuristic and not isinstance(self.heuristic, Driver):
             raise InputError("Regression needs a built-in heuristic. Use the default, search.")
+        if options.search_share:
+            ledger.note("search_share has no effect on regression, whose steps always take turns.")
         self._start_off()
         steps = []
         if options.presolve and ledger.valued:

@@ -11,6 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from oddmodels import (
     Diagram,
     InputError,
+    LocalSearch,
     ODDRegressor,
     RegressionProblem,
     alpha_path,
@@ -93,6 +94,8 @@ def test_bad_input_is_named(y, settings, words):
 
 
 def test_what_needs_fixed_labels_is_refused():
+    with pytest.raises(InputError, match="cannot choose leaf values"):
+        LocalSearch()(RegressionProblem(X, Y))
     with pytest.raises(InputError, match="from_costs"):
         near_optimal(RegressionProblem(X, Y))
     with pytest.raises(InputError, match="from_costs"):

@@ -58,7 +58,7 @@ class Pairs:
         saved = _saved(low) + _saved(high) + gain.sum(axis=0)
         root = int(saved.argmax())
         children = tuple(
-            Tree(0.0, *self._splits[second[root]], (LEAF, LEAF)) if gained else LEAF
+            Tree(0.0, *self._splits[int(second[root])], (LEAF, LEAF)) if gained else LEAF
             for gained, second in zip(gain[:, root], seconds)
         )
         cost = float(points.square[members].sum() - saved[root]) + price
