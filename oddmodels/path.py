@@ -77,10 +77,11 @@ def _sweep(name: str, problems: Mapping[Any, Problem], options: dict[str, Any]) 
     for value, result in sorted(results.items()):
         row, problem = {name: value, "status": result.status, "result": result}, problems[value]
         own = [result.diagram] if result.diagram else []
-        if diagram := _best(problem, [*own, *known]):
+        # A user's block may allow or value diagrams in ways that the problem does not show.
+        if diagram := result.diagram if result.blocks else _best(problem, [*own, *known]):
             errors = problem.errors(diagram)
             row |= {
-                "objective": problem.objective(diagram),
+                "objective": result.objective if result.blocks else problem.objective(diagram),
                 "errors": errors,
                 "accuracy": None if errors is None else 1 - errors / len(problem.rows),
                 "nodes": len(diagram.nodes),

@@ -58,6 +58,7 @@ class Compiled:
             self.milp = Milp(sign * cost, sign * offset, rows, *self._domains())
 
     def _domains(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        refuse_gaps(self.variables)
         bounds = np.array(
             [(v.value, v.value) if v.fixed else v.bounds for v in self.variables], dtype=float
         ).reshape(-1, 2)
@@ -164,6 +165,16 @@ def foreign_kinds(model: pyo.ConcreteModel) -> list[type]:
     """The kinds of active component that restrict a model but are no linear constraints."""
     kinds = model.collect_ctypes(active=True, descend_into=True)
     return [kind for kind in kinds if kind not in _PLAIN and hasattr(kind, "deactivate")]
+
+
+def refuse_gaps(variables: Iterable[Any]) -> None:
+    """Raise for a domain such as {0, 2}, which a solver would take for the whole interval."""
+    for variable in {id(v.domain): v for v in variables if not v.fixed}.values():
+        if not variable.is_integer() and not variable.is_continuous():
+            raise FormulationError(
+                f"The domain of {variable.name} is no interval of reals or of integers. "
+                "Choose among its values with binary variables."
+            )
 
 
 def slot_of(component: Any) -> str:

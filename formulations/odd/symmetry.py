@@ -73,6 +73,8 @@ def renumbered(
     `order` gets the nodes at which a layer's arcs arrive, arc by arc, and returns them in the
     order in which they are to fill the next layer.
     """
+    if not diagram.nodes:
+        return diagram
     new, current = {0: 0}, [0]
     for layer in problem.skeleton.layers[1:]:
         targets = [v for u in current for v in diagram.nodes[u].targets]

@@ -76,7 +76,9 @@ class Linear:
         raise NotLinear
 
     def _strict(self, _: Any) -> NoReturn:
-        raise FormulationError("it uses <, > or !=. Use <=, >= or ==.")
+        raise FormulationError(
+            "it uses <, > or !=. Use <=, >= or ==. In place of max or min, yield each part."
+        )
 
     __radd__, __rmul__ = __add__, __mul__
     __pow__ = __rpow__ = __abs__ = __float__ = __bool__ = _nonlinear

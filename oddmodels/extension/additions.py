@@ -10,7 +10,7 @@ from typing import Any
 import pyomo.environ as pyo
 
 from formulations.block import origin
-from formulations.building.compiled import foreign_kinds, slot_of
+from formulations.building.compiled import foreign_kinds, refuse_gaps, slot_of
 from formulations.building.stock import state_of
 
 
@@ -58,7 +58,9 @@ def additions(model: pyo.ConcreteModel) -> Additions | None:
     for constraint in _all(model, pyo.Constraint):
         if was.get(id(constraint)) is not constraint.expr:
             found.limits.append(_limit(constraint, constraint.body, constraint.lb, constraint.ub))
-    for variable in _all(model, pyo.Var):
+    variables = list(_all(model, pyo.Var))
+    refuse_gaps(variables)
+    for variable in variables:
         before = was.get(id(variable))
         if before is None:
             found.variables[id(variable)] = variable

@@ -48,7 +48,11 @@ class Lattice:
         self._least = np.minimum.reduce(columns)
         self.floor = float(self._least.sum())
         self.node_costs = np.append(0.0, np.cumsum(problem.node_cost))
-        spread = float(np.maximum.reduce(columns).sum()) - self.floor or 1.0
+        spread = float(np.maximum.reduce(columns).sum()) - self.floor
+        if not spread and problem.pieces:
+            low, high = problem.pieces.ranges(problem)
+            spread = min(float(high.max() - low.max()), 1.0)
+        spread = spread or 1.0
         self.tolerance = min(TOLERANCE, 10 * TOLERANCE * spread, spread / len(problem.X) / 10)
         self.rounding = 1e-8 * spread + 1e-11 * len(columns) * float(np.abs(self._least).sum())
 

@@ -64,6 +64,7 @@ class Built:
     """
 
     edited = opaque = _has_double_arc = False
+    _accepted: tuple[Diagram, np.ndarray] | None = None
 
     def __init__(self, model: pyo.ConcreteModel, reduction: Reduction, ledger: Ledger) -> None:
         self.model, self.reduction, self._ledger = model, reduction, ledger
@@ -132,4 +133,16 @@ class Built:
         routing = problem.route(diagram)
         if not problem.rule_rows.hold(routing, problem):
             return False
-        return ledger.accept(routing.diagram, problem.value(routing) if ledger.valued else value)
+        taken = ledger.accept(routing.diagram, problem.value(routing) if ledger.valued else value)
+        if taken and self.edited:
+            self._accepted = routing.diagram, self.compiled.values()
+        return taken
+
+    def describe(self, diagram: Diagram) -> str | None:
+        """Leave the variables at the point that gave a diagram, or say why they cannot be."""
+        if self._accepted and self._accepted[0] is diagram:
+            self.compiled.load(self._accepted[1])
+            return None
+        if not (found := self.inject(diagram)) and not diagram.nodes:
+            found = self.inject(diagram, compiled=self.without_rules)
+        return found.reason

@@ -231,5 +231,8 @@ class Modelling:
         if not extension.valued:
             ledger.note("The objective is the model's own, so only the solver can bound it.")
         if self._edited is not None and ledger.diagram is not None:
+            why: str | None = "time ran out"
             with contextlib.suppress(Tripped), in_time(ledger, "verify", grace=1.0):
-                self.whole().inject(ledger.diagram)  # the user may read its variables afterwards
+                why = self.whole().describe(ledger.diagram)
+            if why:
+                ledger.note(f"The model's variables do not describe the result: {why}.")

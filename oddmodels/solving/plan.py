@@ -66,6 +66,9 @@ class Plan:
             if len(ledger.problem.classes) == 1:
                 ledger.offer(ledger.problem.constant(0))
                 ledger.claim(ledger.objective, "having one class")
+                if modelling and (own := modelling.formulation.own):
+                    ledger.figures.blocks = dict.fromkeys(own, "not built")
+                    ledger.note("With one class a bare leaf is the only diagram: no block is read.")
             elif modelling is None or modelling.is_stock:
                 self._run()
             else:
