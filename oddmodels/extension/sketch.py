@@ -14,7 +14,7 @@ import pyomo.environ as pyo
 from pyomo.core.base.block import ScalarBlock
 
 from formulations import roles
-from formulations.block import Origin
+from formulations.block import AnyBlock, Origin
 from formulations.building.shared import RebuildWith
 from formulations.building.stock import is_stock, stock
 from formulations.core import Problem
@@ -49,7 +49,7 @@ class _Sealed(ScalarBlock):
 class _TermVariables:
     """A variable for each entry of a term that is asked for."""
 
-    real: Formulation
+    real: tuple[AnyBlock, ...]
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         b.cost = pyo.Var()
@@ -57,7 +57,7 @@ class _TermVariables:
         b.total = pyo.Objective(expr=b.cost)
 
     def _define(self, b: pyo.Block, problem: Problem, term: str) -> Callable[..., Any]:
-        defined = any(hasattr(block, term) for block in self.real.blocks.values())
+        defined = any(hasattr(block, term) for block in self.real)
         if not defined or (term == "tests" and problem.splits != "axis"):
             raise _NeedsModel  # which will say what is wrong
         if b.component(term) is None:
@@ -80,12 +80,14 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
     stock_slots = [slot for slot in blocks if slot not in own]
     if stock_slots[:1] != ["topology"] or any(plays_a_role(blocks[slot]) for slot in own):
         return None
+    if set(own) & set(formulation.symmetry_breaking):  # the real build may leave it out
+        return None
     # Before the last stock slot, a block might be read by one, or not see all that it expects.
     last = max(at for at, slot in enumerate(blocks) if slot not in own and slot != "objective")
     if any(slot in own for slot in list(blocks)[:last]):
         return None
 
-    parts = {"topology": blocks["topology"], _SLOT: _TermVariables(formulation)}
+    parts = {"topology": blocks["topology"], _SLOT: _TermVariables(tuple(blocks.values()))}
     model = pyo.ConcreteModel(formulation.name)
     reduced = Formulation(formulation.name, parts | {slot: blocks[slot] for slot in own})
     model.origin = Origin(problem, reduced, frozenset(problem.terms), record=[])

@@ -88,9 +88,8 @@ class Modelling:
             if extension.opaque:
                 self.admission = Admission(self.gate, self.whole(), ledger)
         except Tripped as tripped:
-            return self._give_up(
-                str(tripped) or "It could not be built in the time or memory left."
-            )
+            why = str(tripped) or "It could not be built in the time or memory left."
+            return self._give_up("The build was stopped." if ledger.deadline.cancelled() else why)
         if presolve and self._edited is None:
             self.reducible = extension.stock_formulation()
         if extension.restricts:
@@ -134,13 +133,13 @@ class Modelling:
         ledger.note(f"No solver ran. {why} {outcome}.")
         return vouched
 
-    def whole(self) -> Built:
+    def whole(self, grace: float = 0.0) -> Built:
         """The model with all that is the user's in it, on the problem itself."""
         if self._whole is None:
             extension, formulation, model = self.extension, self.formulation, self._built_model()
             assert extension is not None
             uneven = self._settle_symmetry(extension)
-            with in_time(self._ledger, "build"):
+            with in_time(self._ledger, "build", grace):
                 reduction = Reduction(self.problem, formulation)
                 self._whole = Built(model, reduction, self._ledger)
             if uneven:  # rows that tell sides apart are to speak of the diagram's sides
@@ -233,6 +232,6 @@ class Modelling:
         if self._edited is not None and ledger.diagram is not None:
             why: str | None = "time ran out"
             with contextlib.suppress(Tripped), in_time(ledger, "verify", grace=1.0):
-                why = self.whole().describe(ledger.diagram)
+                why = self.whole(grace=1.0).describe(ledger.diagram)
             if why:
                 ledger.note(f"The model's variables do not describe the result: {why}.")

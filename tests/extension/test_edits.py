@@ -56,6 +56,32 @@ def test_a_tiny_objective_over_structure_alone_is_minimised():
     assert (result.status, result.nodes) == ("optimal", 3)
 
 
+def test_a_block_over_terms_is_proven_without_building_the_flow(monkeypatch):
+    def cap(b, model, problem):
+        b.flagged = pyo.Var(bounds=(0, 1))
+        flagged = sum(om.terms(model).predicts[i, 1] for i in problem.rows)
+        b.row = pyo.Constraint(expr=flagged <= b.flagged)
+
+    monkeypatch.setattr("oddmodels.solving.modelling.too_large", lambda *_: "It is too large.")
+    result = om.solve(xor("1-2"), om.odd_threshold().add(cap=cap), **LIMIT)
+    assert (result.status, result.errors) == ("optimal", 1)
+
+
+def test_ones_own_symmetry_breaking_gives_way_to_a_rule_that_names_nodes():
+    def ordered(b, model, problem):
+        tests = om.terms(model).tests
+        b.row = pyo.Constraint(expr=tests[1, 1] <= tests[2, 1])
+
+    @om.rule
+    def only_the_first(t, problem):
+        yield t.tests[1, 1] - t.tests[2, 1] >= 1
+
+    ordered.breaks_symmetry = True
+    problem = xor("1-2").replace(rules=[only_the_first()])
+    result = om.solve(problem, om.odd_threshold().add(ordered=ordered), **LIMIT)
+    assert (result.status, result.errors) == ("optimal", 1)
+
+
 def test_a_topology_needs_no_canonical_form():
     class Plain:
         build, read_arcs = Topology().build, Topology().read_arcs
