@@ -76,7 +76,7 @@ def main() -> None:
     for kind in MODELS:
         best = runs.loc[runs.groupby("dataset")[f"{kind}_validation"].idxmax()]
         chosen.append(best.set_index("dataset")[[kind, f"{kind}_nodes"]])
-    table = pd.concat(chosen, axis=1)
+    table = pd.concat(chosen, axis=1).astype(float)
     table.loc["mean"] = table.mean()
     print("test R2 and nodes", table.round(3).to_string(), sep="\n")
 

@@ -23,6 +23,8 @@ class Regression(Task):
 
     @cached_property
     def _plain(self) -> RegressionProblem:
+        import sklearn.tree  # noqa: F401  # slow, and no part of the solve that comes first
+
         train = self.train
         return RegressionProblem(
             self.X, train.y, sample_weight=train.weights, attributes=self.attributes
