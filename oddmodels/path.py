@@ -64,7 +64,7 @@ def _sweep(name: str, problems: Mapping[Any, Problem], options: dict[str, Any]) 
     known: list[Diagram] = []
     results: dict[Any, Result] = {}
     for value, problem in problems.items():
-        seeded = {}
+        seeded: dict[str, Any] = {}
         if heuristic and (start := _best(problem, known)):
             kind = _SeededDriver if isinstance(heuristic, Driver) else _Seeded
             seeded = {"start": kind(heuristic, start)}

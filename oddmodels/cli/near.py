@@ -45,6 +45,12 @@ def run(args: argparse.Namespace) -> int:
     check_outputs({"--plot": args.picture}, {"the data": args.data, "the config": args.config})
     dataset = fitting.read(args.data, config)
     tell(*dataset.notes)
+    if dataset.task == "values":
+        raise InputError(
+            "Leaves with free values allow endless diagrams. List classes or decisions."
+        )
+    if config.formulation is not None:
+        tell("The list is that of the problem and its rules. The formulation plays no part.")
     problem = fitting.build_problem(dataset, config)
     folder = _empty_folder(args.models) if args.models else None
     seconds = config.time_limit or OPTIONS["time_limit"].default

@@ -45,8 +45,8 @@ def plot_near_optimal(near: Any, ax: Axes | None = None) -> Axes:
     labels = [f"{name}  {share:.0%}" for name, share in zip(names, use)]
     ax.set_yticks(range(len(use)), labels, family=font_families(labels), **VERBATIM)
     ax.tick_params(axis="y", length=0)
-    ranks = MaxNLocator(6, integer=True).tick_values(1, max(len(near), 2)).astype(int)
-    ranks = np.unique(np.clip(ranks, 1, len(near)))
+    ticks = MaxNLocator(6, integer=True).tick_values(1, max(len(near), 2))
+    ranks = np.unique(np.clip(ticks, 1, len(near))).astype(int)
     ax.set_xticks(ranks)
     ax.set_xlabel("diagram, best first" + ("" if near.complete else " (the list is not complete)"))
     above = ax.secondary_xaxis("top")

@@ -147,29 +147,11 @@ class Enumeration:
         if any(earlier <= faced for earlier in done):
             return True
 
-        s.child, s.tested = children, np.zeros(s.features + 1)
-        s.layer_end = np.repeat(np.cumsum(wiring.widths), wiring.widths)
-        s.merged = np.bincount(children[children >= 0], minlength=size) > 1
-        ends = s.layer_end.tolist()
-        s.joins = [end < size and s.merged[end : ends[end]].any() for end in ends]
-        s.choice, s.choice_excess = vectors(structure, self._lanes), structure.excess
-        s.first_arc = size * (s.features + 1)
-        s.first_use = s.first_arc + 2 * size * s.classes
-        tolls = bool(self._lanes[visits.rows].any())
-        s.visit = vectors(visits, self._lanes) if tolls else np.zeros((0, LANES))
-        s.visit_excess, s.visit_rows = visits.excess.T, visits.rows
-        s.reads_visits = visits.excess.reshape(size, 2 * s.rows, len(visits.rows)).any(axis=1)
+        self._wire(s, wiring, places, bool(self._lanes[visits.rows].any()))
+        self._charge(s, structure, visits, slack)
         usable = demands.usable(demands.slack(level, range(size, size + 1)))
         s.usable = np.append(usable, True)
-        s.limits_features = excesses.uses.excess[1::2][usable].any()
-        s.load, s.slack = np.zeros((2 * size + 2, len(demands))), slack
-        s.load_bits, s.shape_key = s.load.view(np.int64), self._random.integers(2**63)
-        kinds = [0] * (size + 1)
-        for v in reversed(range(size)):
-            below = [(kinds[u], tolls and u >= 0 and places[u]) for u in children[v].tolist()]
-            kinds[v] = self._word(tuple(below))
-        s.kind = kinds[:size]
-
+        s.limits_features = int(excesses.uses.excess[1::2][usable].any())
         useless = 0
 
         def listen() -> bool:
@@ -189,10 +171,36 @@ class Enumeration:
             is_stale = useless > _STALE and self._demands(size)[0] is not demands
             return not (is_stale or over())
 
-        s.room[0] = room(slack, self._lanes)
         finished = _descend(s, listen)
         done += [faced] * finished
         return finished
+
+    def _wire(self, s: Workspace, wiring: Wiring, places: tuple[int, ...], tolls: bool) -> None:
+        """Tell the kernels the wiring. With `tolls`, the lanes count visits, so places matter."""
+        children, size = np.reshape(wiring.children, (-1, 2)), len(places)
+        s.child, s.tested = children, np.zeros(s.features + 1)
+        s.layer_end = ends = np.repeat(np.cumsum(wiring.widths), wiring.widths)
+        s.merged = np.bincount(children[children >= 0], minlength=size) > 1
+        s.joins = np.array([end < size and s.merged[end : ends[end]].any() for end in ends])
+        kinds = [0] * (size + 1)  # the last is that of a leaf
+        for v in reversed(range(size)):
+            below = [(kinds[u], tolls and u >= 0 and places[u]) for u in children[v].tolist()]
+            kinds[v] = self._word(tuple(below))
+        s.kind, s.shape_key = np.array(kinds[:size]), int(self._random.integers(2**63))
+
+    def _charge(self, s: Workspace, structure: Choices, visits: Choices, slack: np.ndarray) -> None:
+        """Tell the kernels what each choice adds to the rows, and how much those allow."""
+        size, tolls = len(s.child), self._lanes[visits.rows].any()
+        s.choice, s.choice_excess = vectors(structure, self._lanes), structure.excess
+        s.first_arc = size * (s.features + 1)
+        s.first_use = s.first_arc + 2 * size * s.classes
+        s.visit = vectors(visits, self._lanes) if tolls else np.zeros((0, LANES))
+        s.visit_excess, s.visit_rows = visits.excess.T, visits.rows
+        by_node = visits.excess.reshape(size, 2 * s.rows, len(visits.rows))
+        s.reads_visits = np.asarray(by_node.any(axis=1))
+        s.slack, s.room[0] = slack, room(slack, self._lanes)
+        s.load = np.zeros((2 * size + 2, len(slack)))
+        s.load_bits = s.load.view(np.int64)
 
     def _diagram(self, s: Workspace, places: tuple[int, ...]) -> Diagram:
         nodes = {}
@@ -222,7 +230,7 @@ def _descend(s: Workspace, listen: Callable[[], bool]) -> bool:
     s.listener, s.halted = ctypes.cast(listener, ctypes.c_void_p).value or 0, 0
     descend(s)
     if errors:
-        raise errors[0]
+        raise errors.pop()
     return not s.halted
 
 

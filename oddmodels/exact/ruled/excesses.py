@@ -114,7 +114,7 @@ def lane_weights(demands: Demands, weights: np.ndarray) -> np.ndarray:
     The best weights for the whole diagram are seldom the best once a part of it is fixed.
     """
     spread = np.where(demands.spread > 0, demands.spread, 1.0)
-    ranked = sorted(demands.priced, key=lambda r: -weights[r] * spread[r])
+    ranked = sorted(demands.priced.tolist(), key=lambda r: -weights[r] * spread[r])
     single = np.eye(1, len(demands), 0)[0]
     lanes = [weights, *(np.roll(single, r) for r in ranked[:_SINGLES])]
     varied = [r for r in ranked if weights[r] and r] or [r for r in ranked if r] or [0]

@@ -61,6 +61,10 @@ class Pricing:
             if self._effort > self._give_up:
                 raise _Refuted
 
+    def drop_search(self) -> None:
+        """Free the caches of the last round."""
+        self._plain = None
+
     def remember(self, diagram: Diagram) -> None:
         """Let a diagram steer the weights."""
         self._known.append((len(diagram.nodes), self._problem.route(diagram).predicted))

@@ -113,6 +113,10 @@ class RuledSearch:
         finally:
             for _, turns in self._pending:
                 turns.stop()
+            # The arrays are large, and this object is in a cycle that may be collected late.
+            self._pending.clear()
+            vars(self).pop("_enumeration", None)
+            self.pricing.drop_search()
         return self.is_settled(range(len(self.lower)))
 
     def _stages(self) -> Iterator[range]:
