@@ -16,7 +16,7 @@ from oddmodels.ledger import Ledger
 
 SOURCE = "exact search"
 #: The effort of the first round, and the factor by which rounds grow.
-FIRST_ROUND, _GROWTH = 100_000_000, 1.5
+FIRST_ROUND, _GROWTH = 1e8, 1.5
 #: The factor by which each target should be harder than the one before.
 _PACE = 2.5
 

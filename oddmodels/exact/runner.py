@@ -22,7 +22,9 @@ class Runner:
 
     def __init__(self, machine: Machine, cache: Cache, spend: Spend) -> None:
         self.machine, self._cache, self._spend = machine, cache, spend
-        self._told, machine.due = 0, QUANTUM
+        # Kernels visit atoms in sorted order, which gets slower as they outgrow the caches.
+        self._slowness = min(1 + machine.words // 1500, 8)
+        self._told, machine.due = 0, QUANTUM // self._slowness
 
     def load(
         self, now: Sequence[np.ndarray], later: Sequence[np.ndarray], layer: int, spare: int
@@ -55,8 +57,9 @@ class Runner:
         s = self.machine
         try:
             while True:
-                effort, self._told, s.due = s.effort - self._told, s.effort, s.effort + QUANTUM
-                self._spend(effort)
+                effort, self._told = s.effort - self._told, s.effort
+                s.due = s.effort + QUANTUM // self._slowness
+                self._spend(effort * self._slowness)
                 self._cache.attach(s, self._spend)
                 yield int(is_over())
         except GeneratorExit:

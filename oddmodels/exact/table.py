@@ -80,14 +80,12 @@ def tabulate(X: np.ndarray, cost: np.ndarray, usable: np.ndarray | None, spend: 
     label, merged = np.nonzero(worst > whole.T)
     gain = worst[merged] - whole[merged, label]
     weight = np.where(whole.argmin(axis=1)[merged] == label, gain, 0)
+    atoms = [rows[merged], label.astype(np.int32), gain, weight]
     if method.by_pairs and method.is_narrow:
-        label, merged, weight = (np.repeat(each, gain) for each in (label, merged, weight > 0))
-        gain = np.ones(len(label), np.int64)
-    rows = rows[merged]
-    atoms = rows, label.astype(np.int32), gain, weight.astype(np.int64)
-    return Table(
-        method, unit, forced, *atoms, *_ranked(X, rows, columns if len(rows) else [], spend)
-    )
+        atoms[2:] = np.ones_like(gain), np.sign(weight)
+        atoms = [np.repeat(each, gain) for each in atoms]
+    ranked = _ranked(X, atoms[0], columns if len(gain) else [], spend)
+    return Table(method, unit, forced, atoms[0], atoms[1], atoms[2], atoms[3], *ranked)
 
 
 def _ranked(

@@ -21,8 +21,9 @@ from warmstart.native.lanes import popcount
 
 #: `Machine.rooms` tells this many sizes apart.
 SIZES = 65
-#: Ruling out fewer splits than this at once is not worth going through the wirings.
-_WORTHWHILE = 10
+#: Ruling out fewer splits than this at once is not worth going through the wirings. If unrolling
+#: comes near the cutoff, it will probably reach it on narrower intervals.
+_WORTHWHILE, _WORTHWHILE_IF_NEAR = 10, 64
 #: No arcs can merge among this many nodes below one.
 _UNMERGED = 3
 
@@ -170,7 +171,8 @@ def joint(s: Machine, front: Words, cutoff: int, splits: int) -> int:
         s.is_unrolled = 0
     if bound < cutoff:
         bound = most(bound, call(s.apart, s, front, nodes, nodes, cutoff))
-    if bound >= cutoff or 1 < splits < _WORTHWHILE:
+    worthwhile = _WORTHWHILE_IF_NEAR if 4 * bound >= 3 * cutoff else _WORTHWHILE
+    if bound >= cutoff or 1 < splits < worthwhile:
         return bound
     cost = call(s.expand, s, front, cutoff, bound if splits == 1 else cutoff - 1)
     if bound < cost < cutoff and splits > 1:

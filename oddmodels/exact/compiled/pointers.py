@@ -8,6 +8,7 @@ compiled once, only if the problem needs it, and kernels may call each other in 
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -45,7 +46,7 @@ def _offset(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(arguments[0], [arguments[1]])
 
 
-def address(function: Any, examples: tuple) -> int:
+def address(function: Any, examples: Sequence[Any]) -> int:
     """Where `call` finds a kernel for arguments like these."""
     kinds = tuple(map(function.typeof_pyval, examples))
     if kinds not in function.overloads:
