@@ -163,7 +163,7 @@ class _Proof:
     def open_stages(self, target: float) -> list[_Stage]:
         """The stages in which a diagram might beat both the target and the incumbent."""
         goal = min(target, self.best) - 4 * self.search.tie
-        return [s for s in self._stages if self._floor[s.sizes.start] < goal]
+        return [s for s in self._stages if self._floor[s.sizes.start : s.sizes.stop].min() < goal]
 
     def reach(self, target: float, effort: float) -> bool:
         """Prove that nothing beats the target, or find what does, unless the effort runs out."""

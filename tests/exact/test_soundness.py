@@ -221,3 +221,9 @@ def test_a_tree_grows_deeper_than_the_proof_reaches(monkeypatch):
     problem = Problem(rng.random((400, 6)), rng.integers(2, size=400), Skeleton.tree(7), alpha=0)
     monkeypatch.setattr(engine, "FIRST_ROUND", 1e7)
     assert run_alone(prove, problem, effort=6e7).diagram.depth > 5
+
+
+@pytest.mark.parametrize("skeleton", [Skeleton.tree(3), "1-2-4"])
+def test_sizes_with_too_few_leaves_do_not_close_the_larger_ones(skeleton):
+    ledger = run_alone(prove, Problem(parity(3)[0], range(8), skeleton, alpha=0.01))
+    assert (ledger.status, ledger.objective) == ("optimal", pytest.approx(0.01))
