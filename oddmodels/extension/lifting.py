@@ -43,6 +43,9 @@ class Lifter:
         """The entry of a term that a variable or named expression is, or None."""
         component, index = part.parent_component(), part.index()
         index = index if isinstance(index, tuple) else (index,)
+        if component is self._model.find_component("topology.to_leaf"):
+            at = (*index[:2], self._shapes["used"][0] + index[2])
+            return "arc", int(np.ravel_multi_index(at, self._shapes["arc"]))
         in_terms = component.parent_block() is self._model.component("terms")
         for term, shape in self._shapes.items():
             at = index[: len(shape)]

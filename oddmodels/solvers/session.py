@@ -87,6 +87,11 @@ class Session:
                 outcome = self._worker.solve(job, monitor)
         finally:
             self._child = None
+        if outcome.stop == "solver_error" and outcome.x is None and not job.milp.is_bounded_below():
+            # Solvers say "infeasible or unbounded". Without costs only the first can be.
+            costless = replace(job.milp, cost=np.zeros_like(job.milp.cost))
+            if self.run(replace(job, milp=costless, start=None)).stop == "infeasible":
+                outcome = replace(outcome, stop="infeasible")
         known = outcome.bound is not None and abs(outcome.bound) < 1e19
         return outcome if known else replace(outcome, bound=None)
 

@@ -94,7 +94,8 @@ class Admission:
     def _valued(self, diagram: Diagram, numberings: int) -> Injection:
         ledger = self._ledger
         built = self._built
-        found = built.inject(diagram, numberings, None if diagram.nodes else built.without_rules)
+        bare = ledger.valued and not diagram.nodes
+        found = built.inject(diagram, numberings, built.without_rules if bare else None)
         if ledger.valued and found.diagram is not None and found.objective is not None:
             excess = found.objective - ledger.problem.objective(found.diagram)
             # A model that always uses its root charges a bare leaf for that.

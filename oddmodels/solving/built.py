@@ -92,7 +92,8 @@ class Built:
             complete_with_highs, deadline=deadline.within(deadline.remaining() / 4).at
         )
         found = inject(self.model, reduced, complete, compiled or self.compiled, numberings)
-        if found.diagram is None or not diagram.nodes:
+        # The model's own objective is a value of the diagram that it holds, with any added root.
+        if found.diagram is None or (not diagram.nodes and self._ledger.valued):
             return replace(found, diagram=found.diagram and diagram)
         return replace(found, diagram=self.reduction.restore(found.diagram))
 

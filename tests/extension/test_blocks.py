@@ -380,3 +380,24 @@ def test_a_node_that_a_block_makes_test_a_feature_still_tests_it_in_the_result(b
     result = milp_only(problem, base.add(must=MustTest()))
     assert (result.status, result.errors) == ("optimal", 0)
     assert result.diagram.nodes[2].split.features == (1,)
+
+
+def test_an_objective_that_only_the_model_knows_is_that_of_the_diagram_returned():
+    def root_costs_one(b, model, problem):
+        b.level = pyo.Var()
+        b.above = pyo.Constraint(expr=b.level >= model.flow.mismatch + model.topology.used[0])
+        b.total = pyo.Objective(expr=b.level)
+
+    problem = om.Problem([[0], [0], [0]], list("aab"), "1")
+    result = om.solve(problem, om.odd().replace(objective=root_costs_one), **LIMIT)
+    assert (result.status, result.nodes) == ("optimal", 1)
+    assert result.objective == pytest.approx(1 + 1 / 3)
+
+
+def test_an_infeasible_model_with_a_free_variable_is_called_infeasible(solver):
+    def impossible(b, model, problem):
+        through_a_variable(b, model, problem)
+        b.row = pyo.Constraint(expr=sum(model.topology.used.values()) >= 4)
+
+    mine = om.odd().replace(objective=impossible)
+    assert milp_only(xor("1-2"), mine, solver=solver).status == "infeasible"
