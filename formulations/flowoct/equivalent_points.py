@@ -56,9 +56,10 @@ class EquivalentPoints:
         choices = subtrees.choices
         values = [choices.values(u) for u in skeleton.nodes]
 
-        def parted(u: int, sends: list[np.ndarray]) -> tuple[float, list[tuple[int, np.ndarray]]]:
+        def parted(u: int, sends: list[Any]) -> tuple[float, list[tuple[int, np.ndarray]]]:
             """Its value, and by node the tests that it sums."""
-            tests, total, parts = ~(sends[0] | sends[1]), 0.0, []
+            tests, total = ~(sends[0] | sends[1]), 0.0
+            parts: list[tuple[int, np.ndarray]] = []
             for s in SIDES:
                 for child in skeleton.children(u, s):
                     value, below = parted(child, sends)

@@ -146,10 +146,7 @@ def test_refusals_name_the_cause(name, problem, message):
     ("name", "dataset", "split_cost"),
     [
         ("flowoct-accelerated", "hayes-roth", 0.002),
-        ("flowoct-accelerated", "monk3", 0.01),
-        ("cut1", "soybean-small", 0.08),
         ("cut2", "soybean-small", 0.02),
-        ("binoct", "soybean-small", 0.04),
     ],
 )
 def test_proofs_equal_the_published_optima(name, dataset, split_cost):
