@@ -97,7 +97,7 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
     terms = model.component(_SLOT)
     if "objective" not in stock_slots:
         terms.total.deactivate()
-    seals = {}
+    seals: dict[str, Any] = {}
     for slot in stock_slots[1:]:
         model.add_component(slot, sealed := _Sealed())
         has_cost = "mismatch" in getattr(blocks[slot], "provides", ())
@@ -106,7 +106,8 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
     try:
         for slot in own:
             model.add_component(slot, pyo.Block())
-            getattr(blocks[slot], "build", blocks[slot])(model.component(slot), model, problem)
+            build: Any = getattr(blocks[slot], "build", blocks[slot])
+            build(model.component(slot), model, problem)
     except (_NeedsModel, RebuildWith, Exception):
         return None  # the real build raises whatever is wrong, in its own words
     finally:
