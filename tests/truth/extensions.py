@@ -7,6 +7,7 @@ import pyomo.environ as pyo
 
 import oddmodels as om
 from formulations.objective import mismatch as stock_mismatch
+from formulations.odd import Topology
 from tests.truth.translate import LABELS, SENSES, expression, relation
 
 
@@ -115,7 +116,7 @@ def writers(demand, formulation, small):
 
 def is_rooted(formulation):
     """Whether the model always has a root, and so writes a bare leaf as a pass-through node."""
-    return formulation.name.startswith(("odd", "flowoct"))
+    return isinstance(formulation.blocks["topology"], Topology)
 
 
 def own_objective(b, model, case):

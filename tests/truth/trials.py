@@ -10,12 +10,17 @@ import numpy as np
 import pyomo.environ as pyo
 
 import oddmodels as om
+from oddmodels.registry import get_formulation
 from tests.cases import SOLVERS, VARIANTS
 from tests.truth import extensions
 from tests.truth.case import TERMS, Drawing
 from tests.truth.generate import SKELETONS, random_case
 from tests.truth.translate import as_diagram, as_problem
 from tests.truth.verdict import faults, truth
+
+MORE = ("odd-strengthened", "flowoct-accelerated", "binoct", "cut1", "cut2")
+FORMULATIONS = VARIANTS | {name: get_formulation(name) for name in MORE}
+FORMULATIONS["soct fractional"] = om.soct(fractional=True)
 
 #: The share of trials that leave everything to the solver, which costs ten times as much.
 BARE = {"core": 0.1, "extended": 0.1}
@@ -34,7 +39,7 @@ class Trial:
     cpu: float = 0.0
 
 
-def run_trial(suite, seed, solvers=SOLVERS, seconds=20):
+def run_trial(suite, seed, solvers=SOLVERS, seconds=5):
     """
     The suite "core" varies formulations, solvers, starts, rules and weights, and adds some blocks.
 
@@ -76,7 +81,7 @@ def _is_small(case):
 def _accepting(case):
     """The names of the formulations that can state all of the case."""
     problem = as_problem(replace(case, rules=case.rules + case.blocks))
-    for name, formulation in VARIANTS.items():
+    for name, formulation in FORMULATIONS.items():
         try:
             formulation.check(problem)
         except om.FormulationError:
@@ -90,7 +95,7 @@ def _run(trial, random, suite, solvers, seconds):
     known, names = truth(case), list(_accepting(case))
     # The others have the layered skeletons to themselves.
     name = random.choices(names, [1 if name.startswith("odd") else 4 for name in names])[0]
-    formulation, solver = VARIANTS[name], random.choice(solvers)
+    formulation, solver = FORMULATIONS[name], random.choice(solvers)
     start = random.choice(["search", "search", "search", "none", "optimum", "any"])
     trial.traits += [f"formulation: {name}", f"solver: {solver}", f"start: {start}"]
     trial.traits += [trait for trait, holds in _traits(case, known, bare).items() if holds]
