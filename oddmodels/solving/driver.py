@@ -54,8 +54,13 @@ class CutDriver:
     def __post_init__(self) -> None:
         self._root_cuts: dict[str, list[Rows]] = {"strengthen": [], "dominate": []}
         self._node, self._visits = -1, 0
-        self._solvers_best = math.inf
+        self._solvers_best, self._past_root = math.inf, False
         self._feasible: np.ndarray | None = None
+
+    @property
+    def has_cut(self) -> bool:
+        """Whether a closed gap may end the solve. Optional cuts first finish their root rounds."""
+        return bool(self.cuts) or (self._past_root and any(self.cuts.counts.values()))
 
     def notes(self) -> list[str]:
         """What is switched off, and what the solver cannot do of all that the model asks."""
@@ -80,6 +85,7 @@ class CutDriver:
         can, cuts = self.session.plugin.capabilities, self.cuts
         self._feasible, self._solvers_best = job.start, math.inf
         self.cut_relaxation(job)
+        self._past_root = True
         if self.root_bound is None and self.monitor.stopped():
             return Outcome("interrupt", status="stopped before the solver started")
         if cuts.having("propose") and (start := self.best_start()) is not None:

@@ -134,8 +134,10 @@ class SolverStep:
         if self.options.threads > 1 and not self.plugin.capabilities.threads:
             ledger.note(f"{name} runs on one thread.")
         with Session(self.plugin) as session, self._log() as log:
-            monitor = Monitor(self._take, claim, log, lambda: self._stopped(session, cuts))
-            driver = CutDriver(
+            monitor = Monitor(
+                self._take, claim, log, lambda: self._stopped(session, driver.has_cut)
+            )
+            driver: CutDriver = CutDriver(
                 session,
                 cuts,
                 monitor,
@@ -178,7 +180,7 @@ class SolverStep:
         """The seconds of this step's turns so far."""
         return self._seconds + self._clock.elapsed()
 
-    def _stopped(self, session: Session, cuts: Cuts) -> bool:
+    def _stopped(self, session: Session, has_cuts: bool) -> bool:
         """Wait between turns, and say whether the solver is to stop."""
         ledger = self.ledger
         if not self._ended and (seconds := self._clock.elapsed()) > 1e-3:
@@ -193,7 +195,6 @@ class SolverStep:
                 on_time = ledger.deadline.expired() == "time_limit" and clock.elapsed() < 0.05
                 self._asked = self._asked if on_time else "stop"
             self._clock = Deadline()
-        has_cuts = bool(cuts) or any(cuts.counts.values())
         if ledger.deadline.cancelled() or (has_cuts and ledger.within_gap):
             self._asked = "stop"
         elif self._asked is None and self._is_outdated():
