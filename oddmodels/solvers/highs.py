@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import threading
 from typing import Any
@@ -72,6 +73,15 @@ def _resume(highs: Any, basis: Any) -> None:
         highs.setBasis(basis)
 
 
+@functools.cache
+def _availability() -> Availability:
+    try:
+        import highspy
+    except ImportError:
+        return Availability(False, how_to_get="pip install highspy")
+    return Availability(True, highspy.Highs().version())
+
+
 class Highs:
     """The default solver. It has no lazy constraints."""
 
@@ -79,11 +89,7 @@ class Highs:
     capabilities = Capabilities(start=True, threads=True, seed=True, interruptible=True)
 
     def availability(self) -> Availability:
-        try:
-            import highspy
-        except ImportError:
-            return Availability(False, how_to_get="pip install highspy")
-        return Availability(True, highspy.Highs().version())
+        return _availability()
 
     def configured(self, job: Job) -> Any:
         """A `highspy.Highs` with the job's model, options and start."""

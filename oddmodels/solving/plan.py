@@ -31,8 +31,8 @@ _SEARCH_SHARE = 0.3
 #: A proof shows little until it ends, so its weight hardly falls.
 _SEARCH, _PROOF, _CHECK, _AROUND = (0.15, 1.0), (0.9, 1.0), (2.0, 2.0), (0.7, 2.0)
 _SOLVER, _SOLVER_BESIDE_PROOF = (1.0, 1.0), (0.3, 0.3)
-#: The effort that the exact search has to itself.
-_PROOF_FIRST = 2e8
+#: The effort that the exact search has to itself: in general, and on trees of depth 4 at most.
+_PROOF_FIRST = (2e8, 1e9)
 #: Beyond this many values a proof takes long even to begin, and the search works on samples.
 _LARGE, _SEARCH_ON_LARGE_DATA = 2_000_000, (1.5, 4.0)
 
@@ -220,7 +220,8 @@ class Plan:
         plain = self.presolve and problem.splits == "axis" and not problem.terms
         plain = plain and problem.X.size <= _LARGE
         hurried = ledger.deadline.remaining() < 10 * effort / 1e9
-        return not plain or effort > _PROOF_FIRST or hurried
+        shallow = problem.skeleton.is_tree and problem.skeleton.depth <= 4
+        return not plain or effort > _PROOF_FIRST[shallow] or hurried
 
     def _search_matters(self) -> bool:
         """Once a solver has ended without a proof, more search would only use up the time."""
