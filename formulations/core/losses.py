@@ -13,7 +13,7 @@ from formulations.errors import InputError
 
 
 @dataclass(frozen=True)
-class Loss:
+class LossFunction:
     """An error costs its size to some `power`. `centre` gives the best value for weighted rows."""
 
     name: str
@@ -43,7 +43,7 @@ def _median(values: np.ndarray, weights: np.ndarray) -> float:
     return float(values[order[middle]].mean())
 
 
-SQUARED, ABSOLUTE = Loss("squared", 2, _mean), Loss("absolute", 1, _median)
+SQUARED, ABSOLUTE = LossFunction("squared", 2, _mean), LossFunction("absolute", 1, _median)
 LOSSES = {loss.name: loss for loss in (SQUARED, ABSOLUTE)}
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from formulations.core.costs import mismatch_costs, node_costs, row_weights
 from formulations.core.diagram import Diagram
-from formulations.core.losses import Loss
+from formulations.core.losses import LossFunction
 from formulations.core.node import Leaf, Node, Target
 from formulations.core.pieces import Pieces
 from formulations.core.placement import place
@@ -85,7 +85,7 @@ class Problem:
     X: np.ndarray
     task: str = "classes"
     pieces: Pieces | None = None
-    loss: Loss | None = None
+    loss: LossFunction | None = None
 
     def __init__(
         self,

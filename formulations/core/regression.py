@@ -12,7 +12,7 @@ import numpy as np
 
 from formulations.core.costs import row_weights
 from formulations.core.diagram import Diagram
-from formulations.core.losses import LOSSES, Loss, target_values
+from formulations.core.losses import LOSSES, LossFunction, target_values
 from formulations.core.node import Leaf, Node, Target
 from formulations.core.prediction import exits
 from formulations.core.problem import Problem
@@ -52,7 +52,7 @@ class RegressionProblem(Problem):
     """
 
     task = "values"
-    loss: Loss
+    loss: LossFunction
 
     def __init__(
         self,

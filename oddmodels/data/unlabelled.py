@@ -17,7 +17,7 @@ from oddmodels.data.catalogue import check_dataset, is_named, load_dataset
 from oddmodels.data.files import delimited, libsvm
 from oddmodels.data.files.cells import typed_frame
 from oddmodels.data.files.formats import content_of
-from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.layout import counts_rows
 from oddmodels.data.files.numbers import is_missing, number
 from oddmodels.data.files.options import ReaderOptions
@@ -46,10 +46,10 @@ def read_rows(
             if options.sep is None and _is_one_column(content, diagram):
                 options = replace(options, sep=delimited.NO_SEPARATOR)
             table = open_table(content, options, notes, columns)
-        if not isinstance(table, Grid) and table.attrs.get("libsvm"):
+        if not isinstance(table, CellGrid) and table.attrs.get("libsvm"):
             return libsvm.as_in_training(table, diagram.schema, notes), notes
         places = _places(table, diagram)
-        if not isinstance(table, Grid):
+        if not isinstance(table, CellGrid):
             return table.iloc[:, places].set_axis(diagram.schema.columns, axis=1), notes
 
         for j, column in zip(places, columns):
@@ -75,10 +75,10 @@ def _is_one_column(content: bytes, diagram: Diagram) -> bool:
     return first in (column.name, *column.categories)
 
 
-def _places(table: Grid | pd.DataFrame, diagram: Diagram) -> list[int]:
+def _places(table: CellGrid | pd.DataFrame, diagram: Diagram) -> list[int]:
     """Where each of the model's columns is in the table."""
     schema, names = diagram.schema, names_of(table)
-    if not isinstance(table, Grid) or table.has_header:
+    if not isinstance(table, CellGrid) or table.has_header:
         place = {name: j for j, name in enumerate(names)}
         absent = [name for name in schema.columns if name.strip() not in place]
         if not absent:
@@ -88,7 +88,7 @@ def _places(table: Grid | pd.DataFrame, diagram: Diagram) -> list[int]:
     return _by_position(table, diagram)
 
 
-def _by_position(table: Grid | pd.DataFrame, diagram: Diagram) -> list[int]:
+def _by_position(table: CellGrid | pd.DataFrame, diagram: Diagram) -> list[int]:
     """The table may be laid out as in training, with or without the target or unused columns."""
     schema, names = diagram.schema, names_of(table)
     used, target = set(schema.columns), schema.target or "\0"  # a name that no column has
@@ -103,7 +103,7 @@ def _by_position(table: Grid | pd.DataFrame, diagram: Diagram) -> list[int]:
     # A saved index may come first, unless the first column of training counted rows too.
     first = next((c for c in schema.encoding if c.name == full[0]), None)
     counter = full[0] != target and (first is None or (first.low, first.step) == (0, 1))
-    if isinstance(table, Grid) and counts_rows(table.column(0)):
+    if isinstance(table, CellGrid) and counts_rows(table.column(0)):
         indexed = [("", *layout) for layout in layouts]
         layouts = layouts + indexed if counter else [*indexed]
     fitting = [list(layout) for layout in layouts if len(layout) == len(names)]
@@ -114,7 +114,7 @@ def _by_position(table: Grid | pd.DataFrame, diagram: Diagram) -> list[int]:
         )
     if target in fitting[0] and target not in fitting[-1]:
         j = fitting[0].index(target)
-        cells = table.column(j) if isinstance(table, Grid) else table.iloc[:, j].astype(str)
+        cells = table.column(j) if isinstance(table, CellGrid) else table.iloc[:, j].astype(str)
         if not set(cells) <= {"", "?", *map(str, diagram.classes)}:
             fitting.reverse()
     return [fitting[0].index(name) for name in schema.columns]

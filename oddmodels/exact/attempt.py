@@ -18,7 +18,7 @@ PATIENCE = 4_000_000
 
 
 @dataclass
-class Attempt:
+class SearchAttempt:
     """
     All threads search the whole problem, each from another feature. What one has settled the
     others find in the cache, so they divide the work at whatever level they meet.

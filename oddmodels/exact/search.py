@@ -11,7 +11,7 @@ import numpy as np
 from formulations.core import Diagram, Problem
 from formulations.errors import InputError
 from formulations.runtime.effort import Spend
-from oddmodels.exact.attempt import Attempt
+from oddmodels.exact.attempt import SearchAttempt
 from oddmodels.exact.memory import MOST_LAYERED_NODES, Cache, new_machine, shared_fields
 from oddmodels.exact.runner import Runner
 from oddmodels.exact.table import PARTS, tabulate
@@ -137,7 +137,7 @@ class ExactSearch:
             placed = self.problem.place(diagram) if rows is None else diagram
             take(self.forced + self._unit * cost, placed)
 
-        attempt = Attempt(
+        attempt = SearchAttempt(
             atoms,
             layer,
             nodes,

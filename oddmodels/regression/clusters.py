@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from formulations.core.losses import SQUARED, Loss
+from formulations.core.losses import SQUARED, LossFunction
 from formulations.runtime.effort import Spend, unmetered
 
 
@@ -16,7 +16,7 @@ class Clusters:
     O(n log n), with all ends at one depth of the halving done together.
     """
 
-    def __init__(self, values: np.ndarray, weights: np.ndarray, loss: Loss) -> None:
+    def __init__(self, values: np.ndarray, weights: np.ndarray, loss: LossFunction) -> None:
         self._values, group = np.unique(values[weights > 0], return_inverse=True)
         self._weights, self._loss = np.bincount(group, weights[weights > 0]), loss
         self._sums = [np.append(0, np.cumsum(self._weights * self._values**p)) for p in range(3)]

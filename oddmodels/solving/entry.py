@@ -11,7 +11,7 @@ from oddmodels.solving import sizing
 from oddmodels.solving.built import Built
 from oddmodels.solving.modelling import Modelling
 from oddmodels.solving.options import Options
-from oddmodels.solving.schedule import Step
+from oddmodels.solving.schedule import PlanStep
 
 #: The effort that passes before the solver's first turn: beside an exact search, and otherwise.
 _HEAD_START = (1e9, 3e7)
@@ -20,7 +20,7 @@ _PATIENCE = 3
 _HOPELESS = "A solver has no real chance at this size; name a formulation to run one anyway."
 
 
-class Entry:
+class SolverEntry:
     """Building cannot be paused, and is wasted if a proof is near, so the other steps go first."""
 
     def __init__(
@@ -29,8 +29,8 @@ class Entry:
         options: Options,
         modelling: Modelling,
         presolve: Presolve | None,
-        search: Step | None,
-        proof: Step | None,
+        search: PlanStep | None,
+        proof: PlanStep | None,
     ) -> None:
         self._ledger, self._options, self._modelling = ledger, options, modelling
         self._presolve, self._search, self._proof = presolve, search, proof

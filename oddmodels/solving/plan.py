@@ -14,7 +14,7 @@ from oddmodels.solving.loading import Loading
 from oddmodels.solving.options import Options
 from oddmodels.solving.polish import polish
 from oddmodels.solving.progress import Display
-from oddmodels.solving.schedule import Step, following, take_turns
+from oddmodels.solving.schedule import PlanStep, following, take_turns
 from oddmodels.solving.search_step import search_once, search_work
 from oddmodels.solving.starts import as_diagram, as_heuristic
 from warmstart.driver import Driver
@@ -185,7 +185,7 @@ class Plan:
         return isinstance(self.heuristic, Driver) and self.plugin is not None and not alone
 
     def _take_turns(self, modelling: Modelling, plugin: Solver) -> None:
-        from oddmodels.solving.entry import Entry
+        from oddmodels.solving.entry import SolverEntry
         from oddmodels.solving.neighbourhoods import Neighbourhoods
         from oddmodels.solving.solver_step import SolverStep
 
@@ -194,7 +194,7 @@ class Plan:
         large = ledger.problem.X.size > _LARGE
         if self._search_takes_turns and isinstance(self.heuristic, Driver):
             work = search_work(self.heuristic, ledger, options, self._loading)
-            search = Step(
+            search = PlanStep(
                 "search",
                 work,
                 *(_SEARCH_ON_LARGE_DATA if large else _SEARCH),
@@ -202,15 +202,17 @@ class Plan:
                 self._search_matters,
             )
         if self.presolve:
-            proof = Step("presolve", following(ledger, self.presolve.prove), *_PROOF)
+            proof = PlanStep("presolve", following(ledger, self.presolve.prove), *_PROOF)
         if admission and options.presolve:
-            check = Step("check", admission.work, *_CHECK, admission.has_work, bool)
+            check = PlanStep("check", admission.work, *_CHECK, admission.has_work, bool)
             work = Neighbourhoods(modelling.whole(), admission, ledger, plugin, options.seed).work
-            around = Step("neighbourhoods", work, *_AROUND, admission.is_stuck, bool)
-        entry = Entry(ledger, options, modelling, self.presolve, search, proof)
+            around = PlanStep("neighbourhoods", work, *_AROUND, admission.is_stuck, bool)
+        entry = SolverEntry(ledger, options, modelling, self.presolve, search, proof)
         work = SolverStep(ledger, plugin, options, self.display, entry.model, self._start).work
         second = self.presolve and ledger.problem.splits == "axis" and not admission
-        solver = Step("build", work, *(_SOLVER_BESIDE_PROOF if second else _SOLVER), entry.is_due)
+        solver = PlanStep(
+            "build", work, *(_SOLVER_BESIDE_PROOF if second else _SOLVER), entry.is_due
+        )
         take_turns(list(filter(None, (check, proof, search, solver, around))), ledger, self._over)
         entry.explain()
 

@@ -19,7 +19,7 @@ from oddmodels.regression.values import revalued
 from oddmodels.solving import sizing
 from oddmodels.solving.plan import Plan
 from oddmodels.solving.polish import polish
-from oddmodels.solving.schedule import Step, following, take_turns
+from oddmodels.solving.schedule import PlanStep, following, take_turns
 from warmstart.driver import Driver
 
 if TYPE_CHECKING:
@@ -54,12 +54,12 @@ class RegressionPlan(Plan):
         steps = []
         if options.presolve and ledger.valued:
             steps.append(
-                Step("presolve", lambda spend: claim_clusters(self._problem, ledger, spend))
+                PlanStep("presolve", lambda spend: claim_clusters(self._problem, ledger, spend))
             )
         proof, is_tree = None, self._problem.skeleton.is_tree
         if steps and options.solver is not None and is_searchable(self._problem):
             weight = 1.0 if is_tree else 0.4
-            steps.append(proof := Step("presolve", self._prove, weight, weight))
+            steps.append(proof := PlanStep("presolve", self._prove, weight, weight))
         if self.heuristic:
             waits = _PROOF_FIRST if is_tree else _PROOF_FIRST / 20
 
@@ -67,9 +67,9 @@ class RegressionPlan(Plan):
                 hurried = ledger.deadline.remaining() < 5 * effort / 1e9
                 return proof is None or proof.done or effort >= waits or hurried
 
-            steps.append(Step("search", self._search(), 0.3, 1.0, is_due))
+            steps.append(PlanStep("search", self._search(), 0.3, 1.0, is_due))
         if admission:
-            steps.append(Step("check", admission.work, 2.0, 2.0, admission.has_work, bool))
+            steps.append(PlanStep("check", admission.work, 2.0, 2.0, admission.has_work, bool))
         if modelling and self.plugin:
             steps += self._solver_steps(modelling, self.plugin, proof)
         take_turns(steps, ledger, self._over)
@@ -111,8 +111,10 @@ class RegressionPlan(Plan):
 
         return following(self.ledger, engine)
 
-    def _solver_steps(self, modelling: Modelling, plugin: Solver, proof: Step | None) -> list[Step]:
-        from oddmodels.solving.entry import Entry
+    def _solver_steps(
+        self, modelling: Modelling, plugin: Solver, proof: PlanStep | None
+    ) -> list[PlanStep]:
+        from oddmodels.solving.entry import SolverEntry
         from oddmodels.solving.solver_step import SolverStep
 
         ledger, options, problem = self.ledger, self.options, self._problem
@@ -127,6 +129,6 @@ class RegressionPlan(Plan):
             ledger.note(f"No solver ran. {why}")
             ledger.figures.solver_stop = "too_large"
             return []
-        entry = Entry(ledger, options, modelling, None, None, proof)
+        entry = SolverEntry(ledger, options, modelling, None, None, proof)
         work = SolverStep(ledger, plugin, options, self.display, entry.model, self._start).work
-        return [Step("build", work, ready=entry.is_due)]
+        return [PlanStep("build", work, ready=entry.is_due)]

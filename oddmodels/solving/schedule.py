@@ -14,7 +14,7 @@ _SLICE, _SHORTEST, _LONGEST = 0.15, 1e6, 3e8
 
 
 @dataclass(eq=False)
-class Step:
+class PlanStep:
     """
     Resumable work that writes to the ledger.
 
@@ -66,7 +66,7 @@ class Step:
             self._moved = turns.spent
 
 
-def take_turns(steps: Sequence[Step], ledger: Ledger, over: Callable[[], object]) -> None:
+def take_turns(steps: Sequence[PlanStep], ledger: Ledger, over: Callable[[], object]) -> None:
     """Give each slice to the ready step that has had least for its weight, until it is `over`."""
     try:
         while not over() and (left := [step for step in steps if not step.done]):
@@ -86,7 +86,7 @@ def take_turns(steps: Sequence[Step], ledger: Ledger, over: Callable[[], object]
         _stop([step._turns for step in steps if step._turns])
 
 
-def _run_alone(step: Step, ledger: Ledger, over: Callable[[], object]) -> None:
+def _run_alone(step: PlanStep, ledger: Ledger, over: Callable[[], object]) -> None:
     """In the calling thread, where a debugger and a profiler expect a user's block."""
 
     def spend(effort: float) -> None:

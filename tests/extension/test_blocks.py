@@ -140,7 +140,7 @@ def high_thresholds_only(b, model, problem):
 
 
 def test_neighbourhoods_repair_what_only_the_model_can_judge(monkeypatch):
-    monkeypatch.setattr("oddmodels.solving.entry.Entry.is_due", lambda *_: False)
+    monkeypatch.setattr("oddmodels.solving.entry.SolverEntry.is_due", lambda *_: False)
     monkeypatch.setattr("oddmodels.solving.admission._CHANCE", 0)
     x = np.arange(40.0)
     problem = om.Problem(x[:, None], x >= 25, "1-2", alpha=0.01)

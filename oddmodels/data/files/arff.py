@@ -13,7 +13,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from formulations.errors import InputError
-from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.numbers import number
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -38,9 +38,9 @@ def is_arff(text: str) -> bool:
     return bool(re.match(r"@(relation|attributes?)\s", first))
 
 
-def read_arff(text: str, notes: list[str]) -> Grid:
+def read_arff(text: str, notes: list[str]) -> CellGrid:
     """The cells, names, declared kinds and row weights."""
-    grid = Grid([], [], notes, decimal=".", blank=frozenset({""}))
+    grid = CellGrid([], [], notes, decimal=".", blank=frozenset({""}))
     omitted: list[str] = []  # what a sparse row means by leaving a column out
     dates: dict[int, str] = {}
     lines = (

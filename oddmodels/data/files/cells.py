@@ -14,7 +14,7 @@ import pandas as pd
 
 from formulations.core.tables.matrix import merged
 from formulations.errors import InputError
-from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.numbers import MISSING, decimal_mark, is_missing, number
 from oddmodels.data.files.options import ReaderOptions
 
@@ -33,7 +33,7 @@ def _is_date(cell: str) -> bool:
 
 
 def typed_frame(
-    grid: Grid, kinds: Mapping[int, str | None], options: ReaderOptions
+    grid: CellGrid, kinds: Mapping[int, str | None], options: ReaderOptions
 ) -> pd.DataFrame:
     """
     The columns that `kinds` lists, each as a "number", "boolean", "date" or "category", or as
@@ -56,7 +56,7 @@ def typed_frame(
 class _Cells:
     """One column. Each distinct cell is interpreted once."""
 
-    def __init__(self, grid: Grid, name: str, cells: list[str], dates: str | None) -> None:
+    def __init__(self, grid: CellGrid, name: str, cells: list[str], dates: str | None) -> None:
         self.grid, self.name, self.cells, self.dates = grid, name, cells, dates
         self.decimal = grid.decimal or "."
 

@@ -12,7 +12,7 @@ from itertools import islice
 import chardet
 
 from formulations.errors import InputError
-from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.numbers import number
 
 #: In order of preference. The comma is late because it also occurs inside numbers.
@@ -94,7 +94,7 @@ def _separator(text: str) -> str:
     return best
 
 
-def split(text: str, sep: str | None, notes: list[str]) -> Grid:
+def split(text: str, sep: str | None, notes: list[str]) -> CellGrid:
     """The cells of delimited text."""
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):  # Excel's way to name the separator
         sep, text = sep or hint[1], text[hint.end() :]
@@ -105,4 +105,4 @@ def split(text: str, sep: str | None, notes: list[str]) -> Grid:
         if sep not in (",", NO_SEPARATOR):
             notes.append(f"Cells are separated by {_SEPARATORS[sep]}; --sep overrides that.")
     records = list(_records(text, sep, strict=True))
-    return Grid([row for _, row in records], [line for line, _ in records], notes, sep=sep)
+    return CellGrid([row for _, row in records], [line for line, _ in records], notes, sep=sep)

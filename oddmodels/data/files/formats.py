@@ -15,7 +15,7 @@ import pandas as pd
 
 from formulations.errors import InputError, unknown
 from oddmodels.data.files import arff, delimited, libsvm
-from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.options import ReaderOptions
 
 Source = str | os.PathLike[str] | bytes
@@ -31,7 +31,7 @@ def content_of(source: Source) -> bytes:
         raise InputError(f"Cannot read the file: {cause}. Check the path and the file.") from error
 
 
-def open_file(content: bytes, options: ReaderOptions, notes: list[str]) -> Grid | pd.DataFrame:
+def open_file(content: bytes, options: ReaderOptions, notes: list[str]) -> CellGrid | pd.DataFrame:
     """A DataFrame for Parquet and LIBSVM, whose columns have types, and otherwise the cells."""
     if content.startswith(b"PAR1") and b"\x00" in content[:1000]:
         return _parquet(content, notes)
@@ -66,10 +66,10 @@ def _text(value: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
-def _workbook(content: bytes, sheet: str | int | None, notes: list[str]) -> Grid:
+def _workbook(content: bytes, sheet: str | int | None, notes: list[str]) -> CellGrid:
     import openpyxl
 
-    sheets: dict[str, Grid] = {}
+    sheets: dict[str, CellGrid] = {}
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
@@ -102,8 +102,8 @@ def _workbook(content: bytes, sheet: str | int | None, notes: list[str]) -> Grid
     return sheets[title]
 
 
-def _sheet(page: Any, notes: list[str]) -> Grid:
-    grid = Grid([], [], notes)
+def _sheet(page: Any, notes: list[str]) -> CellGrid:
+    grid = CellGrid([], [], notes)
     numeric = False
     for line, values in enumerate(page.iter_rows(values_only=True), start=1):
         if any(row := [_text(value) for value in values]):

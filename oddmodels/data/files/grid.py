@@ -9,7 +9,7 @@ BLANK = frozenset({"", "?"})
 
 
 @dataclass
-class Grid:
+class CellGrid:
     """
     A file's cells as text, on their way to becoming a table.
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from formulations.core.tables.column import Column
 from formulations.errors import InputError
-from oddmodels.data.files.grid import BLANK, Grid
+from oddmodels.data.files.grid import BLANK, CellGrid
 from oddmodels.data.files.numbers import is_missing, number
 
 
-def unclear_header(grid: Grid) -> InputError:
+def unclear_header(grid: CellGrid) -> InputError:
     """The error for a first row that could be either."""
     return InputError(
         f"Line {grid.lines[0]} could be column names or data: {', '.join(grid.rows[0][:6])}. "
@@ -99,7 +99,7 @@ def is_header(first: list[str], body: list[list[str]], predicting: bool) -> bool
     return False
 
 
-def line_naming(columns: Sequence[Column], grid: Grid) -> int | None:
+def line_naming(columns: Sequence[Column], grid: CellGrid) -> int | None:
     """The line that holds the names of a model's columns, or most of them."""
     names, first = {column.name for column in columns}, grid.rows[0]
     if any(map(is_text, names)):

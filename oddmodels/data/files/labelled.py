@@ -12,7 +12,7 @@ from formulations.core.tables.labels import looks_continuous
 from formulations.errors import InputError
 from oddmodels.data.dataset import Dataset
 from oddmodels.data.files.formats import Source, content_of
-from oddmodels.data.files.grid import Grid, some_lines
+from oddmodels.data.files.grid import CellGrid, some_lines
 from oddmodels.data.files.numbers import is_missing, number
 from oddmodels.data.files.options import ReaderOptions
 from oddmodels.data.files.roles import Roles
@@ -34,13 +34,13 @@ def from_file(source: Source, roles: Roles, options: ReaderOptions) -> Dataset:
     with naming(source, options):
         table = open_table(content_of(source), options, notes)
         dataset = _separate(table, name_of(source, options), roles, options, notes)
-        is_libsvm = not isinstance(table, Grid) and "libsvm" in table.attrs
-        headed = not isinstance(table, Grid) or table.has_header
+        is_libsvm = not isinstance(table, CellGrid) and "libsvm" in table.attrs
+        headed = not isinstance(table, CellGrid) or table.has_header
         if roles.task == "classes":
             notes += _doubts(dataset.X, dataset.y, roles.target is not None or is_libsvm, headed)
         notes += id_warnings(dataset.X)
     weights = None
-    if isinstance(table, Grid) and table.weights:
+    if isinstance(table, CellGrid) and table.weights:
         weights = np.array([table.weights.get(line, 1.0) for line in table.lines])
         notes.append("The rows have weights. In Python, pass the set's weights as sample_weight.")
     return replace(dataset, notes=tuple(notes), weights=weights)
@@ -53,11 +53,15 @@ def from_frame(frame: pd.DataFrame, name: str, roles: Roles, options: ReaderOpti
 
 
 def _separate(
-    table: Grid | pd.DataFrame, name: str, roles: Roles, options: ReaderOptions, notes: list[str]
+    table: CellGrid | pd.DataFrame,
+    name: str,
+    roles: Roles,
+    options: ReaderOptions,
+    notes: list[str],
 ) -> Dataset:
     names = names_of(table)
     at = roles.places(names)
-    if not (len(table.rows) if isinstance(table, Grid) else len(table)):
+    if not (len(table.rows) if isinstance(table, CellGrid) else len(table)):
         raise InputError("The table has a header but no rows. Give at least one labelled row.")
     labels = at["the target"] if roles.task == "classes" else at["the treatment"]
     for role, word in (("the target", _TARGETS[str(roles.task)]), ("the treatment", "treatment")):
@@ -79,17 +83,17 @@ def _separate(
 
 
 def _without_gaps(
-    table: Grid | pd.DataFrame,
+    table: CellGrid | pd.DataFrame,
     j: int,
     is_label: bool,
     word: str,
     guessed: bool,
     options: ReaderOptions,
     notes: list[str],
-) -> Grid | pd.DataFrame:
+) -> CellGrid | pd.DataFrame:
     """Leave out the rows that have no value in column `j`. A label may be a word like "none"."""
     name = names_of(table)[j]
-    if isinstance(table, Grid):
+    if isinstance(table, CellGrid):
         rows, blank = len(table.rows), table.blank | set(options.missing)
         if not is_label:
             blank |= set(filter(is_missing, set(table.column(j))))

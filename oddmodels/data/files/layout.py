@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 from formulations.core.tables.column import Column
 from formulations.errors import InputError
-from oddmodels.data.files.grid import Grid, some_lines
+from oddmodels.data.files.grid import CellGrid, some_lines
 from oddmodels.data.files.header import (
     filled,
     is_header,
@@ -25,7 +25,7 @@ _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|index|level_0|__index_level_0__")
 
 
 def find_table(
-    grid: Grid, header: bool | int | None, expected: Sequence[Column] | None = None
+    grid: CellGrid, header: bool | int | None, expected: Sequence[Column] | None = None
 ) -> None:
     """
     Reduce the grid to rows of data, all of one width, under distinct names.
@@ -60,7 +60,7 @@ def _is_remark(row: list[str], rows: list[list[str]], width: int, predicting: bo
     return filled(row) == 1 or (len(row) < width / 2 and all(map(is_text, filter(None, row))))
 
 
-def _take_header(grid: Grid, header: bool | int | None, predicting: bool) -> None:
+def _take_header(grid: CellGrid, header: bool | int | None, predicting: bool) -> None:
     rows = grid.rows
     if not isinstance(header, bool | None):
         if header not in grid.lines:
@@ -100,7 +100,7 @@ def _take_header(grid: Grid, header: bool | int | None, predicting: bool) -> Non
     grid.keep_rows([i for i, line in enumerate(grid.lines) if line not in skipped])
 
 
-def _table_start(grid: Grid, header: bool | None, predicting: bool) -> int:
+def _table_start(grid: CellGrid, header: bool | None, predicting: bool) -> int:
     """The first row after any titles."""
     rows = grid.rows[:_SAMPLE]
     widths = Counter(len(row) for row in rows if filled(row) > 1 and not row[0].startswith("# "))
@@ -126,7 +126,7 @@ def _is_prose(row: list[str]) -> bool:
     return is_text(row[0]) and any(" " in cell for cell in row)
 
 
-def _even_out(grid: Grid, predicting: bool) -> None:
+def _even_out(grid: CellGrid, predicting: bool) -> None:
     """Drop comments and footers, and give all rows one width or say which line is at fault."""
     rows = grid.rows
     counts = Counter(map(len, rows[1:] or rows))
@@ -163,7 +163,7 @@ def _even_out(grid: Grid, predicting: bool) -> None:
             del row[width:]
 
 
-def _drop_unnamed(grid: Grid, expected: Collection[str] | None) -> None:
+def _drop_unnamed(grid: CellGrid, expected: Collection[str] | None) -> None:
     """Leave out empty columns without a name, and a row index that pandas or R saved."""
     kept = [j for j, name in enumerate(grid.names) if name or any(row[j] for row in grid.rows)]
     if not grid.has_header and kept:  # an empty column in between keeps the others in place
@@ -181,7 +181,7 @@ def counts_rows(cells: list[str]) -> bool:
     return len(cells) >= 20 and all(cell == str(i) for i, cell in enumerate(cells))
 
 
-def _is_index(grid: Grid, j: int, width: int) -> bool:
+def _is_index(grid: CellGrid, j: int, width: int) -> bool:
     name = grid.names[j]
     if not _INDEX_NAME.fullmatch(name):
         return False

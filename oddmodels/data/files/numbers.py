@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from formulations.errors import InputError
-from oddmodels.data.files.grid import BLANK, Grid
+from oddmodels.data.files.grid import BLANK, CellGrid
 
 #: Missing, in any case, among numbers, dates and truth values. Among text these are categories.
 MISSING = BLANK | {"na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "<na>", "missing"}
@@ -52,7 +52,7 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING
 
 
-def decimal_mark(grid: Grid, columns: Iterable[int]) -> str:
+def decimal_mark(grid: CellGrid, columns: Iterable[int]) -> str:
     """The mark that the cells of these columns show, or an error if they could mean either."""
     cells = {j: grid.column(j) for j in columns}
     with_comma = [j for j, column in cells.items() if "," in "".join(column)]

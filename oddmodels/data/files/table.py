@@ -13,7 +13,7 @@ from formulations.core.tables.column import Column
 from formulations.errors import InputError
 from oddmodels.data.files.cells import typed_frame
 from oddmodels.data.files.formats import Source, open_file
-from oddmodels.data.files.grid import Grid
+from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.layout import find_table
 from oddmodels.data.files.options import ReaderOptions, positions
 
@@ -41,22 +41,22 @@ def open_table(
     options: ReaderOptions,
     notes: list[str],
     expected: Sequence[Column] | None = None,
-) -> Grid | pd.DataFrame:
+) -> CellGrid | pd.DataFrame:
     """A file's table, with names but not yet with types, unless the format stores them."""
     table = open_file(content, options, notes)
-    if isinstance(table, Grid):
+    if isinstance(table, CellGrid):
         table.decimal = options.decimal or table.decimal
         find_table(table, options.header, expected)
     return table
 
 
-def names_of(table: Grid | pd.DataFrame) -> list[str]:
+def names_of(table: CellGrid | pd.DataFrame) -> list[str]:
     """The columns' names."""
-    return table.names if isinstance(table, Grid) else list(table.columns)
+    return table.names if isinstance(table, CellGrid) else list(table.columns)
 
 
 def with_types(
-    table: Grid | pd.DataFrame,
+    table: CellGrid | pd.DataFrame,
     dropped: Collection[int],
     options: ReaderOptions,
     target: int | None = None,
@@ -65,7 +65,7 @@ def with_types(
     names = names_of(table)
     kept = [j for j in range(len(names)) if j not in dropped]
     categorical = positions(options.categorical, names) - {target, *dropped}
-    if not isinstance(table, Grid):
+    if not isinstance(table, CellGrid):
         return table.iloc[:, kept].astype({names[j]: "category" for j in categorical})
     kinds: dict[int, str | None] = {j: table.kinds.get(j) for j in kept}
     kinds.update(dict.fromkeys(categorical, "category"))

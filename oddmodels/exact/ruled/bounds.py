@@ -22,7 +22,7 @@ from oddmodels.exact.ruled.workspace import (
     PASS_THROUGH,
     THRESHOLD,
     TOLL,
-    Workspace,
+    RuledWorkspace,
     work,
 )
 from warmstart.kernels import inner
@@ -52,7 +52,7 @@ def first_lane(vector: Any) -> int:
 
 
 @inner
-def fits(s: Workspace, v: int, choice: int, other: int) -> bool:
+def fits(s: RuledWorkspace, v: int, choice: int, other: int) -> bool:
     """Whether every row has slack, at node `v`, for a choice and another that may be -1."""
     work(s, len(s.slack))
     for r in range(len(s.slack)):
@@ -63,13 +63,13 @@ def fits(s: Workspace, v: int, choice: int, other: int) -> bool:
 
 
 @inner
-def use_of(s: Workspace, f: int) -> int:
+def use_of(s: RuledWorkspace, f: int) -> int:
     """The choice that a test of `f` adds by being the first, or -1."""
     return -1 if f == s.features or s.tested[f] else s.first_use + 2 * f + 1
 
 
 @inner
-def admit(s: Workspace, v: int, beside: int, into: int) -> None:
+def admit(s: RuledWorkspace, v: int, beside: int, into: int) -> None:
     """Find the features that can still be tested at node `v`, beside a test of one more."""
     s.allowed_key = 0
     for f in range(s.features + 1):
@@ -81,14 +81,14 @@ def admit(s: Workspace, v: int, beside: int, into: int) -> None:
 
 
 @inner
-def _leaf(s: Workspace, depth: int, cut: int, last: int, side: int, j: int) -> Any:
+def _leaf(s: RuledWorkspace, depth: int, cut: int, last: int, side: int, j: int) -> Any:
     """Vector `j` of the rows on one side of a cut."""
     below = load(s.sums, sums_at(s, depth, cut) + LANES * j)
     return load(s.sums, sums_at(s, depth, last) + LANES * j) - below if side else below
 
 
 @inner
-def _side(s: Workspace, depth: int, v: int, cut: int, known: int, last: int, side: int) -> Any:
+def _side(s: RuledWorkspace, depth: int, v: int, cut: int, known: int, last: int, side: int) -> Any:
     """A bound on one side of a cut, from a `known` cut whose side has no more rows."""
     if s.child[v, side] >= 0:
         below = load(s.sums, sums_at(s, depth, known) + LANES * (BELOW + side))
@@ -100,7 +100,7 @@ def _side(s: Workspace, depth: int, v: int, cut: int, known: int, last: int, sid
 
 
 @inner
-def _list_options(s: Workspace, v: int, f: int, cut: int, last: int, limit: Any) -> Any:
+def _list_options(s: RuledWorkspace, v: int, f: int, cut: int, last: int, limit: Any) -> Any:
     """Add a cut of node `v` to its list, with each pair of leaves that fits. Gives their least."""
     best, first = splat(ENDLESS), sorted_at(s, 1, f)
     position = s.cuts[s.rows + 2 + cut, 0]
@@ -136,7 +136,7 @@ def _list_options(s: Workspace, v: int, f: int, cut: int, last: int, limit: Any)
 
 
 @inner
-def _may_idle(s: Workspace, v: int, f: int, side: int) -> bool:
+def _may_idle(s: RuledWorkspace, v: int, f: int, side: int) -> bool:
     """Whether node `v` may test `f` and send every row to `side`."""
     if f < s.features:
         return s.idle == ANY_IDLE
@@ -146,7 +146,7 @@ def _may_idle(s: Workspace, v: int, f: int, side: int) -> bool:
 
 
 @inner
-def _slot(s: Workspace, v: int, key: int) -> int:
+def _slot(s: RuledWorkspace, v: int, key: int) -> int:
     """Where the cache keeps a bound. Costly ones have an eighth of it to themselves."""
     eighth = len(s.keys) // 8
     if s.child[v, 0] >= 0 or s.child[v, 1] >= 0:
@@ -156,7 +156,7 @@ def _slot(s: Workspace, v: int, key: int) -> int:
 
 @inner
 def walk(
-    s: Workspace, depth: int, v: int, rows: tuple[int, int, int, int], limit: Any, decided: int
+    s: RuledWorkspace, depth: int, v: int, rows: tuple[int, int, int, int], limit: Any, decided: int
 ) -> Any:
     """
     A lower bound, in each lane, on what node `v` and all below it cost on some rows.

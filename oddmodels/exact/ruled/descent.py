@@ -27,7 +27,7 @@ from oddmodels.exact.ruled.workspace import (
     LEAVES,
     LOW_ROWS,
     THRESHOLD,
-    Workspace,
+    RuledWorkspace,
     work,
 )
 from warmstart.kernels import inner, kernel
@@ -51,12 +51,12 @@ def _sort(values: Any) -> None:
 
 
 @inner
-def _option(s: Workspace, v: int, position: int) -> int:
+def _option(s: RuledWorkspace, v: int, position: int) -> int:
     return v * s.sequence.shape[1] + (s.sequence[v, position] & OPTION)
 
 
 @inner
-def _take(s: Workspace, v: int, first: int, last: int) -> Any:
+def _take(s: RuledWorkspace, v: int, first: int, last: int) -> Any:
     """Give node `v` the options between two positions, and return their least bound."""
     bound, one, other = splat(ENDLESS), _option(s, v, first), _option(s, v, last)
     for position in range(first, last + 1):
@@ -70,7 +70,7 @@ def _take(s: Workspace, v: int, first: int, last: int) -> Any:
 
 
 @inner
-def _form_runs(s: Workspace, v: int) -> None:
+def _form_runs(s: RuledWorkspace, v: int) -> None:
     """Divide a node's options into runs, and rank those by their bounds."""
     count, sequence, runs = s.listed[v], s.sequence[v], 0
     if s.joins[v]:
@@ -90,7 +90,7 @@ def _form_runs(s: Workspace, v: int) -> None:
 
 
 @inner
-def _charge_option(s: Workspace, v: int, into: int) -> Any:
+def _charge_option(s: RuledWorkspace, v: int, into: int) -> Any:
     """Set a load to that of node `v` with what it has chosen, and give that choice's vector."""
     for r in range(len(s.slack)):
         s.load[into, r] = s.load[v, r]
@@ -106,7 +106,7 @@ def _charge_option(s: Workspace, v: int, into: int) -> Any:
 
 
 @inner
-def _descend(s: Workspace, v: int, layer: int, fixed: Any, placed: Any) -> int:
+def _descend(s: RuledWorkspace, v: int, layer: int, fixed: Any, placed: Any) -> int:
     """
     Decide node `v` and all after it. `layer` is the first node of the layer of the one before.
 
@@ -166,6 +166,6 @@ def _descend(s: Workspace, v: int, layer: int, fixed: Any, placed: Any) -> int:
 
 
 @kernel
-def descend(s: Workspace) -> None:
+def descend(s: RuledWorkspace) -> None:
     """Tell the listener of every diagram of the shape that meets all rows."""
     _descend(s, 0, 0, splat(0), splat(0))

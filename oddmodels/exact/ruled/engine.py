@@ -14,7 +14,7 @@ from oddmodels.exact.ruled.descent import descend
 from oddmodels.exact.ruled.relaxation import Relaxation
 from oddmodels.exact.ruled.scouting import scout
 from oddmodels.exact.ruled.search import ENUMERATED, PRICED, RuledSearch
-from oddmodels.exact.ruled.workspace import Workspace
+from oddmodels.exact.ruled.workspace import RuledWorkspace
 from oddmodels.ledger import Ledger
 from warmstart import kernels
 
@@ -148,7 +148,7 @@ def prove(problem: Problem, ledger: Ledger, spend: Spend) -> None:
 
 def kernel_calls(problem: Problem) -> list[kernels.Call]:
     """The kernels of the search under rules, and of the plain search that it calls."""
-    return [(descend, (Workspace(),)), *exact.kernel_calls(problem)]
+    return [(descend, (RuledWorkspace(),)), *exact.kernel_calls(problem)]
 
 
 def prepare(problem: Problem, announce: Callable[[str], None] = lambda message: None) -> None:

@@ -15,10 +15,10 @@ from oddmodels.exact.ruled import workspace
 from oddmodels.exact.ruled.bounds import OPTION
 from oddmodels.exact.ruled.demands import Demands
 from oddmodels.exact.ruled.descent import descend
-from oddmodels.exact.ruled.excesses import Choices, Excesses, lane_weights, room, vectors
+from oddmodels.exact.ruled.excesses import Excesses, LabelChoices, lane_weights, room, vectors
 from oddmodels.exact.ruled.shapes import Wiring, wirings
 from oddmodels.exact.ruled.wanted import Levels
-from oddmodels.exact.ruled.workspace import COSTS, LOW_ROWS, Workspace
+from oddmodels.exact.ruled.workspace import COSTS, LOW_ROWS, RuledWorkspace
 from warmstart.native.lanes import LANES, aligned
 
 #: Enumerations that would need more bytes or nodes than these are not begun.
@@ -43,7 +43,7 @@ class Enumeration:
         self._is_symmetric = problem.skeleton.is_tree or asymmetric_rule(problem) is None
         self._random = np.random.default_rng(0)
         self._words: dict[object, int] = {}
-        self._s: Workspace | None = None
+        self._s: RuledWorkspace | None = None
         self._excesses: Excesses | None = None
         self._weights, self._lanes = np.empty(0), np.empty(0)
 
@@ -85,7 +85,7 @@ class Enumeration:
         n, features = len(self._first), len(self._problem.features)
         classes, depth = len(self._problem.classes), min(size, self._problem.skeleton.depth) + 1
         if (s := self._s) is None:
-            s = self._s = Workspace()
+            s = self._s = RuledWorkspace()
             s.rows, s.features, s.classes, s.idle = n, features, classes, _idle(self._problem)
             s.rank = np.vstack([self._ranks.rank[self._first].T, np.zeros(n, dtype=np.int64)])
             s.mark = self._random.integers(-(2**63), 2**63 - 1, (n, 2))
@@ -108,7 +108,7 @@ class Enumeration:
         s.listed, s.highest, s.span = np.zeros(size), np.zeros(size), np.zeros((size, 2))
         s.chosen, s.at = np.zeros((size, LOW_ROWS + 1)), np.zeros((size + 1, n))
 
-    def _weigh(self, s: Workspace, demands: Demands, weights: np.ndarray) -> Excesses:
+    def _weigh(self, s: RuledWorkspace, demands: Demands, weights: np.ndarray) -> Excesses:
         """Bring the predictions' lanes up to date."""
         if self._excesses is None or self._excesses.demands is not demands:
             self._excesses, self._weights = Excesses(demands, self._group), np.empty(0)
@@ -175,7 +175,9 @@ class Enumeration:
         done += [faced] * finished
         return finished
 
-    def _wire(self, s: Workspace, wiring: Wiring, places: tuple[int, ...], tolls: bool) -> None:
+    def _wire(
+        self, s: RuledWorkspace, wiring: Wiring, places: tuple[int, ...], tolls: bool
+    ) -> None:
         """Tell the kernels the wiring. With `tolls`, the lanes count visits, so places matter."""
         children, size = np.reshape(wiring.children, (-1, 2)), len(places)
         s.child, s.tested = children, np.zeros(s.features + 1)
@@ -188,7 +190,9 @@ class Enumeration:
             kinds[v] = self._word(tuple(below))
         s.kind, s.shape_key = np.array(kinds[:size]), int(self._random.integers(2**63))
 
-    def _charge(self, s: Workspace, structure: Choices, visits: Choices, slack: np.ndarray) -> None:
+    def _charge(
+        self, s: RuledWorkspace, structure: LabelChoices, visits: LabelChoices, slack: np.ndarray
+    ) -> None:
         """Tell the kernels what each choice adds to the rows, and how much those allow."""
         size, tolls = len(s.child), self._lanes[visits.rows].any()
         s.choice, s.choice_excess = vectors(structure, self._lanes), structure.excess
@@ -202,7 +206,7 @@ class Enumeration:
         s.load = np.zeros((2 * size + 2, len(slack)))
         s.load_bits = s.load.view(np.int64)
 
-    def _diagram(self, s: Workspace, places: tuple[int, ...]) -> Diagram:
+    def _diagram(self, s: RuledWorkspace, places: tuple[int, ...]) -> Diagram:
         nodes = {}
         for u, (f, threshold, *leaves, _), children in zip(
             places, s.chosen.tolist(), s.child.tolist()
@@ -216,7 +220,7 @@ class Enumeration:
         return self._problem.diagram(nodes)
 
 
-def _descend(s: Workspace, listen: Callable[[], bool]) -> bool:
+def _descend(s: RuledWorkspace, listen: Callable[[], bool]) -> bool:
     """Run the kernel until `listen` returns false or raises. True if it got to the end."""
     errors: list[BaseException] = []
 
@@ -251,7 +255,7 @@ def _idle(problem: Problem) -> int:
     return idle
 
 
-def _faced(demands: Demands, slack: np.ndarray, least: np.ndarray, *parts: Choices) -> Faced:
+def _faced(demands: Demands, slack: np.ndarray, least: np.ndarray, *parts: LabelChoices) -> Faced:
     """A fingerprint of each row that a shape's choices could break."""
     random = np.random.default_rng(0)
     most, mark = np.zeros(len(demands)), slack.copy()

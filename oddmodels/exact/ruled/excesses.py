@@ -19,7 +19,7 @@ _SINGLES = 4
 
 
 @dataclass(frozen=True)
-class Choices:
+class LabelChoices:
     """
     Groups of alternatives, of which every diagram takes one each.
 
@@ -36,7 +36,7 @@ class Choices:
     rows: np.ndarray
 
     @classmethod
-    def of(cls, table: np.ndarray, rows: np.ndarray, total: int) -> Choices:
+    def of(cls, table: np.ndarray, rows: np.ndarray, total: int) -> LabelChoices:
         """From the coefficients by group, alternative and row, for some of `total` rows."""
         lowest, least = table.min(axis=1, keepdims=True), np.zeros(total)
         least[rows] = lowest.sum(axis=(0, 1))
@@ -51,27 +51,27 @@ class Excesses:
         self._columns = {t: m.tocsc() for t, m in demands.matrices.items() if t != "predicts"}
         self._merge = sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
         self._every = np.arange(len(demands))
-        self._nodes: dict[int, tuple[np.ndarray, Choices, Choices, np.ndarray]] = {}
+        self._nodes: dict[int, tuple[np.ndarray, LabelChoices, LabelChoices, np.ndarray]] = {}
 
         classes, rows = len(demands.problem.classes), np.flatnonzero(demands.reads_predictions)
         table = sparse.kron(self._merge, sparse.eye_array(classes)) @ demands.predicts[rows].T
         shape = (self._merge.shape[0], classes, len(rows))
-        self.predictions = Choices.of(table.toarray().reshape(shape), rows, len(demands))
+        self.predictions = LabelChoices.of(table.toarray().reshape(shape), rows, len(demands))
         uses = self._dense("uses", np.arange(self._shapes["uses"][0]))
         self.uses = self._choices(np.stack([np.zeros_like(uses), uses], axis=1))
         self.visit_rows = np.arange(0)
         if "visits" in demands.matrices:
             self.visit_rows = np.flatnonzero(np.diff(demands.matrices["visits"].indptr))
 
-    def _choices(self, table: np.ndarray) -> Choices:
-        return Choices.of(table, self._every, len(self._every))
+    def _choices(self, table: np.ndarray) -> LabelChoices:
+        return LabelChoices.of(table, self._every, len(self._every))
 
     def _dense(self, term: str, columns: np.ndarray) -> np.ndarray:
         if term not in self._columns:
             return np.zeros((len(columns), len(self._every)))
         return self._columns[term][:, columns].toarray().T
 
-    def of_node(self, u: int) -> tuple[np.ndarray, Choices, Choices, np.ndarray]:
+    def of_node(self, u: int) -> tuple[np.ndarray, LabelChoices, LabelChoices, np.ndarray]:
         """For a place in the skeleton: its own coefficients, its test, its visits and its arcs."""
         if u not in self._nodes:
             (rows, nodes), (features,) = self._shapes["visits"], self._shapes["uses"]
@@ -85,12 +85,14 @@ class Excesses:
             self._nodes[u] = (
                 self._dense("used", np.array([u]))[0],
                 self._choices(tests[None]),
-                Choices.of(visits, self.visit_rows, len(self._every)),
+                LabelChoices.of(visits, self.visit_rows, len(self._every)),
                 self._dense("arc", u * width + np.arange(width)).reshape(2, width // 2, -1),
             )
         return self._nodes[u]
 
-    def of_shape(self, children: np.ndarray, places: tuple[int, ...]) -> tuple[Choices, Choices]:
+    def of_shape(
+        self, children: np.ndarray, places: tuple[int, ...]
+    ) -> tuple[LabelChoices, LabelChoices]:
         """The tests, arcs and uses of wired and placed nodes, and their visits."""
         used, tests, visits, arcs = zip(*map(self.of_node, places))
         wired = sum(used) + sum(
@@ -99,12 +101,12 @@ class Excesses:
         leaves = np.concatenate([arc[:, self._shapes["used"][0] :] for arc in arcs])
         leaves = leaves * (children < 0).reshape(-1, 1, 1)
         structure = _joined([*tests, self._choices(leaves), self.uses])
-        return Choices(structure.least + wired, structure.excess, self._every), _joined(visits)
+        return LabelChoices(structure.least + wired, structure.excess, self._every), _joined(visits)
 
 
-def _joined(parts: list[Choices] | tuple[Choices, ...]) -> Choices:
+def _joined(parts: list[LabelChoices] | tuple[LabelChoices, ...]) -> LabelChoices:
     least = np.sum([part.least for part in parts], axis=0)
-    return Choices(least, np.concatenate([part.excess for part in parts]), parts[0].rows)
+    return LabelChoices(least, np.concatenate([part.excess for part in parts]), parts[0].rows)
 
 
 def lane_weights(demands: Demands, weights: np.ndarray) -> np.ndarray:
@@ -127,7 +129,7 @@ def lane_weights(demands: Demands, weights: np.ndarray) -> np.ndarray:
     return table * _FULL / np.where(magnitude > 0, magnitude, _FULL)
 
 
-def vectors(choices: Choices, lanes: np.ndarray) -> np.ndarray:
+def vectors(choices: LabelChoices, lanes: np.ndarray) -> np.ndarray:
     """Each alternative's excess in each lane, rounded down to a whole number."""
     whole = aligned(len(choices.excess), LANES)
     whole[:] = choices.excess @ lanes[choices.rows]

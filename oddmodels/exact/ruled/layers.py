@@ -12,7 +12,7 @@ from oddmodels.exact.ruled.workspace import (
     LEAVES,
     PASS_THROUGH,
     THRESHOLD,
-    Workspace,
+    RuledWorkspace,
     notify,
     work,
 )
@@ -24,7 +24,7 @@ _UNSURE = ENDLESS
 
 
 @inner
-def route(s: Workspace, above: int, v: int) -> Any:
+def route(s: RuledWorkspace, above: int, v: int) -> Any:
     """Send the rows from the layer of `above` to that of `v`, and give the cost at the leaves."""
     source, to, cost = s.at[above], s.at[v], splat(0)
     for row in range(s.rows):
@@ -44,7 +44,7 @@ def route(s: Workspace, above: int, v: int) -> Any:
 
 
 @inner
-def charge(s: Workspace, into: int, choice: int) -> Any:
+def charge(s: RuledWorkspace, into: int, choice: int) -> Any:
     """Add a choice to one of the loads, and give its vector."""
     for r in range(len(s.slack)):
         s.load[into, r] += s.choice_excess[choice, r]
@@ -52,7 +52,7 @@ def charge(s: Workspace, into: int, choice: int) -> Any:
 
 
 @inner
-def overloaded(s: Workspace, which: int) -> bool:
+def overloaded(s: RuledWorkspace, which: int) -> bool:
     """Whether one of the loads breaks a row."""
     work(s, 10 + 2 * len(s.slack))
     over = False
@@ -62,7 +62,7 @@ def overloaded(s: Workspace, which: int) -> bool:
 
 
 @inner
-def charge_visits(s: Workspace, v: int) -> Any:
+def charge_visits(s: RuledWorkspace, v: int) -> Any:
     """Add who surely does and does not visit the layer that starts at `v`."""
     vector, at = splat(0), s.at[v]
     for u in range(v, s.layer_end[v]):
@@ -87,7 +87,7 @@ def _mix(mark: int, word: int, factor: int) -> int:
 
 
 @inner
-def is_repeat(s: Workspace, v: int) -> bool:
+def is_repeat(s: RuledWorkspace, v: int) -> bool:
     """Whether node `v` was reached before with the same places of rows, load and features."""
     one = other = s.shape_key + v
     for row in range(s.rows):
@@ -105,7 +105,7 @@ def is_repeat(s: Workspace, v: int) -> bool:
 
 
 @inner
-def finish(s: Workspace, v: int) -> None:
+def finish(s: RuledWorkspace, v: int) -> None:
     """Check a whole diagram against every row, and report it if it meets them."""
     for f in range(s.features):
         if not s.tested[f]:
@@ -120,7 +120,7 @@ def finish(s: Workspace, v: int) -> None:
 
 
 @inner
-def _gather(s: Workspace, v: int, u: int) -> tuple[int, int, int, int]:
+def _gather(s: RuledWorkspace, v: int, u: int) -> tuple[int, int, int, int]:
     """The rows at node `u` of the layer that starts at `v`, as `walk` takes them."""
     start, count, one, other = len(s.order) - s.rows - 1, 0, 0, 0
     into, at, mark = s.order[start:], s.at[v], s.mark
@@ -133,7 +133,7 @@ def _gather(s: Workspace, v: int, u: int) -> tuple[int, int, int, int]:
 
 
 @inner
-def bound_layer(s: Workspace, v: int, first: int, room: Any) -> Any:
+def bound_layer(s: RuledWorkspace, v: int, first: int, room: Any) -> Any:
     """Set the floors of the layer that starts at `v`, from node `first` on. Gives the room left."""
     admit(s, v, s.features, 1)
     store(s.floor, LANES * v, splat(0))
@@ -146,7 +146,7 @@ def bound_layer(s: Workspace, v: int, first: int, room: Any) -> Any:
 
 
 @inner
-def list_layer(s: Workspace, v: int, room: Any) -> bool:
+def list_layer(s: RuledWorkspace, v: int, room: Any) -> bool:
     """List the options of a layer's nodes, given the room above their floors. False if none."""
     admit(s, v, s.features, 0)
     for u in range(v, s.layer_end[v]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from oddmodels.exact.ruled.workspace import COSTS, ENDLESS, TOLL, Workspace, work
+from oddmodels.exact.ruled.workspace import COSTS, ENDLESS, TOLL, RuledWorkspace, work
 from warmstart.kernels import inner
 from warmstart.native.lanes import LANES, load, smaller, splat, store
 
@@ -13,19 +13,19 @@ ROW = 2**32 - 1
 
 
 @inner
-def sorted_at(s: Workspace, depth: int, f: int) -> int:
+def sorted_at(s: RuledWorkspace, depth: int, f: int) -> int:
     """Where the rows at this depth start in `order`, as feature `f` sorts them."""
     return (depth * (s.features + 1) + f) * s.rows
 
 
 @inner
-def _flag(s: Workspace, start: int, count: int, value: int) -> None:
+def _flag(s: RuledWorkspace, start: int, count: int, value: int) -> None:
     for entry in s.order[start : start + count]:
         s.member[entry & ROW] = value
 
 
 @inner
-def narrow(s: Workspace, depth: int, start: int, count: int, allowed: Any) -> None:
+def narrow(s: RuledWorkspace, depth: int, start: int, count: int, allowed: Any) -> None:
     """Sort the `count` rows from `start` by every feature, given the orders of one depth up."""
     order, member, above = s.order, s.member, s.count[depth - 1]
     _flag(s, start, count, 1)
@@ -44,7 +44,7 @@ def narrow(s: Workspace, depth: int, start: int, count: int, allowed: Any) -> No
 
 
 @inner
-def best_stump(s: Workspace, depth: int, start: int, count: int) -> Any:
+def best_stump(s: RuledWorkspace, depth: int, start: int, count: int) -> Any:
     """In each lane, the least cost of some rows under one split, or none."""
     if s.classes == 2:
         return _two_classes(s, depth, start, count)
@@ -77,14 +77,14 @@ def best_stump(s: Workspace, depth: int, start: int, count: int) -> Any:
 
 
 @inner
-def _add_costs(s: Workspace, first: int, row: int) -> None:
+def _add_costs(s: RuledWorkspace, first: int, row: int) -> None:
     for k in range(s.classes):
         at = LANES * (first + k)
         store(s.totals, at, load(s.totals, at) + load(s.cost, LANES * (row * s.classes + k)))
 
 
 @inner
-def _two_classes(s: Workspace, depth: int, start: int, count: int) -> Any:
+def _two_classes(s: RuledWorkspace, depth: int, start: int, count: int) -> Any:
     """With two classes, only the extremes of the running difference of their costs matter."""
     order, gain, zero = s.order, s.gain, splat(0)
     first_total, second_total = zero, zero
@@ -115,13 +115,13 @@ def _two_classes(s: Workspace, depth: int, start: int, count: int) -> Any:
 
 
 @inner
-def sums_at(s: Workspace, depth: int, cut: int) -> int:
+def sums_at(s: RuledWorkspace, depth: int, cut: int) -> int:
     """Where a cut's vectors start in the flattened `sums`."""
     return LANES * (depth * (s.rows + 2) + cut) * (COSTS + s.classes)
 
 
 @inner
-def find_cuts(s: Workspace, depth: int, v: int, f: int) -> int:
+def find_cuts(s: RuledWorkspace, depth: int, v: int, f: int) -> int:
     """
     Total the rows below each cut of feature `f`, and give the number of the last cut.
 

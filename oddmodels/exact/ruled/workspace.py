@@ -25,7 +25,7 @@ TICK, FOUND = range(2)
 _QUANTUM = 1_000_000
 
 
-class Workspace(Struct):
+class RuledWorkspace(Struct):
     """
     One shape's enumeration. Its m nodes are numbered by layer, and it has n distinct rows.
 
@@ -113,7 +113,7 @@ def _call(typing: Any, address: Any) -> Any:
 
 
 @inner
-def notify(s: Workspace, event: int) -> None:
+def notify(s: RuledWorkspace, event: int) -> None:
     """Call Python, which must clear `halted` for the search to go on."""
     if not s.halted:
         s.event, s.halted = event, 1
@@ -121,7 +121,7 @@ def notify(s: Workspace, event: int) -> None:
 
 
 @inner
-def work(s: Workspace, effort: int) -> None:
+def work(s: RuledWorkspace, effort: int) -> None:
     """Count effort, and report it now and then."""
     s.effort += effort
     if s.effort > _QUANTUM:

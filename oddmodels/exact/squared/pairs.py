@@ -18,7 +18,7 @@ def has_few_splits(problem: Problem, spend: Spend) -> bool:
     return splits <= min(_MOST_SPLITS, _MOST_PER_FEATURE * len(problem.features))
 
 
-class Pairs:
+class PairSums:
     """
     The weight and the total of the points that pass both of two splits give all four quarters.
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from formulations.runtime.effort import Spend
-from oddmodels.exact.squared.pairs import Pairs
+from oddmodels.exact.squared.pairs import PairSums
 from oddmodels.exact.squared.points import Points, Tree
 from oddmodels.exact.squared.stumps import Stumps
 
@@ -32,7 +32,7 @@ class TreeSearch:
 
     def __init__(self, points: Points, price: float, by_pairs: bool, spend: Spend) -> None:
         self._points, self._price, self._spend = points, price, spend
-        self._pairs = Pairs(points, price, spend) if by_pairs else None
+        self._pairs = PairSums(points, price, spend) if by_pairs else None
         self._known: dict[tuple[bytes, int, int], Tree] = {}
 
     def improvements(

@@ -15,7 +15,7 @@ from formulations.errors import InputError, unknown
 from oddmodels.config import written
 from oddmodels.experiments import keys
 from oddmodels.experiments.grid.partition import Partition
-from oddmodels.experiments.grid.pieces import Piece, Pieces
+from oddmodels.experiments.grid.pieces import Piece, PieceMaker
 from oddmodels.experiments.grid.sources import sources
 from oddmodels.experiments.grid.trial import Trial, key_of
 from oddmodels.options import RIVALS
@@ -46,7 +46,7 @@ class Grid:
         self._base = Path(base).absolute()
         self._whole = {key: o.check(config.get(key, o.default)) for key, o in keys.WHOLE.items()}
         self._reader = {key: config[key] for key in keys.READER if key in config}
-        self._pieces = Pieces(self._base / file for file in self._whole["python"])
+        self._pieces = PieceMaker(self._base / file for file in self._whole["python"])
         measures = self._whole.pop("measures")
         self._measures = {"measures": self._pieces.measures(measures)} if measures else {}
         if isinstance(self._whole["log"], str):

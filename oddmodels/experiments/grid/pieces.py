@@ -49,7 +49,7 @@ class Piece:
     pickled: bytes
 
 
-class Pieces:
+class PieceMaker:
     """Looks names up in the user's Python files first, and then in the registries."""
 
     def __init__(self, files: Iterable[Path]) -> None:
