@@ -44,6 +44,25 @@ def few_merged(most: int) -> Any:
     return block
 
 
+def some_merged(b: Any, model: Any, problem: Problem) -> None:
+    """The same flags, demanding a merge."""
+    skeleton, arc = problem.skeleton, model.topology.arc
+    b.merged = pyo.Var(skeleton.nodes[1:], within=pyo.Binary)
+
+    @b.Constraint(skeleton.nodes[1:])
+    def flag(b, v):
+        return sum(arc[u, s, v] for u, s in skeleton.parents(v)) >= 2 * b.merged[v]
+
+    b.some = pyo.Constraint(expr=sum(b.merged.values()) >= 1)
+
+
+@rule
+def a_merge(t: Any, problem: Problem) -> Any:
+    below = problem.skeleton.nodes[1:]
+    arcs = sum(t.arc[u, s, v] for v in below for u, s in problem.skeleton.parents(v))
+    yield arcs - sum(t.used[v] for v in below) >= 1
+
+
 def only_with(a: int, other: int) -> Any:
     """Feature `a` only if `other` is used, through an auxiliary binary."""
 
@@ -70,7 +89,6 @@ def run(name: str) -> dict:
     arrivals = [v for node in nodes.values() for v in node.targets if v in nodes]
     merged = sum(arrivals.count(v) > 1 for v in nodes)
     used = [j for node in nodes.values() for j in node.split.features]
-    pair = used[0], next(j for j in problem.features if j not in used)
 
     def record(kind: str, limit: float, *given: Any) -> None:
         result = solve(*given, time_limit=limit)
@@ -88,10 +106,17 @@ def run(name: str) -> dict:
     row["build s"] = time.perf_counter() - began
     two_nodes(model, model, problem)
     record("edit", 20, model)
-    # One merged node fewer than the free optimum has, so that it binds wherever that merges.
-    most = min(max(merged - 1, 0), 1)
-    both("merges", 30, few_merged(most), rules.max_merges(most))
-    both("implies", 30, only_with(*pair), implies(*pair))
+    # Fewer merged nodes than the free optimum has, or more if it has none, so that it binds.
+    if merged:
+        both("merges", 30, few_merged(merged - 1), rules.max_merges(merged - 1))
+    else:
+        both("merges", 30, some_merged, a_merge())
+    unused = next(j for j in problem.features if j not in used)
+    for needed in dict.fromkeys(used):  # the first that the optimum cannot do without
+        banned = solve(problem.replace(rules=[rules.banned_features([needed])]), time_limit=20)
+        if banned.objective > free.objective + 1e-9:
+            break
+    both("implies", 30, only_with(needed, unused), implies(needed, unused))
     return row
 
 
@@ -99,7 +124,7 @@ def main() -> None:
     args = arguments(__doc__)
     cases = [(name,) for name in (SETS[1:2] if args.quick else SETS)]
     table = run_jobs(run, cases, args.jobs, "extensions").set_index("set")
-    print(table.T.to_string(float_format="%.4f"))
+    print(table.T.to_string(float_format="{:.4f}".format))
     print(f"\nredundant row: {table['redundant proven'].sum()} of {len(table)} proven")
     allowed = 3 * table["cap rule s"] + table["build s"]
     for kind in ("cap", "edit"):

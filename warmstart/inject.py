@@ -102,13 +102,22 @@ def _canonical(model: pyo.ConcreteModel, diagram: Diagram) -> Diagram:
     return diagram
 
 
+def describe(model: pyo.ConcreteModel, diagram: Diagram) -> None:
+    """Give the variables their values for a placed diagram that the model is known to accept."""
+    _assign(model, _canonical(model, diagram))
+
+
+def _assign(model: pyo.ConcreteModel, diagram: Diagram) -> None:
+    routing = route(diagram, origin(model).problem.X)
+    for _, assign in hooks(model, TakesStarts.assign):
+        assign(routing)
+    assign_terms(model, routing)
+
+
 def _assigned(model: pyo.ConcreteModel, diagram: Diagram, compiled: Compiled) -> np.ndarray:
     with collector_paused(), _released(compiled.variables):
-        routing = route(diagram, origin(model).problem.X)
         compiled.load([None] * len(compiled.variables))
-        for _, assign in hooks(model, TakesStarts.assign):
-            assign(routing)
-        assign_terms(model, routing)
+        _assign(model, diagram)
         x = compiled.values()
     milp = compiled.milp
     return np.where(np.isnan(x) & (milp.lower == milp.upper), milp.lower, x)

@@ -155,6 +155,12 @@ class Extension:
         """Whether the model may refuse diagrams of its problem, or value them otherwise."""
         return bool(self.lifted or self.checked or self.opaque or self.objective_slot)
 
+    @property
+    def is_only_rules(self) -> bool:
+        """Whether the model accepts every diagram of `problem`, and needs no completion."""
+        plain = self._found is not None and not self._found.variables and not self.opaque
+        return plain and self.problem.splits == "axis"
+
     def asymmetry(self) -> str | None:
         """What may tell nodes or sides apart, as far as can be verified."""
         dominating = [slot for slot, _ in hooks(self.model, roles.Tightens.dominate)]

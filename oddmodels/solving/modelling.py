@@ -22,6 +22,7 @@ from oddmodels.solving.admission import Admission
 from oddmodels.solving.built import Built, in_time
 from oddmodels.solving.interruption import Tripped
 from oddmodels.solving.sizing import too_large
+from warmstart.inject import describe
 
 if TYPE_CHECKING:
     from formulations.formulation import Formulation
@@ -232,6 +233,11 @@ class Modelling:
         if self._edited is not None and ledger.diagram is not None:
             why: str | None = "time ran out"
             with contextlib.suppress(Tripped), in_time(ledger, "verify", grace=1.0):
-                why = self.whole(grace=1.0).describe(ledger.diagram)
+                if self._whole is None and extension.is_only_rules:  # spares compiling the model
+                    self._settle_symmetry(extension)
+                    describe(self._edited, ledger.diagram)
+                    why = None
+                else:
+                    why = self.whole(grace=1.0).describe(ledger.diagram)
             if why:
                 ledger.note(f"The model's variables do not describe the result: {why}.")
