@@ -104,6 +104,8 @@ class Highs:
             "threads": job.threads,
             # Before 1.16 the tree search uses its threads only when told to.
             "parallel": "on" if job.threads > 1 and job.milp.integer.any() else "choose",
+            # After a restart, HiGHS 1.16 has been seen to call a worse point optimal.
+            "mip_allow_restart": False,
             "random_seed": job.seed,
             "time_limit": job.seconds_left(),
         }

@@ -92,10 +92,17 @@ class Built:
             complete_with_highs, deadline=deadline.within(deadline.remaining() / 4).at
         )
         found = inject(self.model, reduced, complete, compiled or self.compiled, numberings)
-        # The model's own objective is a value of the diagram that it holds, with any added root.
-        if found.diagram is None or (not diagram.nodes and self._ledger.valued):
+        if found.diagram is None or not (diagram.nodes or self._keeps_root(diagram, found.diagram)):
             return replace(found, diagram=found.diagram and diagram)
         return replace(found, diagram=self.reduction.restore(found.diagram))
+
+    def _keeps_root(self, leaf: Diagram, held: Diagram) -> bool:
+        """Whether a bare leaf counts with the root that the model added and judged."""
+        problem = self._ledger.problem
+        if not self._ledger.valued:
+            return True
+        is_free = self.opaque and problem.objective(held) <= problem.objective(leaf)
+        return is_free and problem.meets_rules(held)
 
     def keep_non_negative(self, variables: Iterable[Any]) -> None:
         """Bound variables below by zero, for the solver and not in the user's model."""

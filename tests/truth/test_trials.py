@@ -28,6 +28,11 @@ def test_no_wrong_answer_on_any_solver(suite, count):
     expect_sound(suite, range(100, 100 + count), list(map(need_solver, SOLVERS)))
 
 
+def test_the_problems_that_once_gave_a_wrong_answer():
+    # A restart of HiGHS loses the first optimum. The second has a bare leaf that a block forbids.
+    expect_sound("core", [7159, 9587], list(map(need_solver, SOLVERS)))
+
+
 def test_each_false_statement_is_seen():
     drawn = (random_case(seed, rules=1) for seed in range(100))
     case = next(case for case in drawn if truth(case).binds and len(truth(case).near(9)) > 1)
