@@ -147,7 +147,7 @@ def test_neighbourhoods_repair_what_only_the_model_can_judge(monkeypatch):
     stop = threading.Event()
 
     def watch(state):
-        if state.diagram is not None and state.diagram.nodes:
+        if state.diagram is not None and problem.errors(state.diagram) < 15:
             stop.set()
 
     mine = om.odd_threshold().add(high=high_thresholds_only)
