@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from formulations.core import Problem
@@ -43,9 +43,7 @@ def worst_group(
 
 
 @objective
-def feature_costs(
-    t: Any, problem: Problem, costs: Mapping[Any, float] | Sequence[float] | float
-) -> Iterator[Any]:
+def feature_costs(t: Any, problem: Problem, costs: Any) -> Iterator[Any]:
     """
     The mismatch cost, plus a cost for each feature that the diagram tests anywhere.
 

@@ -156,7 +156,7 @@ class Result:
     @property
     def primal_integral(self) -> float:
         """The incumbent's relative distance from the final objective, integrated over seconds."""
-        return primal_integral(self._trace, self.objective, self.seconds)
+        return primal_integral(self._trace, self.objective or 0.0, self.seconds)
 
     @property
     def gap(self) -> float | None:

@@ -37,7 +37,7 @@ def _wide_splits(
     for dropping in SIDES:
         sides = [negative, positive]
         for _ in range(_NEAREST):
-            weights, offset, _ = widest_unit_plane(points, *sides)
+            weights, offset, _ = widest_unit_plane(points, sides[0], sides[1])
             order = rows[np.argsort(points[rows] @ weights)]
             score = points[order] @ weights
             wide = np.flatnonzero(np.diff(score) >= 1.001 * margin)

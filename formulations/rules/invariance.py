@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from formulations.core import Problem, Skeleton
 from formulations.core.forms import Forms
@@ -43,10 +44,10 @@ def side_exchanges(skeleton: Skeleton) -> Iterator[Exchange]:
     return ((np.array(skeleton.nodes), (u,)) for u in skeleton.nodes)
 
 
-def exchanged(term: str, columns: np.ndarray, exchange: Exchange, problem: Problem) -> np.ndarray:
+def exchanged(term: str, columns: ArrayLike, exchange: Exchange, problem: Problem) -> np.ndarray:
     """Where an exchange takes these flattened indices of a term."""
     (order, flipped), shape = exchange, term_shapes(problem)[term]
-    index = list(np.unravel_index(columns, shape))
+    index = list(np.unravel_index(np.asarray(columns), shape))
     if term == "arc":
         index[1] = index[1] ^ np.isin(index[0], flipped)
     vertices = np.append(order, len(order) + np.arange(len(problem.classes)))

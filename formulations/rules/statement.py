@@ -38,7 +38,7 @@ class Statement:
         rest = next((p.name for p in own if p.kind is p.VAR_KEYWORD), None)
 
         @functools.wraps(function)
-        def factory(*args: Any, **kwargs: Any) -> Self:
+        def factory(*args: Any, **kwargs: Any) -> Any:
             if rest is None:
                 for name in kwargs.keys() - signature.parameters.keys():
                     raise InputError(f"{title}: {unknown('parameter', name, signature.parameters)}")

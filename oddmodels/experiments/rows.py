@@ -33,8 +33,16 @@ FIGURES = {
     "bound_source": None,
     **dict.fromkeys(("primal_integral", "time_to_best", "seconds"), "float64"),
 }
-_OPTIONAL = ("lp_bound", "root_gap_closed", "rows", "support", "_accuracy", "_errors", "_cost")
-_OPTIONAL += ("_r2",)
+_OPTIONAL = (
+    "lp_bound",
+    "root_gap_closed",
+    "rows",
+    "support",
+    "_accuracy",
+    "_errors",
+    "_cost",
+    "_r2",
+)
 
 #: The fields of a result that are settings in a table, or that a table does without.
 _NOT_IN_ROWS = (

@@ -41,7 +41,8 @@ class Trace:
     def now(self, diagram: Diagram | None, objective: float, bound: float | None) -> Progress:
         """The present state."""
         known = bound if bound is not None and math.isfinite(bound) else None
-        return Progress(self._elapsed(), self.phase, diagram and objective, known, diagram)
+        value = None if diagram is None else objective
+        return Progress(self._elapsed(), self.phase, value, known, diagram)
 
     def add(self, diagram: Diagram | None, objective: float, bound: float | None) -> None:
         """Record the state if it has changed."""
