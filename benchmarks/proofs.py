@@ -24,7 +24,7 @@ def main() -> None:
     print(f"bounds above the best known diagram: {(runs.bound > runs.best_objective + 1e-6).sum()}")
     print(f"better than the best known: {(runs.objective < runs.best_objective - 1e-6).sum()}")
     print(f"worse than the best known: {(runs.objective > runs.best_objective + 1e-6).sum()}")
-    print(f"longest: {runs.seconds.max():.1f} s; solver calls: {runs.solve_seconds.gt(0).sum()}")
+    print(f"longest: {runs.seconds.max():.1f} s; solver calls: {runs.solver_nodes.notna().sum()}")
     print("\nproofs by source", proven.bound_source.value_counts(), sep="\n")
     print(
         "\nbounds of the rest by source",
@@ -37,13 +37,6 @@ def main() -> None:
         caps.agg(runs="size", proven=lambda s: s.eq("optimal").sum()).T,
         sep="\n",
     )
-
-    counting = run_on_runner(
-        grid | {"solver": "none", "time_limit": 0.2}, "proofs-counting", args.jobs, args.resume
-    )
-    counting["dataset"] = counting.data.str.removeprefix("uci/")
-    both = rest.merge(counting, on=["dataset", "alpha"], suffixes=("", "_counting"))
-    print(f"\nthe rest, by counting alone: {(1 - both.bound_counting / both.objective).mean():.1%}")
 
 
 if __name__ == "__main__":
