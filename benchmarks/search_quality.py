@@ -43,12 +43,11 @@ def tree(name: str, depth: int, least: float, limit: float, seed: int) -> dict:
     return {"dataset": name, "depth": depth} | search(problem, budget, seed)
 
 
-def diagrams(quick: bool, jobs: int, seed: int) -> None:
+def diagrams(quick: bool, jobs: int, seed: int, longest: float) -> None:
     """Print the table for layered diagrams."""
     known = reference("diagrams").query("alpha == 0.1")[:: 14 if quick else 1]
-    cases = [
-        (name, limit, seed) for limit in ([0.1] if quick else TARGETS) for name in known.dataset
-    ]
+    limits = [limit for limit in TARGETS if limit <= (0.1 if quick else longest)]
+    cases = [(name, limit, seed) for limit in limits for name in known.dataset]
     rows = pd.merge(run_jobs(diagram, cases, jobs, "search_diagrams"), known, on="dataset")
     print(
         f"{len(known)} sets. Best known mean {known.best_objective.mean():.4f}; "
@@ -86,10 +85,12 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0, help="of the search")
     parser.add_argument("--only", choices=["diagrams", "trees"])
+    parser.add_argument("--longest", type=float, default=10, help="leave out longer limits")
     args = parser.parse_args()
-    for part in (diagrams, trees):
-        if args.only in (None, part.__name__):
-            part(args.quick, args.jobs, args.seed)
+    if args.only != "trees":
+        diagrams(args.quick, args.jobs, args.seed, args.longest)
+    if args.only != "diagrams":
+        trees(args.quick, args.jobs, args.seed)
 
 
 if __name__ == "__main__":
