@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
@@ -77,7 +78,7 @@ def _changed(problem: Problem, exchanges: Iterable[Exchange]) -> str | None:
 
 
 def _fingerprints(forms: Forms, exchange: Exchange | None, problem: Problem) -> np.ndarray:
-    total = forms.constant * np.e
+    total = forms.constant * math.e
     for term, matrix in forms.matrices.items():
         entries = matrix.tocoo()
         columns = entries.col
