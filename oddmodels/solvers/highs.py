@@ -73,6 +73,11 @@ def _resume(highs: Any, basis: Any) -> None:
         highs.setBasis(basis)
 
 
+#: Once it has an incumbent, from a start or at a restart, the presolve of HiGHS 1.16 can cut off
+#: the optimum. Each case seen needs its rules for parallel rows and columns and for dual fixing.
+_DOUBTFUL_RULES = 1 << 13 | 1 << 17
+
+
 @functools.cache
 def _availability() -> Availability:
     try:
@@ -104,8 +109,8 @@ class Highs:
             "threads": job.threads,
             # Before 1.16 the tree search uses its threads only when told to.
             "parallel": "on" if job.threads > 1 and job.milp.integer.any() else "choose",
-            # After a restart, HiGHS 1.16 has been seen to call a worse point optimal.
             "mip_allow_restart": False,
+            "presolve_rule_off": _DOUBTFUL_RULES if job.milp.integer.any() else 0,
             "random_seed": job.seed,
             "time_limit": job.seconds_left(),
         }

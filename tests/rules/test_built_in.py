@@ -79,3 +79,7 @@ def test_rule_on_every_formulation_that_accepts_it(name, formulation):
             check_rule(*CASES[name], formulations=[formulation], problems=1)
     else:
         check_rule(*CASES[name], formulations=[formulation], problems=2, seed=50)
+
+
+def test_a_start_does_not_make_highs_lose_the_optimum():
+    check_rule(*CASES["banned"], formulations=["odd-benders"], problems=2, seed=50)

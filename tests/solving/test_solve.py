@@ -233,7 +233,8 @@ def test_ctrl_c_returns_the_best_diagram_and_leaves_no_process(solver):
 @pytest.mark.slow
 def test_a_killed_program_takes_its_solver_with_it():
     with solving("highs", 150) as process:
-        children = psutil.Process(process.pid).children()
+        while not (children := psutil.Process(process.pid).children()):
+            next(process.stdout)  # the root LP comes first, and may need no worker
         process.kill()
     assert children
     alive = psutil.wait_procs(children, timeout=60)[1]
