@@ -1,5 +1,6 @@
 """Changing a loaded model, pausing a solve, and what is left when a solver is killed."""
 
+import contextlib
 import itertools
 import os
 import tempfile
@@ -103,7 +104,7 @@ def test_a_killed_solver_is_reported_as_such_and_leaves_no_files(name, monkeypat
 
     def kill(line):
         assert list(tmp_path.rglob("*"))
-        if children[-1].alive:
+        with contextlib.suppress(ProcessLookupError):  # an earlier line has killed it
             os.kill(children[-1].pid, 9)
 
     with Session(plugin, _needle(0)[0]) as session:
