@@ -41,9 +41,15 @@ class SolverEntry:
         return self._modelling.formulation.size(self._modelling.problem)
 
     @property
+    def _exact_search_goes_on(self) -> bool:
+        proving = self._proof is not None and not self._proof.done
+        return proving and self._ledger.problem.splits == "axis"
+
+    @property
     def _is_optional(self) -> bool:
-        """Whether the user has asked for no formulation, and the search can use the time."""
+        """Whether the user has asked for no formulation, and a search can use the time."""
         options, searching = self._options, self._search is not None and not self._search.done
+        searching = searching or self._exact_search_goes_on
         automatic = options.formulation == "auto" and self._modelling.is_stock
         finite = math.isfinite(options.time_limit)
         return automatic and searching and finite and self._ledger.diagram is not None
@@ -58,8 +64,7 @@ class SolverEntry:
         ledger = self._ledger
         if ledger.figures.model_size and not self._modelling.admission:
             return True
-        proving = self._proof is not None and not self._proof.done
-        if effort < _HEAD_START[0 if proving and ledger.problem.splits == "axis" else 1]:
+        if effort < _HEAD_START[0 if self._exact_search_goes_on else 1]:
             return False
         if self._modelling.has_model:
             return True

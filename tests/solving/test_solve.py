@@ -250,3 +250,10 @@ def test_the_alpha_path_gives_a_frontier():
     for row in path.itertuples():
         at_alpha = problem.replace(alpha=row.alpha)
         assert row.objective == pytest.approx(min(map(at_alpha.objective, path.diagram)))
+
+
+def test_no_hopeless_model_is_built_beside_an_exact_search():
+    problem = noise(400, "1-2-4-4-4", features=6)
+    result = om.solve(problem, start=problem.constant(0), time_limit=2)
+    assert (result.status, result.stop_reason, result.model_size) == ("feasible", "time_limit", {})
+    assert "no real chance" in result.notes[-1]
