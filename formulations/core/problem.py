@@ -19,10 +19,16 @@ from formulations.core.placement import place
 from formulations.core.routing import Routing, route
 from formulations.core.rule_rows import TOLERANCE, RuleRows
 from formulations.core.schema import Schema
+from formulations.core.settings import (
+    given_attributes,
+    given_objective,
+    given_rules,
+    given_skeleton,
+    given_splits,
+)
 from formulations.core.skeleton import Skeleton
 from formulations.core.tables.cost_table import cost_table
 from formulations.core.tables.labels import training_labels
-from formulations.core.tables.matrix import require_summable
 from formulations.core.tables.training import training_table
 from formulations.errors import InputError, unknown
 from formulations.tasks import known_task
@@ -201,33 +207,13 @@ class Problem:
 
     def _apply_settings(self) -> None:
         given = self._settings
-        skeleton = given["skeleton"]
-        if not isinstance(skeleton, Skeleton | str | list | tuple):
-            raise InputError(f"Give a Skeleton or widths such as '1-2-4-4-4', not {skeleton!r}.")
-        self.skeleton = skeleton if isinstance(skeleton, Skeleton) else Skeleton.layered(skeleton)
-        self.splits: str = given["splits"]
-        if self.splits not in ("axis", "oblique"):
-            raise InputError(unknown("kind of split", self.splits, ["axis", "oblique"]))
-        if self.splits == "oblique":
-            require_summable(self.X, self.schema.names)
+        self.skeleton = given_skeleton(given["skeleton"])
+        self.splits: str = given_splits(given["splits"], self)
         self.node_cost = node_costs(self.skeleton, given["alpha"], given["split_cost"])
         self.cost = self.default_cost = self._default_cost()
         self.cost.flags.writeable = self.node_cost.flags.writeable = False
-
-        attributes = {} if given["attributes"] is None else given["attributes"]
-        self._attributes = {str(name): np.array(column) for name, column in attributes.items()}
-        for name, column in self._attributes.items():
-            if column.shape != self.y.shape:
-                raise InputError(f"Attribute {name!r} must have one value for each row.")
-
-        rules = given["rules"] or ()
-        self.rules = given["rules"] = tuple(rules) if isinstance(rules, Iterable) else (rules,)
-        for rule in self.rules:
-            if not hasattr(rule, "compile") or hasattr(rule, "expressions"):
-                raise InputError(
-                    f"{getattr(rule, '__name__', rule)!r} is not a rule. Decorate its function "
-                    "with @rule, and call it with its parameters: rules=[my_rule(...)]."
-                )
+        self._attributes = given_attributes(given["attributes"], len(self.X))
+        self.rules = given["rules"] = given_rules(given["rules"])
         self.rule_rows = RuleRows.stack([rule.compile(self) for rule in self.rules])
         self._set_objective(given["objective"])
 
@@ -235,12 +221,7 @@ class Problem:
         self.cost, self.pieces = self.default_cost, None
         if objective is None:
             return
-        pieces = objective.compile(self) if hasattr(objective, "compile") else None
-        if not isinstance(pieces, Pieces):
-            raise InputError(
-                f"{getattr(objective, '__name__', objective)!r} is not an objective. Decorate its "
-                "function with @objective, and call it: objective=my_objective(...)."
-            )
+        pieces = given_objective(objective, self)
         self.cost, self.pieces = pieces.under_estimate(self), None if pieces.is_a_cost else pieces
         self.cost.flags.writeable = False
 

@@ -1,0 +1,66 @@
+"""Checking what a user gives for each setting of a problem."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from formulations.core.pieces import Pieces
+from formulations.core.skeleton import Skeleton
+from formulations.core.tables.matrix import require_summable
+from formulations.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from formulations.core.problem import Problem
+
+
+def given_skeleton(skeleton: Any) -> Skeleton:
+    """A skeleton, from itself or from its widths."""
+    if not isinstance(skeleton, Skeleton | str | list | tuple):
+        raise InputError(f"Give a Skeleton or widths such as '1-2-4-4-4', not {skeleton!r}.")
+    return skeleton if isinstance(skeleton, Skeleton) else Skeleton.layered(skeleton)
+
+
+def given_splits(splits: Any, problem: Problem) -> str:
+    """A kind of split that the problem's features allow."""
+    if splits not in ("axis", "oblique"):
+        raise InputError(unknown("kind of split", splits, ["axis", "oblique"]))
+    if splits == "oblique":
+        require_summable(problem.X, problem.schema.names)
+    return splits
+
+
+def given_attributes(attributes: Mapping[str, Any] | None, rows: int) -> dict[str, np.ndarray]:
+    """A copy of each column."""
+    named = () if attributes is None else attributes.items()
+    columns = {str(name): np.array(column) for name, column in named}
+    for name, column in columns.items():
+        if column.shape != (rows,):
+            raise InputError(f"Attribute {name!r} must have one value for each row.")
+    return columns
+
+
+def given_rules(rules: Any) -> tuple[Any, ...]:
+    """The rules, from none, one or several."""
+    rules = rules or ()
+    several = tuple(rules) if isinstance(rules, Iterable) else (rules,)
+    for rule in several:
+        if not hasattr(rule, "compile") or hasattr(rule, "expressions"):
+            raise InputError(
+                f"{getattr(rule, '__name__', rule)!r} is not a rule. Decorate its function "
+                "with @rule, and call it with its parameters: rules=[my_rule(...)]."
+            )
+    return several
+
+
+def given_objective(objective: Any, problem: Problem) -> Pieces:
+    """An objective, compiled for the problem."""
+    pieces = objective.compile(problem) if hasattr(objective, "compile") else None
+    if not isinstance(pieces, Pieces):
+        raise InputError(
+            f"{getattr(objective, '__name__', objective)!r} is not an objective. Decorate its "
+            "function with @objective, and call it: objective=my_objective(...)."
+        )
+    return pieces
