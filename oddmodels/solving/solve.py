@@ -19,9 +19,9 @@ from oddmodels.ledger.closing import result_of
 from oddmodels.options import OPTIONS
 from oddmodels.registry import formulation_names, get_formulation
 from oddmodels.result import Progress, Result
+from oddmodels.solving.class_plan import ClassPlan
 from oddmodels.solving.interruption import ctrl_c_sets
 from oddmodels.solving.options import Options
-from oddmodels.solving.plan import Plan
 from oddmodels.solving.progress import Display
 from oddmodels.solving.regression_plan import RegressionPlan
 from oddmodels.solving.sizing import automatic_formulation
@@ -151,7 +151,7 @@ def solve(
     display = Display(options.progress)
     try:
         with ctrl_c_sets(pressed):
-            plan = RegressionPlan if problem.loss else Plan
+            plan = RegressionPlan if problem.loss else ClassPlan
             plan(ledger, options, display, modelling, plugin).execute()
             display.follow(ledger, last=True)
             return result_of(ledger, problem)
