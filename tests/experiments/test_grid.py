@@ -251,9 +251,11 @@ def test_a_file_that_is_no_config_is_refused(tmp_path):
 
 
 def test_the_studies_have_their_stated_sizes():
-    paths = [*CONFIGS.glob("*-quick.toml"), *CONFIGS.glob("*-full.toml")]
+    paths = [p for size in ("quick", "medium", "full") for p in CONFIGS.glob(f"*-{size}.toml")]
     grids = {path.stem: Grid.load(path) for path in paths}
-    assert len(grids) == 8
+    assert len(grids) == 10
+    assert len(grids["oblique-trees-medium"]) == 10 * 3 * (6 * 2 + 1)
+    assert len(grids["starts-medium"]) == 25 * 4
     assert len(grids["heuristics-full"]) == 10_800
     assert len(grids["dnf-full"]) == 1_200
     assert grids["starts-quick"].worst_case_seconds() == 180
