@@ -52,6 +52,7 @@ def odd_strengthened(*, benders: bool = True) -> Formulation:
     The threshold model with cuts from exact subtrees under the root, in the slot root_bounds.
 
     It builds on `odd_benders`, whose LP is small, or with ``benders=False`` on `odd_threshold`.
+    The cuts take the place of the slot pairs, whose dense rows would slow every round.
     """
     base = odd_benders() if benders else odd_threshold()
-    return base.add(root_bounds=RootBounds()).named("odd-strengthened")
+    return base.remove("pairs").add(root_bounds=RootBounds()).named("odd-strengthened")

@@ -116,7 +116,7 @@ def test_polishing_completes_the_root_of_a_poor_tree():
 def test_root_bounds_never_pass_the_optimum_and_reach_it_on_two_layers(skeleton):
     problem = noise(30, skeleton, features=2, alpha=0.05)
     optimum = om.solve(problem).objective
-    formulation = om.odd_strengthened().remove("pairs")
+    formulation = om.odd_strengthened()
     plain = om.lp_bound(formulation.build(problem))
     at_root = {"solver": need_solver("scip"), "solver_options": {"limits/nodes": 0}}
     strong = milp_only(problem, formulation, **at_root).root_bound
