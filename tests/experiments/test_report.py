@@ -195,6 +195,19 @@ def test_an_ablation_is_paired_and_time_outs_are_marked(tmp_path):
     assert pd.read_csv(out / "seconds_per_data.csv").iloc[0, 3] == pytest.approx(65 / 3)
 
 
+def test_root_bounds_are_averaged_over_the_same_problems(tmp_path):
+    def figures(formulation, without, seed, **_):
+        lacking = formulation == "odd-benders" or (without and seed == 3)
+        return {"root_bound": None if lacking else seed / 10}
+
+    config = {"data": "iris", "formulation": ["odd", "odd-benders"], "seed": [1, 2, 3]}
+    folder = make_folder(tmp_path, config | {"ablate": ["symmetry"]}, figures)
+    tables = write_report(folder, plot_formats=())
+    for name in ("effort", "ablation"):
+        assert tables[name]["root_bound"].dropna().tolist() == pytest.approx([0.15, 0.15])
+    assert tables["effort"]["roots"].tolist() == [2, 2, 0, 0]
+
+
 def test_the_primal_integral_charges_a_run_that_settles_for_a_worse_diagram(tmp_path):
     grid = Grid({"data": "iris", "heuristic": ["search", "initial"], "time_limit": 10})
     store = Store(tmp_path)

@@ -100,8 +100,9 @@ def _add_tables(page: _Page, analysis: Analysis) -> None:
         "effort",
         tables.effort(analysis),
         "The root, early diagrams and cuts",
-        "Means over the runs that have the figure. The primal integral and the closed share of the "
-        "root gap refer to the best objective that any run found on the same problem.",
+        "Means over the runs that have the figure. Those of the root are over the instances where "
+        "no contender lacks it, which roots counts. The primal integral and the closed share of "
+        "the root gap refer to the best objective that any run found on the same problem.",
     )
     costed = "train_cost" in analysis.runs and "train_accuracy" not in analysis.runs
     page.table(

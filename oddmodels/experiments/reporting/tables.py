@@ -16,6 +16,7 @@ from oddmodels.experiments.statistics import holm, paired_test, shifted_geometri
 
 #: The measures that a time limit cuts short.
 _CUT_SHORT = ("seconds", "gap", "objective", "solver_nodes")
+_AT_THE_ROOT = ("root_bound", "root_gap_closed")
 
 
 def summary(analysis: Analysis) -> pd.DataFrame:
@@ -40,7 +41,7 @@ def ablation(analysis: Analysis) -> pd.DataFrame:
     """Each formulation without one block against itself with all, on the runs that both did."""
     if "without" not in analysis.runs:
         return pd.DataFrame()
-    runs = analysis.runs[analysis.runs["solver"] != "none"]
+    runs = _with_shared_roots(analysis).query("solver != 'none'")
     names = row_names(runs, [c for c in (*analysis.within, *analysis.by) if c != "without"])
     runs = runs.assign(
         contender=names.mask(names == "", runs["formulation"]), without=runs["without"].fillna("")
@@ -67,11 +68,16 @@ def ablation(analysis: Analysis) -> pd.DataFrame:
 
 def effort(analysis: Analysis) -> pd.DataFrame:
     """Means of what the runs did on the way: the root, early diagrams, and each block's cuts."""
-    runs = analysis.runs
-    columns = ["root_bound", "root_gap_closed", "primal_integral", "time_to_best", "solver_nodes"]
+    runs = _with_shared_roots(analysis)
+    columns = [*_AT_THE_ROOT, "primal_integral", "time_to_best", "solver_nodes"]
     if runs["cuts"].fillna(0).any():
         columns += [c for c in runs if c.endswith(("cuts", "separation_seconds"))]
-    table = _aggregate(analysis, runs, lambda rows: _means(rows, columns))
+
+    def figures(rows: pd.DataFrame) -> dict[str, Any]:
+        counted = {"roots": int(rows["root_bound"].count())} if "root_bound" in runs else {}
+        return counted | _means(rows, columns)
+
+    table = _aggregate(analysis, runs, figures)
     return table if table.columns.isin(columns).any() else table[:0]
 
 
@@ -139,6 +145,22 @@ def contradictions(analysis: Analysis) -> pd.DataFrame:
     """The proofs that another run on the same problem contradicts, and those runs."""
     problem = [column for column in PROBLEM_COLUMNS if column in analysis.runs]
     return _listing(analysis, disagreements(analysis.runs, problem), ["status", "objective"])
+
+
+def _with_shared_roots(analysis: Analysis) -> pd.DataFrame:
+    """
+    The runs, with a root figure only on the instances where no contender lacks it.
+
+    Slow LPs go unsolved, so plain means would be over different problems. A contender that never
+    has the figure, such as a heuristic, takes no part.
+    """
+    runs = analysis.runs.copy()
+    instance = [runs["group"], row_names(runs, analysis.instance)]
+    for column in runs.columns.intersection(_AT_THE_ROOT):
+        has = runs[column].notna()
+        takes_part = has.groupby([runs["group"], runs["contender"]]).transform("any")
+        runs[column] = runs[column].mask((takes_part & ~has).groupby(instance).transform("any"))
+    return runs
 
 
 def _listing(analysis: Analysis, rows: pd.Series, columns: list[str]) -> pd.DataFrame:
