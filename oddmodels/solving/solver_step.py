@@ -53,6 +53,7 @@ class SolverStep:
         self._start: np.ndarray | None = None
         self._injected: Diagram | None = None
         self._asked: str | None = None
+        self._lags = False
 
     def work(self, spend: Spend) -> None:
         """As a step. Its effort is the wall time of its turns."""
@@ -108,6 +109,7 @@ class SolverStep:
             wider = with_margin(ledger.problem, start, margin, list(planes))
             if repaired := built.inject(wider):
                 injection, figures.start_objective = repaired, ledger.problem.objective(wider)
+        self._lags = not injection or figures.start_objective > ledger.objective + ledger.tolerance
         if not injection:
             figures.start = "rejected"
             why = f"a split of it leaves less than the margin of {margin}" if narrow else None
@@ -195,7 +197,8 @@ class SolverStep:
                 on_time = ledger.deadline.expired() == "time_limit" and clock.elapsed() < 0.05
                 self._asked = self._asked if on_time else "stop"
             self._clock = Deadline()
-        if ledger.deadline.cancelled() or (has_cuts and ledger.within_gap):
+        # A solver closes its own gap, unless it lacks rows of the model or the best diagram.
+        if ledger.deadline.cancelled() or (ledger.within_gap and (has_cuts or self._lags)):
             self._asked = "stop"
         elif self._asked is None and self._is_outdated():
             self._asked = "again"

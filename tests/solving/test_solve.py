@@ -51,6 +51,16 @@ def test_a_margin_bound_is_not_called_optimal():
     assert om.solve(problem, "odd").status == "optimal"
 
 
+def test_a_solver_that_cannot_hold_the_best_diagram_stops_once_that_is_proven():
+    X, plane = np.random.default_rng(0).normal(size=(150, 4)), np.array([1, 2, -1, 1])
+    side = X @ plane
+    X -= np.outer(0.999 * side * (np.abs(side) < 1.5), plane) / 7  # half the rows hug the plane
+    problem = om.Problem(X, side > 0, om.Skeleton.tree(2), splits="oblique", split_cost=0)
+    result = om.solve(problem, om.oct_h(), presolve=False)
+    assert (result.status, result.objective) == ("optimal", 0) and result.start_objective > 0
+    assert result.solver_status == "Interrupted by user"
+
+
 def test_a_bare_leaf_beats_a_root_that_costs(solver):
     result = milp_only(line(split_cost=0.6), solver=solver)
     assert (result.status, result.nodes, result.objective) == ("optimal", 0, 0.5)
