@@ -1,9 +1,8 @@
 """
 odd-strengthened against odd-threshold: 40 diagram problems on SCIP, with presolve off.
 
-They are 50 to 150 random rows of 20 random sets, on the skeletons 1-2 and 1-2-2. odd-benders is
-the same model without the root bounds. Every result is held against the exact search. Runs are
-stored as they end, and the same command resumes.
+They are 50 to 150 random rows of 20 random sets, on the skeletons 1-2 and 1-2-2. Every result is
+held against the exact search. Runs are stored as they end, and the same command resumes.
 """
 
 from __future__ import annotations
@@ -29,7 +28,7 @@ def sample(seed: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:
 
 
 def main() -> None:
-    parser = race_arguments(__doc__, ["odd-threshold", "odd-strengthened", "odd-benders"], 30)
+    parser = race_arguments(__doc__, ["odd-threshold", "odd-strengthened"], 30)
     parser.add_argument("--seed", type=int, default=0, help="of the sample")
     parser.add_argument("--alpha", type=float, default=0.1, help="the cost of all nodes")
     args = parser.parse_args()
