@@ -40,3 +40,12 @@ class Deadline:
     def within(self, seconds: float) -> Deadline:
         """A deadline for a part of the work: at most this long, and cancelled with the whole."""
         return Deadline(min(seconds, self.remaining()), self.cancelled)
+
+    def with_grace(self) -> Deadline:
+        """
+        A deadline for the first diagram, which a late start must not cost.
+
+        Imports can use up a short limit. So this one lasts a second from now if that ends later,
+        or as long as the whole limit if that is shorter than a second.
+        """
+        return Deadline(max(self.remaining(), min(self.at - self.began, 1.0)), self.cancelled)

@@ -9,7 +9,7 @@ import numpy as np
 from formulations.core import Leaf, Node, Target
 from formulations.core.ranks import Ranks
 from formulations.core.regression import RegressionProblem
-from formulations.runtime.effort import Spend
+from formulations.runtime.effort import until
 from oddmodels.ledger import Ledger
 from oddmodels.regression.values import revalued
 
@@ -19,10 +19,11 @@ _CELLS = {"squared": 1_000_000, "absolute": 200_000}
 _MOST_TRIES = 32
 
 
-def offer_cart(problem: RegressionProblem, ledger: Ledger, spend: Spend) -> None:
+def offer_cart(problem: RegressionProblem, ledger: Ledger) -> None:
     """Grow scikit-learn's tree best split first, where the skeleton has room, and offer stages."""
     from sklearn.tree import DecisionTreeRegressor
 
+    spend = until(ledger.deadline.with_grace())  # only now, as that import takes a second
     skeleton, ranks = problem.skeleton, Ranks(problem.X, spend)
     rows = np.flatnonzero(problem.weights)
     cells = _CELLS[problem.loss.name] * min((ledger.deadline.at - ledger.deadline.began) / 4, 1)

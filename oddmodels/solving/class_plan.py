@@ -90,9 +90,11 @@ class ClassPlan(Plan):
                 break
             if self.admission:
                 self.admission.drain(1)
-        if isinstance(self.heuristic, LocalSearch):
-            ledger.offer(greedy(ledger.problem, ledger.deadline))
-            if ledger.deadline.expired() == "time_limit":
+        too_late = self.heuristic and ledger.deadline.expired() and not self._is_bare
+        if isinstance(self.heuristic, LocalSearch) or too_late:
+            deadline = ledger.deadline.with_grace()
+            ledger.offer(greedy(ledger.problem, deadline))
+            if deadline.expired() == "time_limit":
                 ledger.note("Time ran out during the first, greedy diagram. Allow more.")
         elif self.heuristic is None and options.start is not None:
             self.take_start()

@@ -68,6 +68,16 @@ class Loading(ExitStack):
                 self.enter_context(Compilation(then(), self._announce))
             compilation.wait(stop_the_clock)
 
+    def explain_late_start(self, time_limit: float) -> None:
+        """Say so if the time ran out, and most of it went on loading."""
+        ledger = self._ledger
+        left = ledger.deadline.at - ledger.deadline.began - ledger.trace.times.get("load", 0.0)
+        if ledger.stop_reason == "time_limit" and left < time_limit / 2:
+            ledger.note(
+                f"Start-up took {'most' if left > 0 else 'all'} of the time limit: the first solve "
+                "of a process loads its libraries. Allow a few seconds more."
+            )
+
     def _announce(self, message: str) -> None:
         self._said += 1
         if self._said == 1:

@@ -93,6 +93,7 @@ class Plan(ABC):
                 self._run()
             else:
                 self._run_extended(modelling)
+        self.loading.explain_late_start(self.options.time_limit)
 
     @property
     def admission(self) -> Admission | None:

@@ -9,7 +9,7 @@ from typing import cast
 from formulations.core import Problem
 from formulations.core.regression import RegressionProblem
 from formulations.errors import InputError
-from formulations.runtime.effort import Spend, Stopped, until
+from formulations.runtime.effort import Spend, Stopped
 from oddmodels.ledger import Ledger
 from oddmodels.regression.alternation import Alternation
 from oddmodels.regression.bounds import claim_clusters
@@ -49,7 +49,7 @@ class RegressionPlan(Plan):
                 ledger.doubt_leaf(1.0)  # another constant may be allowed, and pay for no root
         if self.heuristic:
             with contextlib.suppress(Stopped):
-                offer_cart(self._problem, ledger, until(ledger.deadline))
+                offer_cart(self._problem, ledger)
             self.note_start()
         elif self.options.start is not None:
             self.take_start()
