@@ -1,7 +1,7 @@
 """
-Write the folder `pinned` with a release: ``PYTHONPATH=RELEASE python record.py RELEASE FOLDER``.
+Write a folder of `pinned` with a release: ``PYTHONPATH=RELEASE python record.py RELEASE FOLDER``.
 
-It is kept to show how the folder was made, and to pin a later release beside it.
+It is kept to show how the folders were made, and to pin a later release beside them.
 """
 
 import contextlib
@@ -15,12 +15,16 @@ import shutil
 import sys
 from pathlib import Path
 
+import objects
 import pandas as pd
 import surface
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import Ridge
 
 import oddmodels as om
 from oddmodels import rules
 from oddmodels.cli import COMMANDS, main
+from oddmodels.experiments import run_grid
 
 PACKAGES = ["oddmodels"]
 PACKAGES += [f"oddmodels.{name}" for name in ("data", "estimators", "experiments", "plotting")]
@@ -102,6 +106,23 @@ CONFIG = {
     "rules": [{"name": "min_recall", "label": "high", "level": 0.9}],
 }
 
+#: The keys of the config for `oddmodels fit trial.csv`, for each task that is no classification.
+TASKS = {
+    "treatment": {"treatment": "arm", "target": "gain", "drop": ["wait", "treat"]},
+    "costs": {"costs": ["wait", "treat"], "drop": ["arm", "gain"]},
+    "values": {"task": "values", "target": "gain", "drop": ["wait", "treat"]},
+}
+
+TASK_GRID = """\
+data = [
+    { name = "trial.csv", label = "costs", costs = ["wait", "treat"], drop = ["arm", "gain"] },
+    { name = "trial.csv", label = "treatment", treatment = "arm", drop = ["wait", "treat"] },
+    { name = "trial.csv", label = "values", task = "values", drop = ["wait", "treat"] },
+]
+depth = 1
+keep_models = true
+"""
+
 
 def write(name, value):
     """One entry to a line."""
@@ -174,10 +195,60 @@ def record_files():
     shutil.rmtree("finished/claims")
 
 
+def record_objects():
+    run_grid(objects.grid(), "finished-objects", jobs=1)
+    shutil.rmtree("finished-objects/claims")
+
+
+def record_tasks():
+    lines = ["age;joined;ward;wait;treat;arm;gain"]
+    for i in range(40):
+        old, arm = i >= 20, i % 2
+        gain = f"{(3 if old == arm else 1) + 4 * old + i % 3 / 4}".replace(".", ",")
+        day, ward = f"{13 + i % 15}.0{1 + i % 9}.2024", ["north", "south", "east"][i % 3]
+        lines.append(f"{30 + i};{day};{ward};{2 * old};1;{['wait', 'treat'][arm]};{gain}")
+    Path("trial.csv").write_text("\n".join(lines) + "\n")
+    answers = {}
+    for task, keys in TASKS.items():
+        Path(f"{task}.toml").write_text(om.Config(depth=1, json=True, **keys).to_toml())
+        fitted = command("fit", "trial.csv", "--config", f"{task}.toml", "--output", f"{task}.json")
+        predicted = command("predict", f"{task}.json", "trial.csv")
+        answers[task] = {"fit": json.loads(fitted), "predict": predicted}
+
+    table = om.read_table("trial.csv")
+    X, costs = table[["age", "joined", "ward"]], table[["wait", "treat"]]
+    quick = {"iterations": 50, "time_limit": 600}
+    policy = om.ODDPolicy("1", outcome_model=Ridge(), propensity_model=DummyClassifier(), **quick)
+    worst = om.objectives.worst_class()
+    things = {
+        "policy": policy.fit(X, table.arm, table.gain),
+        "scored": om.ODDPolicy("1", **quick).fit(X, scores=-costs),
+        "regressor": om.ODDRegressor("1-2", **quick).fit(X, table.gain),
+        "median": om.ODDRegressor("1", loss="absolute", **quick).fit(X, table.gain),
+        "worst-class": om.ODDClassifier("1", objective=worst, **quick).fit(X, table.gain > 4),
+        "decisions-result": om.solve(om.Problem.from_costs(X, costs, "1"), **quick),
+        "values-result": om.solve(om.RegressionProblem(X, table.gain, "1"), **quick),
+    }
+    for name, thing in things.items():
+        Path(f"{name}.pickle").write_bytes(pickle.dumps(thing))
+        result = getattr(thing, "result_", thing)
+        answers[name] = {"labels": thing.predict(X).tolist(), "result": result.to_dict()}
+    answers["policy"]["value"] = policy.score(X, table.arm, table.gain)
+    write("tasks.json", answers)
+
+    Path("tasks.toml").write_text(TASK_GRID)
+    command("run", "tasks.toml", "--output", "finished-tasks", "--jobs", "1", "--quiet")
+    shutil.rmtree("finished-tasks/claims")
+
+
 if __name__ == "__main__":
     release, folder = (Path(argument).resolve() for argument in sys.argv[1:])
     assert Path(om.__file__).is_relative_to(release)
     folder.mkdir()
     os.chdir(folder)
-    record_surface(release)
     record_files()
+    record_objects()
+    if hasattr(om, "ODDPolicy"):
+        record_tasks()
+    else:
+        record_surface(release)

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from tests.pages import code_of, run_page
-from tests.release import PINNED, surface
+from tests.release import FIRST, surface
 from tests.test_docs import PAGES
 
 
 def pinned(name):
-    return json.loads((PINNED / f"{name}.json").read_text())
+    return json.loads((FIRST / f"{name}.json").read_text())
 
 
 def breaks(old, new):
@@ -88,7 +88,7 @@ TODAY = {code_of(page) for page in PAGES}
 @pytest.mark.parametrize(
     "page",
     # A page that today's manual still has word for word is run by the manual's own test.
-    [page for page in sorted(PINNED.glob("pages/*.md")) if code_of(page) not in TODAY],
+    [page for page in sorted(FIRST.glob("pages/*.md")) if code_of(page) not in TODAY],
     ids=lambda page: page.stem,
 )
 def test_code_of_the_manual(page, tmp_path, monkeypatch):
