@@ -114,6 +114,11 @@ class Formulation:
                 users += [f"Objective {problem.pieces.name}"] if problem.pieces else []
                 raise FormulationError(f"{users[0]}: {self.lacks(term, problem)}")
 
+    @property
+    def is_stock(self) -> bool:
+        """Whether every block and the decoder are the library's own."""
+        return not self.own and self.decode is decode_blocks
+
     def with_implied_rules(self, problem: Problem) -> Problem:
         """The problem with the rules that a block's options amount to, such as a cap on splits."""
         implied = [r for b in self.blocks.values() for r in getattr(b, "implied_rules", list)()]

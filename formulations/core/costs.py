@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,44 @@ if TYPE_CHECKING:
     from formulations.core.problem import Problem
 
 DEFAULT_ALPHA = 0.1
+#: An offset is large if it is this many times the differences between costs.
+LARGE = 1000
+
+
+@dataclass(frozen=True)
+class Units:
+    """An objective of `value` is ``offset + scale * value`` to the user."""
+
+    offset: float = 0.0
+    scale: float = 1.0
+
+    def stated(self, value: float | None) -> float | None:
+        """An objective or a bound in the user's units."""
+        return None if value is None else self.offset + self.scale * value
+
+
+class LargeOffset(NamedTuple):
+    """Costs as a constant `total`, and the `excess` of each over its sample's least."""
+
+    total: float
+    excess: np.ndarray
+
+
+def large_offset(costs: np.ndarray, factors: np.ndarray) -> LargeOffset | None:
+    """
+    The costs, each sample's times its factor, split up if their offset is large.
+
+    The offset is taken out before the factors are applied, as those would round the rest away.
+    """
+    least = np.minimum.reduce(list(costs.T))  # NumPy reduces a short last axis slowly
+    if not least.any():
+        return None
+    excess = factors[:, None] * (costs - least[:, None])
+    positive = excess[excess > 0]
+    small = np.quantile(positive, 0.1) * np.count_nonzero(factors) if len(positive) else 0.0
+    if factors @ np.abs(least) <= LARGE * small:
+        return None
+    return LargeOffset(math.fsum(factors * least), excess)
 
 
 def non_negative(name: str, value: Any) -> float:
@@ -48,8 +87,8 @@ def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
 
 def mismatch_costs(
     problem: Problem, sample_weight: Any, class_weight: Any, cost_matrix: Any
-) -> np.ndarray:
-    """The cost of predicting each class for each row, divided by the total sample weight."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The cost of predicting each class for each sample, and the factor on each sample's costs."""
     y, classes = problem.y, len(problem.classes)
     weights = row_weights(sample_weight, len(y))
 
@@ -72,7 +111,7 @@ def mismatch_costs(
             matrix[tuple(map(problem.class_index, pair))] = non_negative("A cost", cost)
     elif cost_matrix is not None:
         matrix = _array("cost_matrix", cost_matrix, (classes, classes))
-    return (weights * per_class[y] / weights.sum())[:, None] * matrix[y]
+    return matrix[y], weights * per_class[y] / weights.sum()
 
 
 def _array(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:

@@ -53,7 +53,9 @@ class Forms:
         if (factors := matrices.pop(MISMATCH[0], None)) is not None:
             if problem.loss:
                 raise InputError("Regression has no term mismatch. In a block, use loss.total.")
-            costs = factors @ sparse.csr_array(problem.default_cost.reshape(1, -1))
+            offset, table = problem.large_offset or (0.0, problem.default_cost)
+            constant = (constant + offset * factors.toarray().ravel()).tolist()
+            costs = factors @ sparse.csr_array(table.reshape(1, -1))
             matrices["predicts"] = matrices["predicts"] + costs if "predicts" in matrices else costs
         return cls(_pruned(matrices), np.array(constant, dtype=float))
 

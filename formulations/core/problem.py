@@ -10,7 +10,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from formulations.core.costs import mismatch_costs, node_costs, row_weights
+from formulations.core.class_numbers import ClassNumber, ClassNumbers
+from formulations.core.costs import (
+    LargeOffset,
+    Units,
+    large_offset,
+    mismatch_costs,
+    node_costs,
+    row_weights,
+)
 from formulations.core.diagram import Diagram
 from formulations.core.losses import LossFunction
 from formulations.core.node import Leaf, Node, Target
@@ -28,7 +36,7 @@ from formulations.core.settings import (
 )
 from formulations.core.skeleton import Skeleton
 from formulations.core.tables.cost_table import cost_table
-from formulations.core.tables.labels import training_labels
+from formulations.core.tables.labels import label_array, training_labels
 from formulations.core.tables.training import training_table
 from formulations.errors import InputError, unknown
 from formulations.tasks import known_task
@@ -86,12 +94,18 @@ class Problem:
         is then only a lower bound on it.
     loss
         None, but in a `RegressionProblem`, whose `cost` is only a lower bound too.
+    own_objective, large_offset, units
+        For `conditioned`: the compiled objective of one's own, `default_cost` with its offset
+        apart if that is large, and what turns this problem's objectives into the user's.
     """
 
     X: np.ndarray
     task: str = "classes"
     pieces: Pieces | None = None
     loss: LossFunction | None = None
+    own_objective: Pieces | None = None
+    large_offset: LargeOffset | None = None
+    units = Units()
 
     def __init__(
         self,
@@ -192,18 +206,21 @@ class Problem:
             raise InputError(
                 f"X has {len(self.X)} rows but {source} has {len(y)}. They must match."
             )
-        self.y = y
-        self.y.flags.writeable = False
+        y.flags.writeable = False
+        self.y = ClassNumbers.of(y) if self.task == "classes" else y
 
     def _default_cost(self) -> np.ndarray:
         given = self._settings
         if self.task == "classes":
-            return mismatch_costs(
+            costs, factors = mismatch_costs(
                 self, given["sample_weight"], given["class_weight"], given["cost_matrix"]
             )
-        self._set_y(given["costs"].argmin(axis=1), "costs")
-        weights = row_weights(given["sample_weight"], len(self.X))
-        return (weights / weights.sum())[:, None] * given["costs"]
+        else:
+            self._set_y(given["costs"].argmin(axis=1), "costs")
+            weights = row_weights(given["sample_weight"], len(self.X))
+            costs, factors = given["costs"], weights / weights.sum()
+        self.large_offset = large_offset(costs, factors)
+        return factors[:, None] * costs
 
     def _apply_settings(self) -> None:
         given = self._settings
@@ -218,10 +235,10 @@ class Problem:
         self._set_objective(given["objective"])
 
     def _set_objective(self, objective: Any) -> None:
-        self.cost, self.pieces = self.default_cost, None
+        self.cost, self.pieces, self.own_objective = self.default_cost, None, None
         if objective is None:
             return
-        pieces = given_objective(objective, self)
+        pieces = self.own_objective = given_objective(objective, self)
         self.cost, self.pieces = pieces.under_estimate(self), None if pieces.is_a_cost else pieces
         self.cost.flags.writeable = False
 
@@ -271,6 +288,16 @@ class Problem:
         """
         raise self._no_labels()  # reached only on the copy that `as_stated` makes
 
+    @property
+    def labels(self) -> np.ndarray:
+        """Each sample's true label, as in ``t.predicts[i, problem.labels[i]]``."""
+        if self.task != "classes":
+            raise self._no_labels()
+        # A rule reads this once for each sample, and copies of a problem may get another y.
+        if vars(self).get("_labels", (None,))[0] is not self.y:
+            self._labels = self.y, label_array(self.classes)[self.y]
+        return self._labels[1]
+
     def as_stated(self) -> Problem:
         """The problem as rules and objectives see it: with no `y` unless that is a true label."""
         if self.task == "classes":
@@ -296,7 +323,13 @@ class Problem:
         return range(self.X.shape[1])
 
     def class_index(self, label: Any) -> int:
-        """The position of a label in `classes`. A number and its text name the same label."""
+        """
+        The position of a label in `classes`. A number and its text name the same label.
+
+        An item of `y` is a position already.
+        """
+        if isinstance(label, ClassNumber):
+            return int(label)
         if label in self.classes:
             return self.classes.index(label)
         if str(label) in (texts := [str(known) for known in self.classes]):
@@ -351,6 +384,9 @@ class Problem:
         """The objective of a diagram that is routed already."""
         if self.pieces:
             mismatch = self.pieces.value(routing, self)
+        elif self.large_offset and self.own_objective is None:
+            offset, excess = self.large_offset
+            mismatch = offset + excess[np.arange(len(self.X)), routing.predicted].sum()
         else:
             mismatch = self.cost[np.arange(len(self.X)), routing.predicted].sum()
         return float(mismatch + self.node_cost[list(routing.diagram.nodes)].sum())
@@ -391,6 +427,8 @@ class Problem:
         # Problems pickled before there were objectives lack these two.
         vars(self).update({"default_cost": state["cost"]} | state)
         self._settings = {"objective": None} | self._settings
+        if self.task == "classes" and not isinstance(self.y, ClassNumbers):
+            self.y = ClassNumbers.of(self.y)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Problem:
         return self  # immutable, so a cloned Pyomo model can share it

@@ -17,7 +17,11 @@ from formulations.rules.expression import Linear, as_linear
 
 
 class TermIndex:
-    """Checks a term's index, turns a label or a leaf into its number, and looks the entry up."""
+    """
+    Checks a term's index, turns a label, leaf or column into its number, and looks the entry up.
+
+    The name of a column that has several features gives the sum of their entries.
+    """
 
     def __init__(self, term: str, problem: Problem, entry: Callable[..., Any]) -> None:
         self._term, self._problem, self._entry = term, problem, entry
@@ -28,6 +32,11 @@ class TermIndex:
         if len(index) == len(self._shape):
             if self._last == "class":
                 index[-1] = self._problem.class_index(index[-1])
+            elif self._last == "feature" and isinstance(index[-1], str):
+                entries = [
+                    self[*index[:-1], j] for j in self._problem.schema.features_of(index[-1])
+                ]
+                return functools.reduce(operator.add, entries) if entries else 0
             elif self._last == "vertex" and isinstance(index[-1], Leaf):
                 index[-1] = vertex(index[-1], self._problem)
             if all(

@@ -21,6 +21,8 @@ def result_of(ledger: Ledger, problem: Problem) -> Result:
     end = ledger.progress
     known = {field.name for field in dataclasses.fields(Result)}
     figures = {name: value for name, value in vars(ledger.figures).items() if name in known}
+    for name in ("start_objective", "root_bound"):
+        figures[name] = ledger.problem.units.stated(figures[name])
     figures["presolve"] = tuple(ledger.figures.presolve.values())
     figures["notes"] = tuple(ledger.figures.notes)
     figures["versions"] = _versions() | ledger.figures.versions

@@ -11,6 +11,8 @@ from formulations.core import Problem
 
 #: An objective this close to the bound is optimal, unless the costs are small enough to need less.
 TOLERANCE = 1e-6
+#: The rounding error of a sum of floats, as a share of the sum of their sizes.
+NOISE = 8 * float(np.finfo(float).eps)
 
 
 def common_unit(amounts: np.ndarray) -> float | None:
@@ -38,7 +40,9 @@ class Lattice:
     tolerance
         How near to the bound an optimal objective is: well below the cost of a typical error.
     rounding
-        How much the searches' arithmetic may blur an objective, given the size of the costs.
+        How much the searches' arithmetic may blur an objective, given the spread of the costs.
+    noise
+        How much floats blur an objective, given the offset of the costs.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -54,7 +58,7 @@ class Lattice:
             spread = min(float(high.max() - low.max()), 1.0)
         spread = spread or 1.0
         self.tolerance = min(TOLERANCE, 10 * TOLERANCE * spread, spread / len(problem.X) / 10)
-        self.rounding = 1e-8 * spread + 1e-11 * len(columns) * float(np.abs(self._least).sum())
+        self.rounding, self.noise = 1e-8 * spread, NOISE * float(np.abs(self._least).sum())
 
     @cached_property
     def unit(self) -> float | None:
@@ -62,14 +66,14 @@ class Lattice:
         if self._problem.pieces or self._problem.loss:
             return None
         unit = common_unit(self._problem.cost - self._least[:, None])
-        return unit if unit and unit > 10 * TOLERANCE else None
+        return unit if unit and unit > 10 * (TOLERANCE + self.noise) else None
 
     def round_up(self, bound: float) -> float:
         """The least attainable objective that is not below `bound`, allowing for solver noise."""
         if not math.isfinite(bound) or self.unit is None:
             return max(bound, self.floor)
         fixed = self.floor + self.node_costs
-        units = np.maximum(np.ceil((bound - 2 * TOLERANCE - fixed) / self.unit), 0)
+        units = np.maximum(np.ceil((bound - 2 * (TOLERANCE + self.noise) - fixed) / self.unit), 0)
         return float((units * self.unit + fixed).min())
 
     @property

@@ -13,7 +13,7 @@ from formulations.core import Diagram, Problem
 from formulations.core.routing import Routing
 from formulations.runtime.deadline import Deadline
 from oddmodels.ledger.figures import Figures
-from oddmodels.ledger.lattice import TOLERANCE, Lattice
+from oddmodels.ledger.lattice import NOISE, TOLERANCE, Lattice
 from oddmodels.ledger.trace import Trace
 from oddmodels.result import Progress
 
@@ -58,7 +58,7 @@ class Ledger:
     ) -> None:
         self.deadline, self.gap, self.threads = deadline or Deadline(), gap, threads
         self.gate: Callable[[Routing, float], bool] | None = None
-        self.figures, self.trace = Figures(), Trace(self.deadline)
+        self.figures, self.trace = Figures(), Trace(self.deadline, problem.units)
         self._lock = threading.RLock()
         self.restate(problem)
 
@@ -111,7 +111,7 @@ class Ledger:
     def _improves(self, diagram: Diagram, objective: float, ties: bool) -> bool:
         """Among equals, the diagram with fewer nodes, and then fewer tests, is the better."""
         ties = ties or (self.diagram is not None and _size(diagram) < _size(self.diagram))
-        noise = 1e-6 * self.lattice.tolerance * max(1.0, abs(objective))
+        noise = 1e-6 * self.lattice.tolerance + NOISE * abs(objective)
         return objective < self.objective + (noise if ties else -noise)
 
     def claim(self, value: float, source: str, margin: float | None = None) -> None:
@@ -177,7 +177,7 @@ class Ledger:
 
     def price(self, rule: str, multiplier: float) -> None:
         """Note what one more unit of room in a rule is worth."""
-        self.figures.prices[rule] = multiplier
+        self.figures.prices[rule] = multiplier * self.problem.units.scale
 
     def note(self, text: str) -> None:
         """Tell the user, once."""
@@ -211,7 +211,8 @@ class Ledger:
     def tolerance(self) -> float:
         """The lattice's, unless costs are so large that rounding exceeds it."""
         # The objective caps it, or one prohibitive cost would make every diagram pass for optimal.
-        rounding = min(self.lattice.rounding, TOLERANCE * abs(self.objective))
+        size = min(abs(self.objective), abs(self.objective - self.lattice.floor))
+        rounding = min(self.lattice.rounding, TOLERANCE * size) + self.lattice.noise
         return rounding if rounding > TOLERANCE else self.lattice.tolerance
 
     @property
@@ -226,7 +227,9 @@ class Ledger:
         bound = self.bound
         if bound is None or self.diagram is None:
             return self.proven
-        return self.proven or self.objective - bound <= self.gap * abs(self.objective)
+        units = self.problem.units
+        stated = self.objective + units.offset / units.scale
+        return self.proven or self.objective - bound <= self.gap * abs(stated)
 
     @property
     def over(self) -> bool:

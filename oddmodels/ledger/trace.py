@@ -6,6 +6,7 @@ import math
 from collections import deque
 
 from formulations.core import Diagram
+from formulations.core.costs import Units
 from formulations.runtime.deadline import Deadline
 from oddmodels.result import Progress
 
@@ -15,6 +16,8 @@ Point = tuple[float, str, float | None, float | None]
 
 class Trace:
     """
+    Objectives and bounds are recorded in the user's `units`.
+
     Attributes
     ----------
     points
@@ -25,8 +28,8 @@ class Trace:
         The improvements that nobody has been shown yet.
     """
 
-    def __init__(self, deadline: Deadline) -> None:
-        self._elapsed = deadline.elapsed
+    def __init__(self, deadline: Deadline, units: Units) -> None:
+        self._elapsed, self._stated = deadline.elapsed, units.stated
         self.points: list[Point] = []
         self.times: dict[str, float] = {}
         self.news: deque[Progress] = deque(maxlen=1000)
@@ -42,7 +45,9 @@ class Trace:
         """The present state."""
         known = bound if bound is not None and math.isfinite(bound) else None
         value = None if diagram is None else objective
-        return Progress(self._elapsed(), self.phase, value, known, diagram)
+        return Progress(
+            self._elapsed(), self.phase, self._stated(value), self._stated(known), diagram
+        )
 
     def add(self, diagram: Diagram | None, objective: float, bound: float | None) -> None:
         """Record the state if it has changed."""
@@ -63,6 +68,7 @@ class Trace:
 
     def cap_bounds(self, kept: float | None) -> None:
         """Lower the recorded bounds to the one that is still trusted."""
+        kept = self._stated(kept)
         self.points = [
             (at, phase, objective, None if kept is None or bound is None else min(bound, kept))
             for at, phase, objective, bound in self.points

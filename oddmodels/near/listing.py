@@ -8,6 +8,7 @@ from numbers import Integral
 import numpy as np
 
 from formulations.core import Problem
+from formulations.core.conditioning import conditioned
 from formulations.core.costs import non_negative
 from formulations.errors import InputError
 from formulations.runtime.deadline import Deadline
@@ -67,21 +68,22 @@ def near_optimal(
         )
     if isinstance(limit, bool) or not isinstance(limit, Integral) or limit < 1:
         raise InputError(f"limit must be a whole number of at least 1, not {limit!r}.")
-    shortlist = Shortlist(problem, non_negative("within", within), limit)
+    searched = conditioned(problem)
+    shortlist = Shortlist(searched, non_negative("within", within) / searched.units.scale, limit)
     for name, value in (("time_limit", time_limit), ("seed", seed), ("stop", stop)):
         OPTIONS[name].check(value)
 
     stop = stop or threading.Event()
     with ctrl_c_sets(stop):
         try:
-            reason = _fill(shortlist, problem, time_limit, seed, stop)
+            reason = _fill(shortlist, searched, time_limit, seed, stop)
         except Stopped as stopped:
             reason = str(stopped)
     members = shortlist.members
     if reason == "finished" and len(members) > limit:
         reason = "limit"
     diagrams = [problem.with_counts(member.diagram) for member in members[:limit]]
-    objectives = np.array([member.objective for member in members[:limit]])
+    objectives = np.array([searched.units.stated(member.objective) for member in members[:limit]])
     return NearOptimal(problem, diagrams, objectives, within, reason)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from formulations.core import Problem
+from formulations.core.conditioning import conditioned
 from formulations.core.losses import SQUARED
 from formulations.errors import FormulationError, InputError, unknown
 from formulations.runtime.deadline import Deadline
@@ -138,7 +139,14 @@ def solve(
     else:
         problem = chosen.with_implied_rules(problem)
 
-    ledger = Ledger(problem, deadline, gap=options.gap, threads=options.threads)
+    # A user's own model speaks of the problem as it was stated.
+    is_stock = model is None and (chosen is None or chosen.is_stock)
+    ledger = Ledger(
+        conditioned(problem) if is_stock else problem,
+        deadline,
+        gap=options.gap,
+        threads=options.threads,
+    )
     ledger.figures.notes += notes
     modelling = None
     if chosen is not None:
