@@ -29,7 +29,7 @@ def chosen_nodes(choice: NodeChoice, skeleton: Skeleton) -> list[int]:
     """The nodes meant by a list, or by one of the words that `soct` describes."""
     last = skeleton.layers[-1]
     named = {
-        "auto": [0] if skeleton.depth > 1 else [],
+        "auto": [],
         "none": [],
         "root": [0],
         "last": last,

@@ -29,8 +29,8 @@ def soct(
     ----------
     big_m
         The nodes whose splits are big-M rows: "none", "root", "last", "upper" (all but the last
-        layer), "all" or a list. The others get shattering cuts. Only "none" needs no margin.
-        "auto" is "root", but "none" for a single split, which would otherwise have no cuts.
+        layer), "all" or a list. The others get shattering cuts. Only "none" needs no margin, and so
+        proves "optimal". The default, "auto", stands for it.
     max_splits
         The most nodes that may split.
     cuts_per_node
@@ -38,7 +38,8 @@ def soct(
     relaxation_cuts
         Rounds of cuts on the LP relaxation before branching.
     margin
-        The gap that big-M splits must leave, on features scaled to a unit range.
+        The gap that big-M splits must leave, on features scaled to a unit range. It applies
+        only to the nodes in `big_m`.
     separator
         Solves the subproblem; the default is highspy. See `oddmodels.pyomo_separator`.
     fractional

@@ -37,6 +37,12 @@ def test_xor_with_one_split_has_one_error(solver, big_m):
     assert (result.cuts["shattering"] > 0) == (big_m == "none")
 
 
+def test_the_default_proves_a_deeper_tree_without_a_margin():
+    result = milp_only(column([0, 1, 1, 2, 3], "aabab", 2, splits="oblique"), "soct")
+    assert (result.status, result.errors) == ("optimal", 1)
+    assert "margin" not in result.bound_covers
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_cuts_are_small_complete_and_spare_every_separable_routing(seed):
     problem = tiny_problem(seed, "1", splits="oblique", rows=6)

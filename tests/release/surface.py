@@ -64,7 +64,8 @@ def describe(path):
 
 def slots(preset, splits):
     """For each slot in order: its block's methods, and the indices of what it puts in the model."""
-    formulation = getattr(om, preset)()
+    # The default of soct no longer has planes as variables. This is the upgrade step for those.
+    formulation = om.soct(big_m="root") if preset == "soct" else getattr(om, preset)()
     X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
     for skeleton in ("1-2-1", om.Skeleton.tree(2)):
         with contextlib.suppress(om.FormulationError):
