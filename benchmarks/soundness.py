@@ -2,21 +2,30 @@
 Random tiny problems against a brute force that shares no code with the library.
 
 The suite "core" varies formulations, solvers, presolve, starts, rules, weights and blocks. The
-suite "extended" gives each problem an objective or blocks of the user's own. The exit code is 1 if
-any status, objective, bound or diagram is wrong.
+suite "extended" gives each problem an objective or blocks of the user's own. The suite "oblique"
+has nearly degenerate points, and an enumeration in exact arithmetic. The exit code is 1 if any
+status, objective, bound or diagram is wrong.
 """
 
 from __future__ import annotations
 
 import argparse
 from collections import Counter
+from functools import partial
 
 from benchmarks.common import run_jobs
 from tests.cases import SOLVERS
 from tests.truth import truth
+from tests.truth.plane_trials import run_plane_trial
+from tests.truth.planes import optimum
 from tests.truth.trials import run_trial
 
-COUNTS = {"core": 10_000, "extended": 3_000}
+COUNTS = {"core": 10_000, "extended": 3_000, "oblique": 500}
+TRIALS = {
+    "core": partial(run_trial, "core"),
+    "extended": partial(run_trial, "extended"),
+    "oblique": run_plane_trial,
+}
 BATCH = 100
 
 
@@ -24,7 +33,7 @@ def batch(suite: str, seeds: range, solvers: list[str]) -> dict:
     traits: Counter[str] = Counter()
     wrong, unproven, cpu = [], [], 0.0
     for seed in seeds:
-        trial = run_trial(suite, seed, solvers)
+        trial = TRIALS[suite](seed, solvers)
         traits.update(set(trial.traits))
         cpu += trial.cpu
         if trial.faults:
@@ -36,10 +45,13 @@ def batch(suite: str, seeds: range, solvers: list[str]) -> dict:
 
 
 def replay(suite: str, seed: int, solvers: list[str]) -> bool:
-    trial = run_trial(suite, seed, solvers)
-    known = truth(trial.case)
+    trial = TRIALS[suite](seed, solvers)
     print(trial.case, ", ".join(trial.traits), sep="\n\n")
-    print(f"\ntruth: {known.optimum:.6g}, by {known.drawing}\n\n{trial.result}")
+    if suite == "oblique":
+        print(f"\ntruth: {optimum(trial.case):.6g}\n\n{trial.result}")
+    else:
+        known = truth(trial.case)
+        print(f"\ntruth: {known.optimum:.6g}, by {known.drawing}\n\n{trial.result}")
     if trial.result and trial.result.diagram:
         print(dict(trial.result.diagram.nodes) or trial.result.diagram.root)
     print("", *trial.faults or ["no fault"], sep="\n")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +11,9 @@ from scipy.optimize import linprog, nnls
 
 from formulations.core import NEGATIVE, POSITIVE, Split
 from formulations.core.node import between
-from formulations.geometry.encoding import centre_and_spread
+from formulations.geometry.encoding import centre_and_spread, median_and_distance
+from formulations.geometry.hulls import decide, hulls_meet
+from formulations.geometry.residuals import straightened
 
 Rows = Sequence[int] | np.ndarray
 
@@ -29,28 +32,35 @@ def widest_split(
     The hard-margin SVM of two non-empty sets of rows, or None if no plane separates them.
 
     The margin is Euclidean, on features scaled to a unit range over all of `X`, so it does not
-    depend on units. A plane is returned only if it routes the raw rows as asked.
+    depend on units. Where the gap is too thin for that, it is measured on a finer scale. A plane is
+    returned only if it routes the raw rows as asked.
     """
     columns = np.arange(X.shape[1]) if features is None else np.array(features)
     rows = np.concatenate([negative, positive]).astype(int)
     signs = np.where(np.arange(len(rows)) < len(negative), -1.0, 1.0)
-    points = X[np.ix_(rows, columns)]
-    spread = centre_and_spread(X[:, columns])[1]
-    centre = np.median(points, axis=0)
-
-    # An outlier can squeeze the gap below what floats resolve. Then zoom in on the nearest rows.
-    for _ in range(4):
-        normal, support = _hard_margin((points - centre) / spread, signs)
-        weights = np.zeros(X.shape[1])
-        weights[columns] = normal / spread
+    weights = np.zeros(X.shape[1])
+    for normal in _normals(X[np.ix_(rows, columns)], signs, centre_and_spread(X[:, columns])[1]):
+        weights[columns] = normal
         if split := dividing_split(X, weights, rows[signs < 0], rows[signs > 0]):
             return split
-        if not support.any():
-            break
-        near = points[support]
-        width = np.ptp(near, axis=0)
-        centre, spread = np.median(near, axis=0), np.where(width > 0, width, spread)
     return None
+
+
+def _normals(points: np.ndarray, signs: np.ndarray, spread: np.ndarray) -> Iterator[np.ndarray]:
+    """Ever more careful tries at a dividing direction. They end once the hulls are seen to meet."""
+    centre, typical = median_and_distance(points)
+    normal, support = _hard_margin((points - centre) / spread, signs)
+    yield normal / spread
+    if hulls_meet(points[support], signs[support]):
+        return
+    # An outlier or a nearly parallel column can squeeze the gap below what floats resolve.
+    apart, matrix = straightened(points, centre, typical)
+    normal, support = _hard_margin(apart, signs)
+    yield normal @ matrix
+    if hulls_meet(points[support], signs[support]):
+        return
+    if (exact := decide(points, signs, np.flatnonzero(support)).normal) is not None:
+        yield exact
 
 
 def _hard_margin(points: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -87,7 +97,21 @@ def dividing_split(
     direction = Split.oblique(weights / np.abs(weights).max(), 0)
     low = direction.score(X, np.asarray(negative)).max()
     high = direction.score(X, np.asarray(positive)).min()
-    return Split(direction.features, direction.weights, between(low, high)) if low < high else None
+    if not low < high:
+        return None
+    split = Split(direction.features, direction.weights, between(low, high))
+    return None if _rests_on_rounding(split, X[np.concatenate([negative, positive])]) else split
+
+
+def _rests_on_rounding(split: Split, X: np.ndarray) -> bool:
+    """Whether some sample would take the other side if the weighted sum were exact."""
+    values, score = X[:, split.features], split.score(X)
+    blur = 2 * len(split.features) * np.spacing(np.abs(values) @ np.abs(split.weights))
+    for i in np.flatnonzero(np.abs(score - split.threshold) <= blur):
+        exact = sum(Fraction(w) * Fraction(x) for w, x in zip(split.weights, values[i].tolist()))
+        if (exact >= split.threshold) != (score[i] >= split.threshold):
+            return True
+    return False
 
 
 def _least_hinge(X: np.ndarray, negative: Rows, positive: Rows) -> Split:

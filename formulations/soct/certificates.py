@@ -1,13 +1,15 @@
-"""Finding small sets of rows that no plane divides as asked, and confirming them."""
+"""Finding small sets of samples that no plane divides as asked."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from formulations.geometry.encoding import median_and_distance
+from formulations.geometry.hulls import decide, hulls_meet
+from formulations.geometry.residuals import straightened
 from formulations.soct.subproblem import Separator
-
-#: Hulls count as meeting if they come this close, relative to the spread of their own points.
-RESOLUTION = 1e-8
 
 
 def inseparable_subset(
@@ -16,57 +18,32 @@ def inseparable_subset(
     """
     The indices of at most p + 2 points whose two signs' hulls meet, or None if none are found.
 
-    The LP's tolerance is a margin in disguise, so each answer is confirmed on its own scale. If
-    that fails, the LP is solved again, zoomed in on the points that it confused.
+    The LP's tolerance is a margin in disguise, so its answer is only a guess until it is confirmed
+    in exact arithmetic on the raw values. If no guess holds, the LP itself is solved exactly.
     """
     if abs(signs.sum()) == len(signs):
         return None
-    centre = np.median(points, axis=0)
-    spread = _typical_distance(points - centre)
-    for _ in range(4):
-        shares = separator(_columns(points, signs, centre, spread)[0], cost)
+    for scaled in _scalings(points):
+        shares = separator(_columns(scaled, signs), cost)
         if shares is None:
             return None
         # A share below the LP's tolerance may be noise or may be needed, so try both readings.
-        for floor in (1e-7, 1e-12):
-            support = np.flatnonzero(shares > floor)
-            if len(support) <= points.shape[1] + 2 and hulls_meet(points[support], signs[support]):
+        clear, faint = np.flatnonzero(shares > 1e-7), np.flatnonzero(shares > 1e-12)
+        for support in (clear, faint) if len(faint) > len(clear) else (clear,):
+            if hulls_meet(points[support], signs[support]):
                 return support
-        near = points[shares > 1e-7]
-        width = np.ptp(near, axis=0)
-        centre, spread = np.median(near, axis=0), np.where(width > 0, width, spread)
-    return None
+    return decide(points, signs, faint).overlap
 
 
-def hulls_meet(points: np.ndarray, signs: np.ndarray) -> bool:
-    """Whether a minimal set of points has a convex combination of each sign in common."""
-    if abs(signs.sum()) == len(signs):
-        return False
-    centre = np.median(points, axis=0)
-    columns, norms = _columns(points, signs, centre, _typical_distance(points - centre))
-    shares = np.linalg.svd(columns.T)[2][-1]
-    shares = np.maximum(shares * np.sign(shares.sum()), 0) / norms
-    totals = np.array([shares[signs < 0].sum(), shares[signs > 0].sum()])
-    if not totals.all():
-        return False
-    shares /= totals[(signs > 0).astype(int)]
-    offsets = points - points[np.argmax(shares)]
-    return bool(np.all(np.abs((shares * signs) @ offsets) <= RESOLUTION * shares @ np.abs(offsets)))
+def _scalings(points: np.ndarray) -> Iterator[np.ndarray]:
+    """The points at a typical size of 1; then, if columns are nearly parallel, drawn apart."""
+    centre, spread = median_and_distance(points)
+    yield (plain := (points - centre) / spread)
+    if not np.array_equal(apart := straightened(points, centre, spread)[0], plain):
+        yield apart
 
 
-def _typical_distance(offsets: np.ndarray) -> np.ndarray:
-    """Per column, the lower median of the non-zero distances, which an outlier cannot inflate."""
-    distances = np.sort(np.abs(offsets), axis=0)
-    zeros = (distances == 0).sum(axis=0)
-    middle = np.minimum((zeros + len(offsets) - 1) // 2, len(offsets) - 1)
-    typical = distances[middle, np.arange(offsets.shape[1])]
-    return np.where(typical > 0, typical, 1.0)
-
-
-def _columns(
-    points: np.ndarray, signs: np.ndarray, centre: np.ndarray, spread: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The subproblem's columns, each scaled to a largest entry of 1, and those scales."""
-    lifted = np.column_stack([(points - centre) / spread, np.ones(len(points))])
-    norms = np.abs(lifted).max(axis=1)
-    return lifted * (signs / norms)[:, None], norms
+def _columns(scaled: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """The subproblem's columns, each scaled to a largest entry of 1."""
+    lifted = np.column_stack([scaled, np.ones(len(scaled))])
+    return lifted * (signs / np.abs(lifted).max(axis=1))[:, None]

@@ -10,6 +10,7 @@ import numpy as np
 from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.node import between
 from formulations.core.routing import Routing
+from formulations.geometry.residuals import residual_weights
 from formulations.runtime.effort import Spend
 from warmstart.oblique.arrays import Data, Planes, make_data
 from warmstart.steering import regrets, steering_costs
@@ -32,11 +33,15 @@ class Units:
     Centre and scale are medians over distinct values, so neither outliers nor a common filler value
     flatten the rest. Z has single precision, which rounds away the last bits in which a rescaled or
     shifted copy of the data would differ, so that the search takes the same course on both.
+
+    It would also round away the difference of two nearly parallel columns, so Z has a further
+    column for each such residual. `residuals` holds their weights on the scaled features.
     """
 
     problem: Problem
     centre: np.ndarray
     scale: np.ndarray
+    residuals: dict[int, np.ndarray]
     data: Data
 
     @classmethod
@@ -44,7 +49,7 @@ class Units:
         """Scale a problem's features."""
         X = problem.X
         (n, p), sample = X.shape, X[:: -(-len(X) // SAMPLE)]
-        centre, scale, Z = np.zeros(p), np.ones(p), np.empty(X.shape, dtype=np.float32)
+        centre, scale = np.zeros(p), np.ones(p)
         with np.errstate(over="ignore"):
             for start in range(0, p, step := 1 + CHUNK // 4 // len(sample)):
                 spend(25 * CHUNK)
@@ -55,11 +60,19 @@ class Units:
                 spend(50 * n)
                 (centre[j],), (scale[j],) = _centre_and_scale(X[:, [j]])
             scale[scale == 0] = 1
+            # A residual tests several features at once, which the kernels could not count.
+            counted = problem.terms & {"tests", "uses"}
+            residuals = {} if counted else residual_weights(X, centre, scale, spend)
+            further = np.reshape(list(residuals.values()), (-1, p + 1))
+            Z = np.empty((n, p + len(further)), dtype=np.float32)
             for start in range(0, n, step := 1 + CHUNK // p):
                 spend(5 * CHUNK)
-                block = (X[start : start + step] - centre) / scale
-                Z[start : start + step] = np.clip(block, -LIMIT, LIMIT)
-        return cls(problem, centre, scale, make_data(problem, Z, *regrets(steering_costs(problem))))
+                block = np.clip((X[start : start + step] - centre) / scale, -LIMIT, LIMIT)
+                Z[start : start + step, :p] = block
+                left = block @ further[:, :p].T + further[:, p]
+                Z[start : start + step, p:] = np.clip(left, -LIMIT, LIMIT)
+        data = make_data(problem, Z, *regrets(steering_costs(problem)))
+        return cls(problem, centre, scale, residuals, data)
 
     @functools.cached_property
     def least_score(self) -> float:
@@ -75,9 +88,10 @@ class Units:
         """Set the state's planes and arcs to a diagram that sits in the skeleton."""
         for u, node in diagram.nodes.items():
             features, weights = list(node.split.features), np.array(node.split.weights)
-            state.planes[u] = 0
-            state.planes[u, features] = weights * self.scale[features]
-            state.planes[u, -1] = weights @ self.centre[features] - node.split.threshold
+            plane = np.zeros(len(self.scale) + 1)
+            plane[features] = weights * self.scale[features]
+            plane[-1] = weights @ self.centre[features] - node.split.threshold
+            state.planes[u] = self._with_residuals(plane)
             state.arcs[u] = [~t.index if isinstance(t, Leaf) else t for t in node.targets]
 
     def read(self, state: Planes) -> tuple[Diagram, float] | None:
@@ -128,9 +142,23 @@ class Units:
                 nodes[u] = Node(split, node.positive, node.negative)
         return problem.place(diagram.with_nodes(nodes))
 
+    def _with_residuals(self, plane: np.ndarray) -> np.ndarray:
+        """A plane over the columns of Z. Weights that nearly cancel move to a residual."""
+        further = dict.fromkeys(self.residuals, 0.0)
+        for j in sorted(further, reverse=True):
+            weight = plane[j] / self.residuals[j][j]
+            rest = plane - weight * self.residuals[j]
+            if np.abs(rest[:-1]).sum() < np.abs(plane[:-1]).sum() - abs(plane[j]):
+                plane, further[j] = rest, weight
+                plane[j] = 0
+        return np.concatenate([plane[:-1], list(further.values()), plane[-1:]])
+
     def _split(self, plane: np.ndarray) -> Split:
         """A plane in the user's units, scaled so that its largest weight has size 1."""
+        p = len(self.scale)
         with np.errstate(all="ignore"):
+            further = zip(plane[p:-1], self.residuals.values())
+            plane = np.append(plane[:p], plane[-1]) + sum(w * weights for w, weights in further)
             weights = plane[:-1] * (self.scale[plane[:-1] != 0].min(initial=1e300) / self.scale)
             weights[plane[:-1] == 0] = 0
             j = np.abs(weights).argmax()
