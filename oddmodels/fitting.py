@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from formulations.core import Diagram, Problem
+from formulations.core.storage.reading import origin_of
 from formulations.runtime.deadline import Deadline
 from oddmodels.config import Config
 from oddmodels.data import Dataset, load_dataset
@@ -55,11 +56,12 @@ def build_problem(dataset: Dataset, config: Config, rows: Any = None) -> Problem
 
 
 def as_model(diagram: Diagram, dataset: Dataset) -> Diagram:
-    """Record how the file was laid out, so that `predict` can read one without a header."""
+    """Record how the file was laid out and read, so that `predict` reads others alike."""
     layout = dataset.layout
     named = layout != tuple(f"x{j}" for j in range(len(layout)))
     chosen = dataset.y if dataset.treatment is None else dataset.treatment
     schema = replace(diagram.schema, target=str(chosen.name), layout=layout, named=named)
+    schema = replace(schema, reading=origin_of(dataset.X).get("reading"))
     return replace(diagram, schema=schema)
 
 

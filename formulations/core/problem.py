@@ -35,6 +35,7 @@ from formulations.core.settings import (
     given_splits,
 )
 from formulations.core.skeleton import Skeleton
+from formulations.core.storage.reading import origin_of
 from formulations.core.tables.cost_table import cost_table
 from formulations.core.tables.labels import label_array, training_labels
 from formulations.core.tables.training import training_table
@@ -196,7 +197,7 @@ class Problem:
 
     def _set_features(self, X: Any) -> None:
         columns, self.X, self._table = training_table(X)
-        self.schema = Schema.of(columns, named=self._table is not None)
+        self.schema = Schema.of(columns, named=self._table is not None, **origin_of(X))
         if self.X.shape[1] == 0:
             raise InputError("The data has no feature columns. Give at least one.")
         self.X.flags.writeable = False

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from formulations.core.node import POSITIVE, Split
+from formulations.core.storage.reading import Reading, origin_of
 from formulations.core.tables.column import Column, plain
 from formulations.core.tables.matrix import as_numbers, as_table, require_finite
 from formulations.core.tables.training import training_table
@@ -35,6 +36,8 @@ class Schema:
     target, layout
         The name of the labels' column and of all columns of the training file, if known. They let
         a file without a header be read for prediction.
+    reading
+        The conventions of the training file, such as its decimal mark, if there was a file.
     """
 
     names: tuple[str, ...]
@@ -42,6 +45,7 @@ class Schema:
     named: bool = field(default=True, compare=False, repr=False)
     target: str | None = field(default=None, compare=False, repr=False)
     layout: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    reading: Reading | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(self.names))
@@ -60,7 +64,7 @@ class Schema:
     @classmethod
     def fit(cls, X: Any) -> Schema:
         """Learn the encoding of a DataFrame or a numeric array."""
-        return cls.of(training_table(X)[0], named=hasattr(X, "columns"))
+        return cls.of(training_table(X)[0], named=hasattr(X, "columns"), **origin_of(X))
 
     @classmethod
     def numeric(cls, width: int) -> Schema:
@@ -116,6 +120,8 @@ class Schema:
         if not self.encoding:
             return np.empty((len(frame), 0))
         places = self._places(frame) if hasattr(X, "columns") else range(len(self.columns))
+        if self.reading:
+            frame = self.reading.without_marks(frame, self.encoding, places)
         if list(places) == list(range(frame.shape[1])):
             values = frames.as_it_is(self.encoding, frame)
             if values is not None:

@@ -103,7 +103,7 @@ def edited(*path, to):
         ('{"nodes": []}', "not an oddmodels model"),
         ("[" * 100_000, "not an oddmodels model"),
         (pickle.dumps(print), "not an oddmodels model"),
-        (edited("version", to=3), "version 3.*Upgrade"),
+        (edited("version", to=4), "version 4.*Upgrade"),
         (edited("nodes", 1, "positive", to=0), "cycle"),
         (edited("nodes", 1, "positive", to=9), "node 9"),
         (edited("nodes", 1, "features", to=[99]), "feature outside"),

@@ -54,10 +54,10 @@ def test_values_are_rounded_but_stay_apart(values, shown):
 def test_only_models_that_need_it_have_the_new_version():
     policy = stump(["b", "a"])
     document, back = json.loads(policy.to_json()), om.Diagram.from_json(policy.to_json())
-    assert (document["version"], document["task"]) == (2, "decisions")
+    assert (document["version"], document["task"]) == (3, "decisions")
     assert back == policy and back.counts == {(0, 0): (2,), (0, 1): (1,)}
     classifier = json.loads(om.Problem([[0], [1]], [0, 1]).constant(0).to_json())
-    assert classifier["version"] == 1 and "task" not in classifier
+    assert classifier["task"] == "classes"
     for task in ("ranks", None, "classes"):
         with pytest.raises(om.InputError, match="damaged"):
             om.Diagram.from_json(json.dumps(document | {"task": task}))

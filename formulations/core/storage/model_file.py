@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import math
 import os
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -12,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from formulations.core.node import Leaf, Node, Split, Target
 from formulations.core.schema import Schema
 from formulations.core.storage.labels import label_from_json, label_to_json
+from formulations.core.storage.reading import Reading
 from formulations.core.tables.column import Column
 from formulations.errors import InputError
 from formulations.runtime.files import replacing
@@ -20,20 +23,22 @@ if TYPE_CHECKING:
     from formulations.core.diagram import Diagram
 
 FORMAT = "oddmodels-diagram"
-#: Version 2 adds `task`. A classifier needs none, so it stays readable as version 1.
-VERSION = 2
+#: Version 2 added `task`, and version 3 `reading`.
+VERSION = 3
 
 
 def dumps(diagram: Diagram) -> str:
     """The diagram as JSON. Every number is written so that it reads back exactly."""
-    schema, counts, task = diagram.schema, diagram.counts, diagram.task
+    schema, counts = diagram.schema, diagram.counts
     document = {
         "format": FORMAT,
-        **({"version": 1} if task == "classes" else {"version": VERSION, "task": task}),
+        "version": VERSION,
+        "task": diagram.task,
         "classes": [label_to_json(label) for label in diagram.classes],
         "target": schema.target,
         "layout": schema.layout,
         "named": schema.named,
+        "reading": schema.reading and asdict(schema.reading),
         "columns": [asdict(column) for column in schema.encoding],
         "root": _target_to_json(diagram.root),
         "nodes": [
@@ -142,6 +147,39 @@ def _target(parent: dict[str, Any], key: str) -> Target:
     return Leaf(_get(value, "class", int)) if isinstance(value, dict) else _get(parent, key, int)
 
 
+def _texts(parent: dict[str, Any], key: str, pattern: str) -> dict[str, str]:
+    table = _get(parent, key, dict)
+    valid = all(isinstance(text, str) and re.fullmatch(pattern, text) for text in table.values())
+    return table if valid else _bad(key)
+
+
+def _reading(document: dict[str, Any]) -> Reading | None:
+    if (entry := _get(document, "reading", dict, optional=True)) is None:
+        return None
+    reading = Reading(
+        sep=_get(entry, "sep", str, optional=True),
+        encoding=_get(entry, "encoding", str, optional=True),
+        sheet=_get(entry, "sheet", str, optional=True),
+        header=_get(entry, "header", bool),
+        remarks=_get(entry, "remarks", bool),
+        decimal=_get(entry, "decimal", str, optional=True),
+        other_decimal=_all(entry, "other_decimal", str),
+        dates=_texts(entry, "dates", r"(d.m|m.d).y"),
+        units=_texts(entry, "units", r".+"),
+        missing=_all(entry, "missing", str),
+        missing_numbers=_all(entry, "missing_numbers", float),
+    )
+    if reading.decimal not in (None, ".", ","):
+        _bad("decimal")
+    if reading.sep is not None and not re.fullmatch(r'[^"\r\n]', reading.sep):
+        _bad("sep")
+    try:
+        "".encode(codecs.lookup(reading.encoding or "utf-8").name)
+    except (LookupError, ValueError):
+        _bad("encoding")
+    return reading
+
+
 def _diagram(document: dict[str, Any], make: type[Diagram]) -> Diagram:
     try:
         classes = tuple(map(label_from_json, document["classes"]))
@@ -166,6 +204,7 @@ def _diagram(document: dict[str, Any], make: type[Diagram]) -> Diagram:
         named=_get(document, "named", bool),
         target=_get(document, "target", str, optional=True),
         layout=_all(document, "layout", str),
+        reading=_reading(document) if document["version"] > 2 else None,
     )
 
     nodes: dict[int, Node] = {}
