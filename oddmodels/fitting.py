@@ -10,7 +10,8 @@ from formulations.core import Diagram, Problem
 from formulations.core.storage.reading import origin_of
 from formulations.runtime.deadline import Deadline
 from oddmodels.config import Config
-from oddmodels.data import Dataset, load_dataset
+from oddmodels.data import Dataset
+from oddmodels.data.catalogue import read_dataset
 from oddmodels.options import OPTIONS
 from oddmodels.registry import name_and_options
 from oddmodels.result import Result
@@ -38,7 +39,7 @@ class Fit:
 
 def read(source: str | os.PathLike[str] | bytes, config: Config, **options: Any) -> Dataset:
     """A file or a named set, read as the config says. `options` go to `load_dataset` too."""
-    return load_dataset(source, **config.reader_settings() | options)
+    return read_dataset(source, **config.reader_settings() | options)
 
 
 def completed(config: Config, dataset: Dataset) -> Config:

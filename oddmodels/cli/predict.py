@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import csv
 import sys
+import warnings
 
 from oddmodels.cli.flags import add_flags, given_flags
 from oddmodels.cli.outputs import tell
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL.json", help="written by `fit --output`")
     parser.add_argument("data", metavar="DATA", help="with or without the target and the header")
     options = [o for o in options_for("flag", "reader").values() if o.name not in _SETTLED]
-    add_flags(parser, "reading the file (inferred unless given)", options)
+    add_flags(parser, "reading the file (as it shows, or else as in training)", options)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -41,7 +42,9 @@ def run(args: argparse.Namespace) -> int:
     rows, notes = read_rows(args.data, diagram, **given_flags(args))
     tell(*notes)
     cells = [[spreadsheet_text(str(label))] for label in diagram.classes]
-    predicted = diagram.route(rows).predicted
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
+        predicted = diagram.route(rows).predicted
+    tell(*(f"Warning: {doubt.message}" for doubt in doubts))
     if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
     writer = csv.writer(sys.stdout, lineterminator="\n")

@@ -5,13 +5,14 @@ from __future__ import annotations
 import difflib
 import os
 import re
+import warnings
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from formulations.errors import InputError, unknown
-from oddmodels.data.dataset import Dataset
+from oddmodels.data.dataset import Dataset, warn_of
 from oddmodels.data.dnf import check_sizes, random_dnf
 from oddmodels.data.named import published
 from oddmodels.data.named.bundled import BUNDLED
@@ -101,13 +102,37 @@ def load_dataset(
         In place of a target: the columns with the cost of each decision.
     **reader_options
         Those of `read_table`. Named sets need none.
+
+    Warns
+    -----
+    UserWarning
+        Of each warning in the notes, as when samples without a label were left out.
     """
+    roles: dict[str, Any] = {
+        "task": task,
+        "treatment": treatment,
+        "propensity": propensity,
+        "costs": costs,
+    }
+    dataset = read_dataset(
+        source, target=target, drop=drop, folder=folder, **roles, **reader_options
+    )
+    warn_of(dataset.notes)
+    if dataset.weights is not None:
+        warnings.warn("The samples have weights. Pass `.weights` as sample_weight.", stacklevel=2)
+    return dataset
+
+
+def read_dataset(
+    source: str | os.PathLike[str] | bytes, folder: published.Folder = None, **settings: Any
+) -> Dataset:
+    """`load_dataset` without Python's warnings, for a caller that shows the notes."""
     from oddmodels.data.files.labelled import from_file, from_frame
     from oddmodels.data.files.options import ReaderOptions
     from oddmodels.data.files.roles import Roles
 
-    roles = Roles(target, drop, task, treatment, propensity, costs)
-    options = ReaderOptions.given(**reader_options)
+    roles = Roles(**{part.name: settings.pop(part.name, None) for part in fields(Roles)})
+    options = ReaderOptions.given(**settings)
     if not isinstance(source, bytes):
         check_dataset(source, folder=folder)
     if not is_named(source):

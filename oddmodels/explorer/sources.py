@@ -26,7 +26,7 @@ TOO_LARGE = (
 )
 _LISTED_FILES, _VISITED_FOLDERS = 1000, 200
 _SUFFIXES: tuple[str, ...] = (".csv", ".tsv", ".txt", ".data", ".arff", ".xlsx", ".parquet")
-_SUFFIXES += (".libsvm", ".svm", ".svmlight")
+_SUFFIXES += (".libsvm", ".svm", ".svmlight", ".dta")
 _FILE, _UPLOAD = "file:", "upload:"
 
 
@@ -36,6 +36,11 @@ class Upload(NamedTuple):
     name: str
     content: bytes
     session: str
+
+
+def _limit(key: str) -> dict[str, int]:
+    """An upload may not unpack past the upload limit."""
+    return {"max_unpacked": MAX_UPLOAD} if key.startswith(_UPLOAD) else {}
 
 
 class Sources:
@@ -72,7 +77,7 @@ class Sources:
 
     def load(self, key: str, reading: Config) -> Dataset:
         """The data of a source."""
-        return read(self._source(key), reading, name=self.title(key))
+        return read(self._source(key), reading, name=self.title(key), **_limit(key))
 
     def columns(self, key: str, reading: Config) -> tuple[str, ...]:
         """The names of the columns, which a file has even if its cells are refused."""
@@ -80,7 +85,8 @@ class Sources:
         if isinstance(source, str):
             return load_dataset(source).layout
         form = ("sep", "encoding", "header", "sheet")
-        return tuple(column_names(source, **{name: getattr(reading, name) for name in form}))
+        options = {name: getattr(reading, name) for name in form}
+        return tuple(column_names(source, **options, **_limit(key)))
 
     def version(self, key: str) -> tuple[int, int] | None:
         """Changes when a file of the folder does."""

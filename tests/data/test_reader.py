@@ -12,6 +12,9 @@ from oddmodels.data import dataset_names, load_dataset, read_table
 from oddmodels.data.reader import column_names
 from tests.needs import need_shared
 
+# Most tests look at the notes, which hold the same warnings.
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
 CLEAN = pd.DataFrame(
     {
         "weight": [1.5, 2.25, np.nan, 4000.5, -0.125, 3.0],
@@ -136,7 +139,15 @@ def test_numbers_are_read_exactly(values, decimal):
     [
         (["1.234,5", "1.234", "12"], [1234.5, 1234, 12]),
         (["1,234", "1,234,567"], [1234, 1234567]),
-        (["1.234", "5.678"], [1.234, 5.678]),
+        (["1.234", "0.678"], [1.234, 0.678]),
+        ([" $-   ", " $1,234.50 ", " $  (5.00)", "-   €"], [0, 1234.5, -5, 0]),
+        ([f"{i},5 kg" for i in range(11)], [i + 0.5 for i in range(11)]),
+        (["36 months", "60 months"], ["36 months", "60 months"]),
+        (["1", ".", ".a", "2"], [1, -1, -1, 2]),
+        (["yes", "Yes", "yes", "NO", "no", "no"], ["yes"] * 3 + ["no"] * 3),
+        (["Aa", "aa", "AA"], ["Aa", "aa", "AA"]),
+        (["31/01/24", "1-Feb-55"], [pd.Timestamp("2024-01-31"), pd.Timestamp("1955-02-01")]),
+        (["1.2.10", "40/30/30"], ["1.2.10", "40/30/30"]),
         (["$5", "($1.50)", "2.5-"], [5, -1.5, -2.5]),
         (["5%", "12.5 %"], [5, 12.5]),
         (["TRUE", "false"], [True, False]),
@@ -148,7 +159,8 @@ def test_numbers_are_read_exactly(values, decimal):
     ],
 )
 def test_cells_as_people_write_them(cells, expected):
-    assert load("x;y\n" + "".join(f"{cell};a\n" for cell in cells)).X["x"].tolist() == expected
+    values = load("x;y\n" + "".join(f"{cell};a\n" for cell in cells)).X["x"]
+    assert [-1 if pd.isna(value) else value for value in values] == expected
 
 
 @pytest.mark.parametrize(
@@ -160,7 +172,8 @@ def test_cells_as_people_write_them(cells, expected):
         (["007", "7"], ["007", "7"]),
         (["1.1", "1.10"], ["1.1", "1.10"]),
         (["+", "-"], ["+", "-"]),
-        (["1", "None", "NA", "nan"], ["1", "None", "NA", "nan"]),
+        (["high", "None", "NA"], ["high", "None", "NA"]),
+        ([">50K", ">50K.", "<=50K"], [">50K", ">50K", "<=50K"]),
     ],
 )
 def test_labels_stay_as_written(cells, expected):
@@ -169,7 +182,8 @@ def test_labels_stay_as_written(cells, expected):
 
 
 def test_rows_without_a_label_are_left_out_with_a_warning():
-    dataset = load("x,y\n1,a\n2,?\n3,\n4,b\n")
+    with pytest.warns(UserWarning, match="Left out lines 3, 4, where the label 'y' is missing"):
+        dataset = load("x,y\n1,a\n2,?\n3,\n4,b\n")
     assert dataset.X["x"].tolist() == [1, 4] and "lines 3, 4" in dataset.notes[0]
 
 
@@ -218,11 +232,11 @@ def test_an_accent_on_the_last_line_of_a_long_file():
     assert load(text.encode("cp1252")).y.iloc[-1] == "café"
 
 
-def test_ambiguous_dates_are_categories_until_their_order_is_given():
+def test_ambiguous_dates_are_refused_until_their_order_is_given():
     text = "x,y\n09/03/2020,a\n01/02/2020,b\n"
-    dataset = load(text)
-    assert dataset.X["x"].tolist() == ["09/03/2020", "01/02/2020"]
-    assert dataset.notes[0].startswith("Warning: '09/03/2020'") and "--dates" in dataset.notes[0]
+    with pytest.raises(InputError, match="Line 2: '09/03/2020'.*--dates"):
+        load(text)
+    assert load(text, categorical="x").X["x"].tolist() == ["09/03/2020", "01/02/2020"]
     assert load(text, dates="dmy").X["x"][0] == pd.Timestamp("2020-03-09")
     assert load(text, dates="mdy").X["x"][0] == pd.Timestamp("2020-09-03")
     with pytest.raises(InputError, match="Line 4: '31/01/2020'.* is not a date"):
@@ -261,6 +275,8 @@ def two_sheets():
     [
         ('x,y\n"1,234",a\n"5,678",b\n', "Line 2.*1234 or 1.234", {"decimal": ","}, 1.234),
         ("x;y\n1.234;a\n987;b\n", "Line 2.*--decimal", {"decimal": ","}, 1234),
+        ("x;y\n85.000;a\n60.500;b\n", "Line 2.*--decimal", {"decimal": ","}, 85000),
+        ("x\ty\n1.234\ta\n987\tb\n", "Line 2.*--decimal", {"decimal": ","}, 1234),
         ("2019,2020,kind\n" + "5,6,a\n7,8,b\n" * 6, "names or data", {"header": True}, 5),
         ("a,b,y\nkg,cm,-\n" + "5,6,a\n7,8,b\n" * 3, "both look like", {"header": 2}, 5),
         ("x,y\n1.5,a\n2.5,b\n3.5,a\nlost,b\n", "Line 5: 'lost'", {"missing": "lost"}, 1.5),
@@ -268,7 +284,7 @@ def two_sheets():
         (two_sheets(), "'train', 'test'.*--sheet", {"sheet": "test"}, 1.5),
         ("y,x\n" + "".join(f"a,{i}.5\n" for i in range(30)), "--target", {"target": 0}, 0.5),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_an_ambiguous_file_names_the_cause_and_the_fix_works(content, message, fix, first):
     with pytest.raises(InputError, match=message):
@@ -280,7 +296,7 @@ def test_an_ambiguous_file_names_the_cause_and_the_fix_works(content, message, f
     ("content", "options", "message"),
     [
         ("", {}, "no rows"),
-        ("a,b\n", {}, "no rows"),
+        ("a,b\n", {}, "one line of names, and no samples"),
         ("a\n1\n2\n", {}, "at least one other column"),
         ("a,b,y\n1,2,u\n3,v\n5,6,u\n", {}, "Line 3 has 2 cells"),
         ("a,b,y\n1,2,u\n3,4,5,v\n5,6,u\n", {}, "Line 3 has 4 cells"),
@@ -288,7 +304,7 @@ def test_an_ambiguous_file_names_the_cause_and_the_fix_works(content, message, f
         ("1,u\n3,4,v\n5,6,u\n7,8,v\n", {}, "line 1 has 2"),
         ('a,y\n1,"u\n2,v\n3,u\n', {}, "Line 2.*quotation mark"),
         ("5.1,oops,1.4,2.5,0\n4.9,3.0,1.4,0.2,1\n", {}, "names or data"),
-        ("a,a,y\n1,2,u\n", {}, "Two columns are named 'a'"),
+        ("a,a,y\n1,2,u\n", {"target": "a"}, "Two different columns are named 'a'"),
         ('[{"a": 1, "y": 2}]', {}, "JSON"),
         (bytes(range(128)) * 9, {}, "not a table"),
         (FORMS["xlsx"][:500], {}, "not a readable xlsx"),

@@ -73,5 +73,6 @@ def origin_of(X: Any) -> dict[str, Any]:
     if not isinstance(attrs, dict) or _ATTRIBUTE not in attrs:
         return {}
     origin = json.loads(attrs[_ATTRIBUTE])
-    parts = {k: tuple(v) if isinstance(v, list) else v for k, v in origin["reading"].items()}
+    parts: dict[str, Any] = origin["reading"]
+    parts |= {key: tuple(value) for key, value in parts.items() if isinstance(value, list)}
     return origin | {"reading": Reading(**parts), "layout": tuple(origin["layout"])}

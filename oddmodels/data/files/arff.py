@@ -15,6 +15,7 @@ from datetime import datetime
 from formulations.errors import InputError
 from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.numbers import number
+from oddmodels.data.files.unpacking import BYTES_PER_VALUE, check_size
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
@@ -38,9 +39,9 @@ def is_arff(text: str) -> bool:
     return bool(re.match(r"@(relation|attributes?)\s", first))
 
 
-def read_arff(text: str, notes: list[str]) -> CellGrid:
+def read_arff(text: str, limit: int, notes: list[str]) -> CellGrid:
     """The cells, names, declared kinds and row weights."""
-    grid = CellGrid([], [], notes, decimal=".", blank=frozenset({""}))
+    grid = CellGrid([], [], notes, blank=frozenset({""}))
     omitted: list[str] = []  # what a sparse row means by leaving a column out
     dates: dict[int, str] = {}
     lines = (
@@ -68,7 +69,10 @@ def read_arff(text: str, notes: list[str]) -> CellGrid:
         if grid.kinds[j] == "date":
             dates[j] = re.sub("|".join(_JAVA_DATE), lambda part: _JAVA_DATE[part[0]], first)
 
+    grid.kept_as_numbers = set(range(len(omitted)))
     for n, line in lines:
+        if line.startswith("{"):
+            check_size((len(grid.rows) + 1) * len(omitted) * BYTES_PER_VALUE, limit)
         if line.endswith("}") and (weighted := _WEIGHT.fullmatch(line)):
             line, grid.weights[n] = weighted[1], _weight(weighted[2], n)
         row = _sparse(line, n, omitted) if line.startswith("{") else _dense(line, n, len(omitted))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,51 +13,37 @@ import pandas as pd
 
 from formulations.core.tables.matrix import merged
 from formulations.errors import InputError
+from oddmodels.data.files import dates, spellings
 from oddmodels.data.files.grid import CellGrid
-from oddmodels.data.files.numbers import MISSING, decimal_mark, is_missing, number
-from oddmodels.data.files.options import ReaderOptions
+from oddmodels.data.files.marks import Marks
+from oddmodels.data.files.numbers import MISSING, is_missing, number
+from oddmodels.data.files.units import amount_and_unit, scale_of_training
 
 _TRUTH = {"true": True, "false": False}
-_TIME = r"(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|[+-]\d\d:?\d\d|[AP]M)?)?"
-_YEAR_FIRST = re.compile(rf"\d{{4}}[-/]\d\d?[-/]\d\d?{_TIME}")
-_YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2\d{{4}}{_TIME}")
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_MONTH_NAMED = re.compile(rf"(\d\d?[ -]{_MONTH}|{_MONTH} \d\d?),?[ -]\d{{4}}{_TIME}")
 _WHOLE = re.compile(r"[+-]?[0-9]+")
-_WITH_UNIT = re.compile(r"[+-]?[0-9][0-9.,]* ?([^0-9.,]{1,8})")
-
-
-def _is_date(cell: str) -> bool:
-    return any(form.fullmatch(cell) for form in (_YEAR_FIRST, _YEAR_LAST, _MONTH_NAMED))
 
 
 def typed_frame(
-    grid: CellGrid, kinds: Mapping[int, str | None], options: ReaderOptions
+    grid: CellGrid, kinds: Mapping[int, str | None], marks: Marks, date_order: str | None
 ) -> pd.DataFrame:
     """
     The columns that `kinds` lists, each as a "number", "boolean", "date" or "category", or as
     the "label". A kind of None is inferred.
     """
-    if grid.decimal is None:
-        numeric = [j for j, kind in kinds.items() if kind in (None, "number")]
-        grid.decimal = decimal_mark(grid, numeric)
-        if grid.decimal == ",":
-            grid.notes.append("The decimal mark is a comma; --decimal overrides that.")
-    columns = {}
-    for j, kind in kinds.items():
-        cells = grid.column(j)
-        if options.missing:
-            cells = ["" if cell in options.missing else cell for cell in cells]
-        columns[grid.names[j]] = _Cells(grid, grid.names[j], cells, options.dates).read(kind)
+    columns = {
+        grid.names[j]: _Cells(grid, j, marks, date_order).read(kind) for j, kind in kinds.items()
+    }
     return pd.DataFrame(columns, index=pd.RangeIndex(len(grid.rows)))
 
 
 class _Cells:
     """One column. Each distinct cell is interpreted once."""
 
-    def __init__(self, grid: CellGrid, name: str, cells: list[str], dates: str | None) -> None:
-        self.grid, self.name, self.cells, self.dates = grid, name, cells, dates
-        self.decimal = grid.decimal or "."
+    def __init__(self, grid: CellGrid, j: int, marks: Marks, date_order: str | None) -> None:
+        self.grid, self.j, self.name, self.cells = grid, j, grid.names[j], grid.column(j)
+        self.marks, self.date_order, self.decimal = marks, date_order, grid.decimals.get(j, ".")
+        if marks.texts:
+            self.cells = ["" if cell in marks.texts else cell for cell in self.cells]
 
     def read(self, kind: str | None) -> pd.Series:
         if kind in (None, "number") and (plain := self._plain_numbers()) is not None:
@@ -101,15 +86,8 @@ class _Cells:
         present = self.present
         if present and all(cell.lower() in _TRUTH for cell in present):
             return "boolean"
-        if present and all(map(_is_date, present)):
-            if not (doubtful := self._date_order()[1]):
-                return "date"
-            self.grid.notes.append(
-                f"Warning: {doubtful!r} in column {self.name!r} could have the day or the month "
-                "first, so the column is read as categories. For dates, give --dates dmy or "
-                "--dates mdy."
-            )
-            return "category"
+        if present and all(map(dates.is_date, present)):
+            return "date"
         values = {cell: number(cell, self.decimal) for cell in present}
         words = [cell for cell, value in values.items() if value is None]
         if not words:
@@ -129,11 +107,11 @@ class _Cells:
                 "it is read as categories. If that text means no value, give it to --missing."
             )
         elif len(words) > 10:
-            units = {match and match[1] for match in map(_WITH_UNIT.fullmatch, words)}
+            units = {amount_and_unit(word)[1] for word in words}
             if len(units) <= 2 and None not in units:
                 self.grid.notes.append(
                     f"Warning: column {self.name!r} holds text such as {words[0]!r}, so it is "
-                    "read as categories. For numbers, move the unit to the header."
+                    "read as categories. For numbers, write the whole column in one unit."
                 )
         return "category"
 
@@ -141,6 +119,11 @@ class _Cells:
         if np.isinf(values).any():
             cell = self.cells[int(np.isinf(values).argmax())]
             raise self._error(cell, "is infinite", "Correct it, or give it to --missing.")
+        if self.marks.numbers:
+            values = np.where(np.isin(values, self.marks.numbers), np.nan, values)
+        if (scale := scale_of_training(self.grid, self.j)) != 1:
+            values = values / scale
+            self.grid.notes.append(f"The percentages of {self.name!r} are scaled as in training.")
         whole = (values == np.round(values)).all() and (np.abs(values) < 2**53).all()
         large = {self.cells[i]: values[i] for i in np.flatnonzero(np.abs(values) >= 2**53)}
         exact = {Decimal(cell): v for cell, v in large.items() if _WHOLE.fullmatch(cell)}
@@ -159,65 +142,49 @@ class _Cells:
             fix = "Write the whole column in one unit."
             raise self._error(percent[0], "is a percentage among plain numbers", fix)
         if percent:
-            self.grid.notes.append(f"Column {self.name!r} is in per cent: 5% is read as 5.")
+            self.grid.units[self.j] = "%"
+            if self.grid.model is None:
+                self.grid.notes.append(f"Column {self.name!r} is in per cent: 5% is read as 5.")
         return self._finite(self._mapped(values, np.float64).to_numpy())
 
     def _booleans(self) -> pd.Series:
-        spellings = _TRUTH | {"1": True, "0": False, "1.0": True, "0.0": False}
+        truths = _TRUTH | {"1": True, "0": False, "1.0": True, "0.0": False}
+        truths |= {"yes": True, "no": False, "t": True, "f": False}
         for cell in self.present:
-            if cell.lower() not in spellings:
+            if cell.lower() not in truths:
                 raise self._error(cell, "is neither true nor false", "Correct it.")
-        return self._mapped({cell: spellings[cell.lower()] for cell in self.present}, "boolean")
-
-    def _date_order(self) -> tuple[bool, str | None]:
-        """Whether the day comes first, and a cell that leaves it in doubt."""
-        if self.dates:
-            return self.dates == "dmy", None
-        parts = [match for cell in self.present if (match := _YEAR_LAST.fullmatch(cell))]
-        day_first = any(int(match[1]) > 12 or match[2] == "." for match in parts)
-        month_first = any(int(match[3]) > 12 for match in parts)
-        doubtful = (match[0] for match in parts if int(match[1]) != int(match[3]))
-        return day_first, next(doubtful, None) if day_first == month_first else None
+        return self._mapped({cell: truths[cell.lower()] for cell in self.present}, "boolean")
 
     def _dates(self) -> pd.Series:
-        fix = "Write dates as 2024-12-31, or use --categorical or --drop for the column."
-        if all(map(_YEAR_FIRST.fullmatch, self.present)):
+        day_first = dates.day_comes_first(self.grid, self.j, self.present, self.date_order)
+        if all(map(dates.YEAR_FIRST.fullmatch, self.present)):
             with suppress(ValueError):  # the slow way below names the cell at fault
                 cells = pd.Series([None if is_missing(c) else c for c in self.cells], dtype=object)
                 moments = pd.to_datetime(cells, format="ISO8601", utc=True)
                 return moments.dt.tz_convert(None).astype("datetime64[us]")
-        day_first, doubtful = self._date_order()
-        if doubtful:
-            fault = "could have the day or the month first"
-            raise self._error(doubtful, fault, "Give --dates dmy or --dates mdy.")
         values = {}
         for cell in self.present:
-            last = _YEAR_LAST.fullmatch(cell)
             try:
-                # pandas would swap the day and the month where they do not fit.
-                if not _is_date(cell) or (last and int(last[3 if day_first else 1]) > 12):
-                    raise ValueError(cell)
-                moment = pd.to_datetime(cell, dayfirst=day_first) if last else pd.Timestamp(cell)
+                values[cell] = dates.moment_of(cell, day_first)
             except ValueError:
+                fix = "Write dates as 2024-12-31, or use --categorical or --drop for the column."
                 raise self._error(cell, "is not a date", fix) from None
-            values[cell] = moment.tz_convert(None) if moment.tzinfo else moment
+        if cell := next(filter(dates.has_short_year, self.present), ""):
+            self.grid.notes.append(
+                f"The years of {self.name!r} are taken to be from 1950 to 2049, so {cell!r} is "
+                f"{values[cell].date()}."
+            )
         return self._mapped(values, "datetime64[us]")
 
-    def _texts(self) -> dict[str, str]:
-        return {c: unicodedata.normalize("NFC", c) for c in self.counts if c not in self.grid.blank}
-
     def _categories(self) -> pd.Series:
-        texts = self._texts()
-        spellings: dict[str, str] = {}
-        for text in texts.values():
-            key = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
-            if (other := spellings.setdefault(key, text)) != text:
-                self.grid.notes.append(
-                    f"Warning: column {self.name!r} holds both {other!r} and {text!r}, which "
-                    "count as different values."
-                )
-                break
-        return self._mapped(texts)
+        # A code such as 007 is not the mark 7.
+        marked = {c for c in self.counts if c[:1] != "0" and self.marks.hold(c, self.decimal)}
+        held = {cell: count for cell, count in self.counts.items() if cell not in marked}
+        if trained := self.grid.trained_column(self.j):
+            return self._mapped(spellings.as_in_training(held, trained, self.decimal), object)
+        counts = {cell: count for cell, count in held.items() if cell not in self.grid.blank}
+        declared = self.grid.kinds.get(self.j) == "category"
+        return self._mapped(spellings.unified(counts, self.name, declared, self.grid.notes))
 
     def _labels(self) -> pd.Series:
         """Numbers if they print back as they were written, and otherwise text."""

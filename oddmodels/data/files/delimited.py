@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
 import re
@@ -11,9 +12,11 @@ from itertools import islice
 
 import chardet
 
+from formulations.core import Schema
 from formulations.errors import InputError
-from oddmodels.data.files.grid import CellGrid
+from oddmodels.data.files.grid import BLANK, CellGrid, reading_of_model
 from oddmodels.data.files.numbers import number
+from oddmodels.data.files.units import amount_and_unit
 
 #: In order of preference. The comma is late because it also occurs inside numbers.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -23,9 +26,13 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 _ENCODINGS += ["utf-32-be", "ascii", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
 
 
-def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
-    """The text of a file, with plain line ends."""
+def decode(
+    content: bytes, encoding: str | None, trained_on: str | None, notes: list[str]
+) -> tuple[str, str]:
+    """The text of a file, with plain line ends, and its encoding."""
     chosen = encoding or _encoding(content)
+    if not encoding and trained_on and _is_code_page(chosen) and _is_code_page(trained_on):
+        chosen = trained_on  # bytes do not show their code page
     try:
         text = content.decode(chosen)
     except UnicodeError as error:
@@ -38,7 +45,11 @@ def decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
     if encoding is None and not chosen.startswith(("utf-8", "ascii")):
         notes.append(f"Read as {chosen} text; --encoding overrides that.")
     text = text.replace("\ufeff", "").replace("\x00", "").rstrip("\x1a")
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n"), chosen
+
+
+def _is_code_page(encoding: str) -> bool:
+    return not codecs.lookup(encoding).name.startswith(("utf", "ascii"))
 
 
 def _encoding(content: bytes) -> str:
@@ -76,6 +87,11 @@ def _records(text: str, sep: str, strict: bool) -> Iterator[tuple[int, list[str]
             ) from error
 
 
+def _is_amount(cell: str) -> bool:
+    amount, unit = amount_and_unit(cell)
+    return number(amount if unit and unit.isalpha() else cell) is not None and cell[-1] != ","
+
+
 def _separator(text: str) -> str:
     """The separator that gives the most even rows and the most numbers."""
     sample = re.sub(r"(?m)^#.*\n", "", text[:1_000_000]) or text
@@ -87,22 +103,50 @@ def _separator(text: str) -> str:
             continue
         width, count = widths.most_common(1)[0]
         cells = [cell for row in rows if len(row) == width for cell in row[:30]][-600:]
-        numeric = sum(number(cell) is not None and cell[-1] != "," for cell in cells) / len(cells)
+        numeric = sum(map(_is_amount, cells)) / len(cells)
         score = count / len(rows) + numeric / 2 - rank / 1000 - (sep == " ") / 8
         if score > best_score:
             best, best_score = sep, score
     return best
 
 
-def split(text: str, sep: str | None, notes: list[str]) -> CellGrid:
+def _separator_for(model: Schema, text: str) -> str:
+    """The separator that the text shows, unless only that of training gives the model's columns."""
+    sample, names = text[:1_000_000], {name.strip() for name in model.columns}
+    if len(names) == 1 and '"' not in sample:
+        # A lone column shows no separator, so that a comma or space in a cell would pass for one.
+        first, (column,) = sample.partition("\n")[0].strip(), model.encoding
+        if first in (column.name, *column.categories):
+            return NO_SEPARATOR
+
+    def fit(sep: str) -> tuple[bool, bool]:
+        rows = [row for _, row in islice(_records(sample, sep, strict=False), 200)]
+        width = max(Counter(map(len, rows)).most_common(1), default=(0, 0))[0]
+        return any(names <= set(row) for row in rows), len(names) <= width <= len(model.layout)
+
+    own, trained = _separator(text), reading_of_model(model).sep
+    return own if trained in (None, own) else max(own, str(trained), key=fit)
+
+
+def _is_from_r(text: str) -> bool:
+    """Whether NA means no value in every column. R quotes all text, and writes a bare NA."""
+    header, _, body = text.partition("\n")
+    quoted = re.fullmatch(r'"[^"]*"(.("[^"]*"))+', header)
+    return bool(quoted and '"NA"' not in body and re.search(r'"[^\W\d][^"\n]*"', body))
+
+
+def split(text: str, sep: str | None, notes: list[str], model: Schema | None) -> CellGrid:
     """The cells of delimited text."""
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):  # Excel's way to name the separator
         sep, text = sep or hint[1], text[hint.end() :]
     if re.match(r"\s*(<[?!a-zA-Z][^,;\t\n]*>\s*[\n<]|\[?\s*\{\s*\")", text):
         raise InputError("This is JSON, XML or HTML. Give CSV, TSV, ARFF, LIBSVM, xlsx or Parquet.")
     if sep is None:
-        sep = _separator(text)
+        sep = _separator(text) if model is None else _separator_for(model, text)
         if sep not in (",", NO_SEPARATOR):
-            notes.append(f"Cells are separated by {_SEPARATORS[sep]}; --sep overrides that.")
+            name = _SEPARATORS.get(sep, repr(sep))
+            notes.append(f"Cells are separated by {name}; --sep overrides that.")
     records = list(_records(text, sep, strict=True))
-    return CellGrid([row for _, row in records], [line for line, _ in records], notes, sep=sep)
+    rows, lines = [row for _, row in records], [line for line, _ in records]
+    blank = BLANK | {"NA"} if _is_from_r(text) else BLANK
+    return CellGrid(rows, lines, notes, sep=sep, blank=blank)

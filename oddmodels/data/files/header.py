@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 
+from formulations.core import Schema
 from formulations.core.tables.column import Column
 from formulations.errors import InputError
 from oddmodels.data.files.grid import BLANK, CellGrid
-from oddmodels.data.files.numbers import is_missing, number
+from oddmodels.data.files.names import distinct, names_on
+from oddmodels.data.files.numbers import is_missing, is_text, number
 
 
 def unclear_header(grid: CellGrid) -> InputError:
@@ -22,11 +23,6 @@ def unclear_header(grid: CellGrid) -> InputError:
 def filled(row: list[str]) -> int:
     """The number of cells that are not empty."""
     return len(row) - row.count("")
-
-
-def is_text(cell: str) -> bool:
-    """Whether a cell is neither a number nor a mark for a missing one."""
-    return not is_missing(cell) and number(cell) is None
 
 
 def _is_numeric(cells: list[str]) -> bool:
@@ -49,7 +45,9 @@ def names_numbers(row: list[str], below: list[list[str]]) -> bool:
 def is_second_header(row: list[str], below: list[list[str]]) -> bool:
     """Whether the row under a header has text above most numbers, as a row of units does."""
     numeric = [cell for cell, column in zip(row, zip(*below)) if _is_numeric(list(column))]
-    return sum(map(is_text, numeric)) > max(1, len(numeric) / 2)
+    units = sum(map(is_text, numeric))
+    only_units = units == sum(not is_missing(cell) for cell in row) == len(numeric) < len(row)
+    return units > max(1, len(numeric) / 2) or (only_units and units > 0)
 
 
 def is_header(first: list[str], body: list[list[str]], predicting: bool) -> bool | None:
@@ -70,13 +68,13 @@ def is_header(first: list[str], body: list[list[str]], predicting: bool) -> bool
         elif min(Counter(column).values()) > 1 and not is_missing(cell):
             novel.append(cell)  # the only value of its column that occurs once
 
-    distinct = len(set(numbers)) == len(numbers)
+    unique = len(set(numbers)) == len(numbers)
     if over_numbers:
         # Numbers that name columns, such as years or wavelengths, are distinct and in order.
         values = [number(cell) or 0.0 for cell in numbers]
         jumbled = values not in (sorted(values), sorted(values, reverse=True))
         measured = jumbled and not all(map(str.isdecimal, numbers))
-        return None if numbers and (recurring or measured or not distinct) else True
+        return None if numbers and (recurring or measured or not unique) else True
     if not numbers:
         words = [cell for cell in first if cell]
         if len(recurring) > len(novel) or len(set(words)) < len(words) or "?" in words:
@@ -84,7 +82,7 @@ def is_header(first: list[str], body: list[list[str]], predicting: bool) -> bool
         if predicting and not novel:
             return False
         return True if len(novel) > 2 * len(recurring) or not recurring else None
-    if recurring or not distinct:
+    if recurring or not unique:
         return False
 
     # pandas names columns 0, 1, 2, ... when it is given no names.
@@ -99,12 +97,20 @@ def is_header(first: list[str], body: list[list[str]], predicting: bool) -> bool
     return False
 
 
-def line_naming(columns: Sequence[Column], grid: CellGrid) -> int | None:
+def line_naming(model: Schema, grid: CellGrid) -> int | None:
     """The line that holds the names of a model's columns, or most of them."""
-    names, first = {column.name for column in columns}, grid.rows[0]
+    columns, rows = model.encoding, grid.rows[:200]
+    names, first = {column.name.strip() for column in columns}, rows[0]
+    if model.reading and model.reading.header:
+        layout = list(model.layout)
+        could_be = range(len(rows)) if any(map(is_text, layout)) else range(1)
+        for i in could_be:
+            if [name for name in rows[i] if name] == layout:
+                return grid.lines[i]
     if any(map(is_text, names)):
-        full = (line for line, row in zip(grid.lines, grid.rows[:50]) if names <= set(row))
-        return next(full, grid.lines[0] if 2 * len(names & set(first)) > len(names) else None)
+        full = (i for i in range(len(rows)) if names <= set(distinct(names_on(rows, i))))
+        most = 0 if 2 * len(names & set(first)) > len(names) else None
+        return None if (at := next(full, most)) is None else grid.lines[at]
 
     # Names that are numbers could also be a row of data, if few and if the columns held such.
     found = [cell for cell in first if cell in names]
@@ -124,3 +130,23 @@ def _could_hold(column: Column, cell: str) -> bool:
     if column.kind != "number":
         return cell in column.categories
     return column.low <= (number(cell) or 0) <= column.high and column.step >= 1
+
+
+def is_sample_as_in_training(row: list[str], model: Schema) -> bool:
+    """Whether a first row suits a model whose own file began with a sample."""
+    if not model.reading or model.reading.header or len(row) != len(model.layout):
+        return False
+    cells = dict(zip(model.layout, row))
+    return all(
+        cell in column.categories
+        or cell in model.reading.missing
+        or is_missing(cell)
+        or (not column.categories and _could_measure(column, cell))
+        for column in model.encoding
+        for cell in [cells.get(column.name, "")]
+    )
+
+
+def _could_measure(column: Column, cell: str) -> bool:
+    values = [value for mark in ".," if (value := number(cell, mark)) is not None]
+    return any(column.low <= value <= column.high for value in values)

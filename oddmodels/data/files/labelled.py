@@ -8,67 +8,63 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from formulations.core.storage.reading import attach_origin
 from formulations.core.tables.labels import looks_continuous
 from formulations.errors import InputError
 from oddmodels.data.dataset import Dataset
-from oddmodels.data.files.formats import Source, content_of
 from oddmodels.data.files.grid import CellGrid, some_lines
+from oddmodels.data.files.marks import marks_among_labels
 from oddmodels.data.files.numbers import is_missing, number
 from oddmodels.data.files.options import ReaderOptions
 from oddmodels.data.files.roles import Roles
-from oddmodels.data.files.table import (
-    id_warnings,
-    name_of,
-    names_of,
-    naming,
-    open_table,
-    with_types,
-)
+from oddmodels.data.files.table import Table, id_warnings, name_of, naming
+from oddmodels.data.files.unpacking import Source
 
 _TARGETS = {"classes": "label", "decisions": "outcome", "values": "value"}
 
 
 def from_file(source: Source, roles: Roles, options: ReaderOptions) -> Dataset:
     """Read a file of training data."""
-    notes: list[str] = []
     with naming(source, options):
-        table = open_table(content_of(source), options, notes)
-        dataset = _separate(table, name_of(source, options), roles, options, notes)
-        is_libsvm = not isinstance(table, CellGrid) and "libsvm" in table.attrs
-        headed = not isinstance(table, CellGrid) or table.has_header
+        table = Table.open(source, options)
+        dataset, notes = _separate(table, name_of(source, options), roles), table.notes
+        chosen = roles.target is not None or table.is_libsvm
         if roles.task == "classes":
-            notes += _doubts(dataset.X, dataset.y, roles.target is not None or is_libsvm, headed)
+            notes += _doubts(dataset.X, dataset.y, chosen, table.has_header)
         notes += id_warnings(dataset.X)
-    weights = None
-    if isinstance(table, CellGrid) and table.weights:
-        weights = np.array([table.weights.get(line, 1.0) for line in table.lines])
-        notes.append("The rows have weights. In Python, pass the set's weights as sample_weight.")
+    labels = dataset.y if dataset.treatment is None else dataset.treatment
+    attach_origin(dataset.X, table.reading(), dataset.layout, str(labels.name))
+    weights, cells = None, table.cells
+    if isinstance(cells, CellGrid) and cells.weights:
+        weights = np.array([cells.weights.get(line, 1.0) for line in cells.lines])
+        notes.append("The samples have weights.")
     return replace(dataset, notes=tuple(notes), weights=weights)
 
 
 def from_frame(frame: pd.DataFrame, name: str, roles: Roles, options: ReaderOptions) -> Dataset:
     """Separate a table that needs no reading."""
-    notes: list[str] = []
-    return replace(_separate(frame, name, roles, options, notes), notes=tuple(notes))
+    table = Table(frame, options)
+    return replace(_separate(table, name, roles), notes=tuple(table.notes))
 
 
-def _separate(
-    table: CellGrid | pd.DataFrame,
-    name: str,
-    roles: Roles,
-    options: ReaderOptions,
-    notes: list[str],
-) -> Dataset:
-    names = names_of(table)
-    at = roles.places(names)
-    if not (len(table.rows) if isinstance(table, CellGrid) else len(table)):
-        raise InputError("The table has a header but no rows. Give at least one labelled row.")
+def _separate(table: Table, name: str, roles: Roles) -> Dataset:
+    names, at = table.names, roles.places(table)
+    if not len(table):
+        raise InputError(
+            "The file has one line of names, and no samples below it. Add labelled samples; or if "
+            "that line is a sample, give --header no."
+        )
     labels = at["the target"] if roles.task == "classes" else at["the treatment"]
+    kinds = table.kinds_without(set(at["dropped"]))
+    declared = {j for j in labels if kinds[j] == "category"}
+    table.settle(kinds | dict.fromkeys(labels, "label"))
     for role, word in (("the target", _TARGETS[str(roles.task)]), ("the treatment", "treatment")):
         for j in at[role]:
-            guessed = role == "the target" and roles.target is None
-            table = _without_gaps(table, j, j in labels, word, guessed, options, notes)
-    X = with_types(table, at["dropped"], options, target=next(iter(labels), None))
+            absent = _absent(table, j, j in labels, j in declared)
+            _leave_out(table, j, absent, word, guessed=word != "treatment" and roles.target is None)
+    X = table.typed()
+    for j in set(labels) - declared:
+        X[names[j]] = _as_labels(X[names[j]], table)
 
     def taken(role: str) -> list[pd.Series]:
         return [X.pop(names[j]) if j in labels else _numbers(X.pop(names[j])) for j in at[role]]
@@ -82,37 +78,61 @@ def _separate(
     return dataset(X, *taken("the target"), **known)
 
 
-def _without_gaps(
-    table: CellGrid | pd.DataFrame,
-    j: int,
-    is_label: bool,
-    word: str,
-    guessed: bool,
-    options: ReaderOptions,
-    notes: list[str],
-) -> CellGrid | pd.DataFrame:
-    """Leave out the rows that have no value in column `j`. A label may be a word like "none"."""
-    name = names_of(table)[j]
-    if isinstance(table, CellGrid):
-        rows, blank = len(table.rows), table.blank | set(options.missing)
-        if not is_label:
-            blank |= set(filter(is_missing, set(table.column(j))))
-        lacking = [line for line, row in zip(table.lines, table.rows) if row[j] in blank]
-        where = some_lines(lacking)
-        if lacking:
-            table.keep_rows([i for i, row in enumerate(table.rows) if row[j] not in blank])
+def _absent(table: Table, j: int, is_label: bool, declared: bool) -> np.ndarray:
+    """Which samples have no value in column `j`. A label may be a word like "none"."""
+    cells = table.cells
+    if isinstance(cells, CellGrid):
+        column = pd.Series(cells.column(j), dtype=object)
+        texts, decimal = set(column), cells.decimals.get(j, ".")
+        marks = {cell for cell in texts if cell in cells.blank or table.marks.hold(cell, decimal)}
     else:
-        rows, absent = len(table), table.iloc[:, j].isna()
-        lacking = table.index[absent].tolist()
-        where = some_lines(lacking).replace("line", "row")
-        table = table[~absent].reset_index(drop=True)
-    if len(lacking) == rows:
+        column = cells.iloc[:, j]
+        if column.dtype.kind != "O":
+            return column.isna().to_numpy()
+        texts = {value for value in column if isinstance(value, str)}
+        marks = {text for text in texts if not text.strip()}
+    if not is_label:
+        marks |= set(filter(is_missing, texts))
+    elif not declared:
+        marks |= marks_among_labels(texts - marks)
+    return (column.isin(marks) | column.isna()).to_numpy()
+
+
+def _leave_out(table: Table, j: int, absent: np.ndarray, word: str, guessed: bool) -> None:
+    if not absent.any():
+        return
+    name, cells, lacking = table.names[j], table.cells, np.flatnonzero(absent).tolist()
+    if absent.all():
         role = "treatment" if word == "treatment" else "target"
-        raise InputError(f"The {role} column {name!r} is empty. Choose another with --{role}.")
-    if lacking:
-        hint = " If that is not the target, give --target." * guessed
-        notes.append(f"Warning: left out {where}, where the {word} {name!r} is missing.{hint}")
-    return table
+        hint = f" If each line only ends in a separator, that is --target {j - 1}."
+        raise InputError(
+            f"The {role} column {name!r} is empty. Choose another with --{role}."
+            + hint * (guessed and not table.has_header)
+        )
+    if isinstance(cells, CellGrid):
+        where = some_lines([cells.lines[i] for i in lacking])
+        cells.keep_rows(np.flatnonzero(~absent).tolist())
+    else:
+        where = some_lines(lacking).replace("line", "row")
+        table.cells = cells[~absent].reset_index(drop=True)
+        table.cells.attrs["floats_for_codes"] = True  # a gap turns whole numbers into floats
+    hint = " If that is not the target, give --target." * guessed
+    table.notes.append(f"Warning: left out {where}, where the {word} {name!r} is missing.{hint}")
+
+
+def _as_labels(labels: pd.Series, table: Table) -> pd.Series:
+    """The labels, as whole numbers if only the format made them floats; and a doubt about NA."""
+    if labels.dtype.kind == "f" and not isinstance(table.cells, CellGrid):
+        whole = ((labels % 1 == 0) & (labels.abs() < 2**53)).all()
+        if whole and "floats_for_codes" in table.cells.attrs:
+            return labels.astype(np.int64)
+    elif labels.dtype.kind == "O":
+        for mark in sorted({"NA", "N/A", "n/a", "NULL"} & set(labels.astype(str)))[:1]:
+            table.notes.append(
+                f"Warning: {mark!r} counts as a value of {labels.name!r}, like the other words "
+                "there. If it means no value, give it to --missing."
+            )
+    return labels
 
 
 def _numbers(column: pd.Series) -> pd.Series:
@@ -141,8 +161,6 @@ def _doubts(X: pd.DataFrame, y: pd.Series, chosen: bool, headed: bool) -> list[s
                 "--target, by name or by position from 0. If it is a quantity, give --task values."
             )
         return [f"Warning: {fault}, and each becomes a class. For quantities, use regression."]
-    if numeric and len(values) > 1 and (marks := [text for text in labels if is_missing(text)]):
-        return [f"Warning: {marks[0]!r} counts as a class. If it is none, give it to --missing."]
     first, texts = X.iloc[:, 0], [name for name, column in X.items() if column.dtype.kind == "O"]
     lone_text = numeric and texts == [first.name]
     # Without a header, nothing says on which side the label is.

@@ -4,109 +4,114 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
 
-from formulations.core.tables.column import Column
 from formulations.errors import InputError
 from oddmodels.data.files.grid import CellGrid, some_lines
 from oddmodels.data.files.header import (
     filled,
     is_header,
+    is_sample_as_in_training,
     is_second_header,
-    is_text,
     line_naming,
     names_numbers,
     unclear_header,
 )
+from oddmodels.data.files.names import distinct, names_on
+from oddmodels.data.files.numbers import is_text
+from oddmodels.data.files.remarks import SAMPLE, is_remark, skip_remarks, skip_rulers
+from oddmodels.data.files.totals import summary_rows
 
-_SAMPLE = 2000
-_RULER = re.compile(r"[-=_]+")  # under a header, or in place of its units
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|index|level_0|__index_level_0__")
 
 
-def find_table(
-    grid: CellGrid, header: bool | int | None, expected: Sequence[Column] | None = None
-) -> None:
+def find_table(grid: CellGrid, header: bool | int | None) -> None:
     """
-    Reduce the grid to rows of data, all of one width, under distinct names.
+    Reduce the grid to its samples, all of one width, under distinct names.
 
-    When predicting, a row that names the `expected` columns is the header.
+    When predicting, a row that names the model's columns is the header.
     """
     if not grid.rows:
         raise InputError("The file has no rows. Give a table with one row per sample.")
     if not grid.names:
-        if header is None and expected:
-            header = line_naming(expected, grid)
-        _take_header(grid, header, predicting=expected is not None)
-        _drop_unnamed(grid, None if expected is None else [c.name for c in expected])
-    seen: Counter[str] = Counter()
+        skip_rulers(grid)
+        # A sample to predict that has words for numbers is an error, and no line of units.
+        may_have_units = header is not None or grid.model is None or grid.trained.remarks
+        if header is None and grid.model and grid.model.encoding:
+            header = line_naming(grid.model, grid)
+        _take_header(grid, header, may_have_units)
+        grid.skip(summary_rows(grid.rows), "the totals")
+        _drop_unnamed(grid)
+    _name_apart(grid)
+
+
+def _name_apart(grid: CellGrid) -> None:
+    places: dict[str, list[int]] = {}
     for j, name in enumerate(grid.names):
-        name = grid.names[j] = name or f"x{j}"
-        seen[name] += 1
-        if seen[name] > 1:
-            raise InputError(f"Two columns are named {name!r}. Rename or remove one.")
+        places.setdefault(name, []).append(j)
+    grid.repeats = [some for name, some in places.items() if name and len(some) > 1]
+    unnamed = (f"x{j}" + "_" * (f"x{j}" in places) for j in range(len(grid.names)))
+    grid.names = distinct([name or other for name, other in zip(grid.names, unnamed)])
 
 
-def _is_remark(row: list[str], rows: list[list[str]], width: int, predicting: bool) -> bool:
-    """Whether a row is too sparse, and too wordy, to be part of a table this wide."""
-    first = next(filter(None, row))
-    # When predicting, a row that is empty but for one cell still wants its answer.
-    if width == 1 or not is_text(first) or (predicting and len(row) == width):
-        return False
-    if len(row) != width and first.startswith("#"):
-        return True
-    if len(row) == width and any(first in other and filled(other) > 1 for other in rows[:_SAMPLE]):
-        return False
-    return filled(row) == 1 or (len(row) < width / 2 and all(map(is_text, filter(None, row))))
-
-
-def _take_header(grid: CellGrid, header: bool | int | None, predicting: bool) -> None:
+def _take_header(grid: CellGrid, header: bool | int | None, may_have_units: bool) -> None:
     rows = grid.rows
     if not isinstance(header, bool | None):
         if header not in grid.lines:
             raise InputError(f"Line {header} is empty or absent, so it cannot be the header.")
         start, header = grid.lines.index(header), True
     else:
-        start = _table_start(grid, header, predicting)
+        start = _table_start(grid, header)
     if start:
         grid.notes.append(f"Skipped {some_lines(grid.lines[:start])} above the table.")
         grid.keep_rows(range(start, len(rows)))
 
-    _even_out(grid, predicting)
-    first, body = grid.rows[0], [row for row in grid.rows[1:_SAMPLE] if row != grid.rows[0]]
+    _even_out(grid)
+    first = grid.rows[0]
+    body = [grid.unmarked(row) for row in grid.rows[1:SAMPLE] if row != first]
+    second = may_have_units and len(body) > (4 if header is None else 1)
+    second = second and is_second_header(body[0], body[1:])
     if header is None:
-        header = is_header(first, body, predicting)
-        if header is None:
-            raise unclear_header(grid)
-        if header and len(body) > 4 and is_second_header(body[0], body[1:]):
+        header = _has_header(grid, grid.unmarked(first), body)
+        if header and second:
+            upper, lower = grid.lines[:2]
             raise InputError(
-                f"Lines {grid.lines[0]} and {grid.lines[1]} both look like column names. Remove "
-                f"one, or use --header {grid.lines[1]} to start at the second."
+                f"Lines {upper} and {lower} both look like column names. Take the names from one "
+                f"of them, with --header {upper} or --header {lower}."
             )
-        if not header:
-            grid.notes.append("Found no header, so the columns are x0, x1, ...")
 
     grid.has_header = bool(header)
     if not header:
         grid.names = [""] * len(first)
+        grid.remarks |= any(len(title) == len(first) for title in rows[:start])
         return
-    grid.names = [re.sub(r"^# +", "", first[0]), *first[1:]]  # NumPy's savetxt writes "# "
-    if again := [line for line, row in zip(grid.lines[1:], grid.rows[1:]) if row == first]:
-        if not any(map(is_text, first)):
-            again = []
-        else:
-            grid.notes.append(f"Skipped the repeated header on {some_lines(again)}.")
-    skipped = {grid.lines[0], *again}
-    grid.keep_rows([i for i, line in enumerate(grid.lines) if line not in skipped])
+    grid.names = names_on([*rows[:start], first], start)
+    repeated = [first] * any(map(is_text, first))
+    grid.keep_rows(range(1, len(grid.rows)))
+    grid.skip([i for i, row in enumerate(grid.rows) if row in repeated], "the repeated header")
+    if second:
+        grid.remarks = True
+        units = [i for i, row in enumerate(grid.rows) if row == grid.rows[0]]
+        grid.skip(units, "the second header")
 
 
-def _table_start(grid: CellGrid, header: bool | None, predicting: bool) -> int:
+def _has_header(grid: CellGrid, first: list[str], body: list[list[str]]) -> bool:
+    if grid.model and is_sample_as_in_training(first, grid.model):
+        return False
+    header = is_header(first, body, predicting=grid.model is not None)
+    if header is None and grid.trained.header:
+        raise unclear_header(grid)
+    if not header:
+        grid.notes.append("Found no header, so the columns are x0, x1, ...")
+    return bool(header)
+
+
+def _table_start(grid: CellGrid, header: bool | None) -> int:
     """The first row after any titles."""
-    rows = grid.rows[:_SAMPLE]
+    rows = grid.rows[:SAMPLE]
     widths = Counter(len(row) for row in rows if filled(row) > 1 and not row[0].startswith("# "))
     width = max(widths, key=lambda w: (widths[w], w), default=1)
     start = 0
-    while start < len(rows) - 1 and _is_remark(rows[start], rows, width, predicting):
+    while start < len(rows) - 1 and is_remark(grid, start, width):
         start += 1
     if header is False:
         return start
@@ -126,7 +131,7 @@ def _is_prose(row: list[str]) -> bool:
     return is_text(row[0]) and any(" " in cell for cell in row)
 
 
-def _even_out(grid: CellGrid, predicting: bool) -> None:
+def _even_out(grid: CellGrid) -> None:
     """Drop comments and footers, and give all rows one width or say which line is at fault."""
     rows = grid.rows
     counts = Counter(map(len, rows[1:] or rows))
@@ -136,17 +141,7 @@ def _even_out(grid: CellGrid, predicting: bool) -> None:
         if len(set(labels)) == len(labels) > 1 and all(map(is_text, rows[0])):
             rows[0] = ["", *rows[0]]  # R writes no name above its row names
     width = len(rows[0]) if len(rows[0]) in counts else width
-
-    end = len(rows)
-    while end > 1 and _is_remark(rows[end - 1], rows, width, predicting):
-        end -= 1
-    remarks = {i for i in range(1, end) if len(rows[i]) != width and rows[i][0].startswith("#")}
-    if not predicting:
-        remarks |= {i for i in range(1, min(end, 3)) if _RULER.fullmatch("".join(rows[i]))}
-    if remarks := remarks | set(range(end, len(rows))):
-        lines = [grid.lines[i] for i in sorted(remarks)]
-        grid.notes.append(f"Skipped the remark on {some_lines(lines)}.")
-        grid.keep_rows([i for i in range(len(rows)) if i not in remarks])
+    skip_remarks(grid, width)
 
     # Separators at the end of a line add nothing, on the header or on any other row.
     first = grid.rows[0]
@@ -163,14 +158,22 @@ def _even_out(grid: CellGrid, predicting: bool) -> None:
             del row[width:]
 
 
-def _drop_unnamed(grid: CellGrid, expected: Collection[str] | None) -> None:
-    """Leave out empty columns without a name, and a row index that pandas or R saved."""
-    kept = [j for j, name in enumerate(grid.names) if name or any(row[j] for row in grid.rows)]
-    if not grid.has_header and kept:  # an empty column in between keeps the others in place
-        kept = list(range(kept[0], kept[-1] + 1))
-    while len(kept) > 1 and _is_index(grid, kept[0], len(kept)):
-        if expected is not None and (not grid.has_header or grid.names[kept[0]] in expected):
-            break  # the model may need it
+def _drop_unnamed(grid: CellGrid) -> None:
+    """Leave out a row index that pandas or R saved, and the empty columns that a header omits."""
+    if grid.model and not grid.has_header:
+        return  # which column is which is for the model to say
+    names, needed = grid.names, set(grid.model.columns if grid.model else ())
+    wanted = {j for j, name in enumerate(names) if name in needed}
+    if grid.model and grid.model.named:
+        unnamed = needed - set(names)
+        wanted |= {j for j, name in enumerate(names) if not name and f"x{j}" in unnamed}
+    # Without a header, a column is known only by its place, so an empty one must keep it.
+    kept = [
+        j
+        for j, name in enumerate(names)
+        if name or j in wanted or not grid.has_header or any(row[j] for row in grid.rows)
+    ]
+    while len(kept) > 1 and kept[0] not in wanted and _is_index(grid, kept[0], len(kept)):
         grid.notes.append("Left out the first column, which is a saved row index.")
         kept.pop(0)
     grid.keep_columns(kept)

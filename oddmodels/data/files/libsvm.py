@@ -14,6 +14,7 @@ from formulations.core import Schema
 from formulations.core.tables.matrix import as_table
 from formulations.errors import InputError
 from oddmodels.data.files.grid import some_lines
+from oddmodels.data.files.unpacking import BYTES_PER_VALUE, check_size
 
 MAX_INDEX = 100_000
 
@@ -50,7 +51,7 @@ def is_libsvm(text: str) -> bool:
     return not times or ":" in lines[0][1] or bool(re.fullmatch(r"[-+.\d]+", lines[0][1]))
 
 
-def read_libsvm(text: str, notes: list[str]) -> pd.DataFrame:
+def read_libsvm(text: str, limit: int, notes: list[str]) -> pd.DataFrame:
     """The columns f1, f2, ..., named by their indices, and the labels as y."""
     lines = _lines(text)
     notes.append("Read as LIBSVM, so the columns are f1, f2, ... and y; --sep overrides that.")
@@ -62,6 +63,7 @@ def read_libsvm(text: str, notes: list[str]) -> pd.DataFrame:
         labels.append(None if ":" in first or first == "?" else first)
         rows[n] = "0 " + (line if ":" in first else line[len(first) :]).replace(":?", ":nan")
     matrix = _parsed(rows)
+    check_size(matrix.shape[0] * matrix.shape[1] * BYTES_PER_VALUE, limit)
     start = 0 if 0 in matrix.indices else 1
     names = [f"f{j}" for j in range(start, matrix.shape[1])]
     frame = pd.DataFrame(as_table(matrix[:, start:]), columns=names, copy=False)

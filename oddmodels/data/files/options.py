@@ -11,6 +11,9 @@ from typing import Any
 
 from formulations.errors import InputError, unknown
 
+#: The most bytes to which a file may unpack, unless the caller says otherwise.
+MAX_UNPACKED = 2_000_000_000
+
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
 _HEADERS = {"yes": True, "true": True, "no": False, "false": False, "none": False, "auto": None}
 
@@ -28,6 +31,7 @@ class ReaderOptions:
     categorical: tuple[str | int, ...] = ()
     name: str | None = None
     dates: str | None = None
+    max_unpacked: int = MAX_UNPACKED
 
     @classmethod
     def given(cls, **options: Any) -> ReaderOptions:
@@ -51,6 +55,10 @@ class ReaderOptions:
             except (LookupError, TypeError, ValueError):
                 common = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "latin-1", "shift-jis"]
                 raise InputError(unknown("encoding", encoding, common)) from None
+        if (limit := options.pop("max_unpacked", None)) is not None:
+            if not isinstance(limit, int | float) or not 0 < limit < 2**62:
+                raise InputError(f"max_unpacked must be a number of bytes above 0, not {limit!r}.")
+            options["max_unpacked"] = int(limit)
         options["header"] = header_setting(header)
         options["missing"] = tuple(map(str, listed(options.get("missing"))))
         options["categorical"] = listed(options.get("categorical"))

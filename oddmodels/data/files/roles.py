@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from formulations.errors import InputError
 from formulations.tasks import known_task
 from oddmodels.data.files.options import listed, position, positions
+from oddmodels.data.files.table import Table
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,11 @@ class Roles:
                 "--costs with a column for each decision. Give one of them."
             )
 
-    def places(self, names: Sequence[str]) -> dict[str, list[int]]:
+    def places(self, table: Table) -> dict[str, list[int]]:
         """The positions of the columns in each role. The default target is the last one left."""
+        names = table.names
         found = {
-            "dropped": sorted(positions(self.drop, names)),
+            "dropped": sorted(dropped(self.drop, table)),
             "a cost": sorted(positions(self.costs, names)),
             "the treatment": [position(c, names) for c in listed(self.treatment)],
             "the propensity": [position(c, names) for c in listed(self.propensity)],
@@ -57,7 +59,10 @@ class Roles:
         free = [j for j in range(len(names)) if j not in role_of]
         if self.target is None and not found["a cost"] and free:
             found["the target"] = [free.pop()]
-        if not free:
+        given = [*listed(self.target), *listed(self.treatment), *listed(self.propensity)]
+        copies = _copies(table, {*role_of, *found["the target"]}, found["dropped"], given)
+        found["dropped"] += copies
+        if not set(free) - set(copies):
             raise InputError(
                 "The table needs a target and at least one other column. "
                 + ("Drop fewer columns." if found["dropped"] else "If it has them, give --sep.")
@@ -65,3 +70,38 @@ class Roles:
         if len(found["a cost"]) == 1:
             raise InputError("--costs needs a column for each decision, so at least two.")
         return found
+
+
+def dropped(drop: Any, table: Table) -> set[int]:
+    """The columns to leave out. A name stands for every column that has it."""
+    found = positions(drop, table.names)
+    named = {
+        p.strip()
+        for item in listed(drop)
+        if isinstance(item, str)
+        for p in [item, *item.split(",")]
+    }
+    return found.union(*(some for some in table.repeats if table.names[some[0]] in named))
+
+
+def _copies(
+    table: Table, taken: Collection[int], gone: Collection[int], given: list[Any]
+) -> list[int]:
+    """The features that repeat another column, name and cells. One might give the target away."""
+    copies: list[int] = []
+    for same_name in table.repeats:
+        name, kept = table.names[same_name[0]], list[int]()
+        for j in sorted((j for j in same_name if j not in gone), key=lambda j: j not in taken):
+            is_copy = j not in taken and any(table.are_equal(j, k) for k in kept)
+            (copies if is_copy else kept).append(j)
+        if len(kept) > 1 and name in given:
+            raise InputError(
+                f"Two different columns are named {name!r}. Choose one by its position, "
+                f"{min(kept)} or {max(kept)}."
+            )
+        if len(kept) > 1:
+            names = ", ".join(repr(table.names[j]) for j in sorted(kept))
+            table.notes.append(f"Several columns are named {name!r}, so they are read as {names}.")
+        elif set(copies) & set(same_name):
+            table.notes.append(f"Left out the copy of column {name!r}.")
+    return copies

@@ -1,21 +1,30 @@
-"""The steps that every reading shares: opening a table, and giving its columns types."""
+"""The one way from a file to typed columns, which training and prediction share."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pandas as pd
 
-from formulations.core.tables.column import Column
+from formulations.core import Schema
+from formulations.core.storage.reading import Reading
 from formulations.errors import InputError
 from oddmodels.data.files.cells import typed_frame
-from oddmodels.data.files.formats import Source, open_file
-from oddmodels.data.files.grid import CellGrid
+from oddmodels.data.files.dates import record_orders
+from oddmodels.data.files.decimals import settle_decimals
+from oddmodels.data.files.formats import open_file
+from oddmodels.data.files.grid import CellGrid, reading_of_model, some_lines
 from oddmodels.data.files.layout import find_table
+from oddmodels.data.files.marks import Marks, separate_marks
+from oddmodels.data.files.numbers import is_text
 from oddmodels.data.files.options import ReaderOptions, positions
+from oddmodels.data.files.totals import SUM_WORD, summary_rows
+from oddmodels.data.files.units import take_unit
+from oddmodels.data.files.unpacking import Source, content_of
 
 _ID_NAME = re.compile(r"(?i:^|.*[ _.-])(?i:id|index|no|nr|key|row)\.?|.*[a-z]I[dD]|#")
 
@@ -36,42 +45,122 @@ def naming(source: Source, options: ReaderOptions) -> Iterator[None]:
         raise InputError(f"{name_of(source, options)}: {error}") from error.__cause__
 
 
-def open_table(
-    content: bytes,
-    options: ReaderOptions,
-    notes: list[str],
-    expected: Sequence[Column] | None = None,
-) -> CellGrid | pd.DataFrame:
-    """A file's table, with names but not yet with types, unless the format stores them."""
-    table = open_file(content, options, notes)
-    if isinstance(table, CellGrid):
-        table.decimal = options.decimal or table.decimal
-        find_table(table, options.header, expected)
-    return table
+class Table:
+    """
+    A file's samples under their names. Call `settle` and then `typed` to get a DataFrame.
+
+    Attributes
+    ----------
+    cells
+        Text, or a DataFrame if the format stores types.
+    notes
+        What has been inferred so far.
+    model
+        When predicting, the model's schema. Its reading settles what the file leaves open.
+    marks
+        The user's marks for no value, with those of the model.
+    """
+
+    def __init__(
+        self, cells: CellGrid | pd.DataFrame, options: ReaderOptions, model: Schema | None = None
+    ) -> None:
+        self.cells, self.options, self.model = cells, options, model
+        self.notes = cells.notes if isinstance(cells, CellGrid) else []
+        trained = reading_of_model(model)
+        self.marks = Marks(trained.missing, trained.missing_numbers)
+        self._kinds: Mapping[int, str | None] = {}
+
+    @classmethod
+    def open(cls, source: Source, options: ReaderOptions, model: Schema | None = None) -> Table:
+        """Find the table in a file. No cell is interpreted yet."""
+        notes: list[str] = []
+        cells = open_file(content_of(source, options.max_unpacked), options, notes, model)
+        if isinstance(cells, CellGrid):
+            cells.model = model
+            parts = (part.strip() for mark in options.missing for part in [mark, *mark.split(",")])
+            cells.marks = frozenset([*filter(is_text, parts), *reading_of_model(model).missing])
+            find_table(cells, options.header)
+        else:
+            cells = _without_totals(cells, notes)
+        table = cls(cells, options, model)
+        table.notes = notes
+        return table
+
+    @property
+    def names(self) -> list[str]:
+        """The columns' names."""
+        return self.cells.names if isinstance(self.cells, CellGrid) else list(self.cells.columns)
+
+    @property
+    def has_header(self) -> bool:
+        """Whether the names come from the file."""
+        return not isinstance(self.cells, CellGrid) or self.cells.has_header
+
+    @property
+    def is_libsvm(self) -> bool:
+        """Whether the format says which column holds the labels, and omits columns of zeros."""
+        return not isinstance(self.cells, CellGrid) and "libsvm" in self.cells.attrs
+
+    @property
+    def repeats(self) -> list[list[int]]:
+        """The positions of the columns to which the file gives one name."""
+        return self.cells.repeats if isinstance(self.cells, CellGrid) else []
+
+    def __len__(self) -> int:
+        return len(self.cells.rows if isinstance(self.cells, CellGrid) else self.cells)
+
+    def are_equal(self, j: int, k: int) -> bool:
+        """Whether two of the `repeats` hold the same cells."""
+        return all(row[j] == row[k] for row in self.cells.rows)
+
+    def kinds_without(self, dropped: Collection[int]) -> dict[int, str | None]:
+        """The kinds that the file or the user declares for the other columns; else None."""
+        declared = self.cells.kinds if isinstance(self.cells, CellGrid) else {}
+        declared |= dict.fromkeys(positions(self.options.categorical, self.names), "category")
+        return {j: declared.get(j) for j in range(len(self.names)) if j not in dropped}
+
+    def settle(self, kinds: Mapping[int, str | None]) -> None:
+        """Work out the conventions from the whole file, for reading these columns."""
+        self._kinds, grid, given = kinds, self.cells, self.options.missing
+        listed = isinstance(grid, CellGrid) and any("," in mark for mark in given)
+        texts = separate_marks(given, {c for row in grid.rows for c in row} if listed else ())
+        if not isinstance(grid, CellGrid):
+            self.marks = self.marks.with_given(texts, self.options.decimal or ".")
+            self.cells = self.marks.masked(grid)
+            return
+        missing = {*texts, *self.marks.texts}
+        numeric = dict.fromkeys(j for j, kind in kinds.items() if kind in (None, "number"))
+        for j in numeric:
+            take_unit(grid, j, missing)
+        settle_decimals(grid, numeric, self.options.decimal, missing)
+        record_orders(grid)
+        self.marks = self.marks.with_given(texts, grid.decimal or ".")
+
+    def typed(self) -> pd.DataFrame:
+        """The columns that were settled."""
+        if isinstance(self.cells, CellGrid):
+            return typed_frame(self.cells, self._kinds, self.marks, self.options.dates)
+        codes = [self.names[j] for j, kind in self._kinds.items() if kind == "category"]
+        frame = self.cells.iloc[:, list(self._kinds)]
+        frame.attrs = {}
+        return frame if self.model else frame.astype(dict.fromkeys(codes, "category"))
+
+    def reading(self) -> Reading:
+        """How the file was read, for a model to keep."""
+        found = self.cells.reading() if isinstance(self.cells, CellGrid) else Reading()
+        return replace(found, missing=self.marks.texts, missing_numbers=self.marks.numbers)
 
 
-def names_of(table: CellGrid | pd.DataFrame) -> list[str]:
-    """The columns' names."""
-    return table.names if isinstance(table, CellGrid) else list(table.columns)
-
-
-def with_types(
-    table: CellGrid | pd.DataFrame,
-    dropped: Collection[int],
-    options: ReaderOptions,
-    target: int | None = None,
-) -> pd.DataFrame:
-    """The columns that are not dropped, as a DataFrame."""
-    names = names_of(table)
-    kept = [j for j in range(len(names)) if j not in dropped]
-    categorical = positions(options.categorical, names) - {target, *dropped}
-    if not isinstance(table, CellGrid):
-        return table.iloc[:, kept].astype({names[j]: "category" for j in categorical})
-    kinds: dict[int, str | None] = {j: table.kinds.get(j) for j in kept}
-    kinds.update(dict.fromkeys(categorical, "category"))
-    if target is not None:
-        kinds[target] = "label"
-    return typed_frame(table, kinds, options)
+def _without_totals(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """A typed table without its index, and without a last line that is named as its total."""
+    last = [*frame.index[-1:], *frame.iloc[-1:, :3].to_numpy().flat]
+    if any(isinstance(cell, str) and SUM_WORD.fullmatch(cell) for cell in last):
+        texts = frame.astype(str).mask(frame.isna(), "").to_numpy().tolist()
+        if totals := summary_rows([[str(i), *row] for i, row in zip(frame.index, texts)]):
+            where = some_lines([i + 1 for i in totals]).replace("line", "row")
+            notes.append(f"Skipped the totals in {where}.")
+            frame = frame.reset_index(drop=True).drop(index=totals)
+    return frame.reset_index(drop=True)
 
 
 def id_warnings(frame: pd.DataFrame) -> list[str]:
