@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,15 @@ from formulations.errors import InputError, unknown
 
 BAD_INPUT, NO_DIAGRAM, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 
-PICTURES = (".svg", ".png", ".pdf", ".dot", ".txt")
+#: What each kind of output holds, so that an earlier one may be replaced and nothing else.
+_MODEL = rb'"format":\s*"oddmodels-diagram"'
+PICTURES = {
+    ".svg": rb'class="oddmodels|Matplotlib',
+    ".png": rb"Software\x00Matplotlib",
+    ".pdf": rb"/Producer \(Matplotlib pdf backend",
+    ".dot": rb"\Adigraph diagram \{",
+    ".txt": rb"\A(node \d+: |always (class|decision|value) )",
+}
 
 
 def tell(*lines: str) -> None:
@@ -39,12 +48,31 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Mapping[str, str | 
             taken[real] = f"the file of {flag}"
             if os.path.isdir(real) or path.endswith(os.sep):
                 raise InputError(f"Cannot write {path!r}: it is a folder. Give {flag} a file name.")
+            if flag != "log":  # which is appended to
+                _require_replaceable(flag, path)
             tempfile.TemporaryFile(dir=os.path.dirname(real)).close()
         except OSError as error:
             raise InputError(
                 f"Cannot write {path}: {error.strerror}. Give {flag} a file in an existing, "
                 "writable folder."
             ) from error
+
+
+def _require_replaceable(flag: str, path: str) -> None:
+    if not os.path.isfile(path) or not os.path.getsize(path):
+        return
+    what, signature = "model", _MODEL
+    if flag == "--plot":
+        what, signature = "picture from oddmodels", PICTURES[Path(path).suffix.lower()]
+    with open(path, "rb") as file:
+        content = file.read(2000)
+        if content.startswith(b"%PDF"):  # which names its producer late
+            content = file.read()
+    if not re.search(signature, content):
+        raise InputError(
+            f"{flag} would overwrite {path}, which is no {what}. Choose another name, or remove "
+            "that file first."
+        )
 
 
 @contextmanager

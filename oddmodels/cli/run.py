@@ -15,7 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("grid", metavar="GRID.toml", help="the config; a list of values is an axis of the grid")
     add("--output", metavar="FOLDER", help="where runs are stored (default: runs/GRID)")
-    add("--dry-run", action="store_true", help="check the config, and count runs and hours")
+    add(
+        "--dry-run",
+        action="store_true",
+        help="check the config, and count runs and hours; this still executes the Python files "
+        "that the config names",
+    )
     where = parser.add_mutually_exclusive_group().add_argument
     where("--jobs", type=int, metavar="N", help="local processes (default: one per core)")
     where("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler instead")

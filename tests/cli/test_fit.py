@@ -12,6 +12,7 @@ from formulations.core import Diagram
 from oddmodels import Config, __version__, fitting
 from oddmodels.data import load_dataset
 from tests.needs import need_shared, need_solver
+from tests.release import SECOND
 from warmstart.heuristics import HEURISTICS
 
 COMMAND = [sys.executable, "-m", "oddmodels"]
@@ -91,7 +92,7 @@ def test_saved_forms_give_the_same_model(cli):
     models = set()
     for file in ("clean.csv", "excel.csv", "book.xlsx", "table.parquet"):
         assert cli("fit", file, *SEARCH, "--output", "m.json")[0] == 0
-        models.add(Path("m.json").read_text())
+        models.add(str(json.loads(Path("m.json").read_text()) | {"reading": None}))
     assert len(models) == 1 and Diagram.load("m.json").nodes
 
 
@@ -110,11 +111,11 @@ def test_an_infeasible_problem_prints_its_result_and_keeps_the_old_model(cli):
     Path("d.csv").write_text("x,y\n0,a\n0,b\n1,a\n")
     rule = '[[rules]]\nname = "min_recall"\nlabel = "{}"\nlevel = 1\n'
     Path("c.toml").write_text(rule.format("a") + rule.format("b"))
-    Path("m.json").write_text("old")
+    Path("m.json").write_text(old := (SECOND / "model.json").read_text())
     flags = ["--depth", 1, "--iterations", 10, "--time-limit", 600, "--json", "--output", "m.json"]
     code, out, err = cli("fit", "d.csv", "--config", "c.toml", *flags)
     assert (code, json.loads(out)["status"]) == (3, "infeasible")
-    assert "Loosen a rule" in err and Path("m.json").read_text() == "old"
+    assert "Loosen a rule" in err and Path("m.json").read_text() == old
 
 
 @pytest.mark.parametrize(

@@ -193,9 +193,22 @@ class _Page:
         self.tables: dict[str, pd.DataFrame] = {}
         self._parts: list[str] = []
         self._written: list[str] = []
+        listing = folder / _LISTING
+        self._earlier = set(listing.read_text().split()) if listing.is_file() else set()
+        self._require_ours("report.md")
+
+    def _require_ours(self, name: str) -> None:
+        if name not in {*self._earlier, *self._written} and (self.folder / name).exists():
+            raise InputError(
+                f"The report would overwrite {self.folder / name}, which no report wrote. "
+                "Choose another folder, or remove that file first."
+            )
 
     def _path(self, name: str) -> Path:
+        self._require_ours(name)
         self._written.append(name)
+        # Listed at once, so that a report that is interrupted can be written again.
+        self._list({*self._earlier, *self._written})
         return self.folder / name
 
     def text(self, text: str) -> None:
@@ -235,9 +248,10 @@ class _Page:
         """Write the page, and remove what an earlier report wrote and this one did not."""
         with replacing(self._path("report.md")) as scratch:
             scratch.write_text("\n\n".join(self._parts) + "\n", "utf-8", "backslashreplace")
-        listing = self.folder / _LISTING
-        earlier = listing.read_text().split() if listing.is_file() else []
-        for name in (set(earlier) - set(self._written)) & set(os.listdir(self.folder)):
+        for name in (self._earlier - set(self._written)) & set(os.listdir(self.folder)):
             (self.folder / name).unlink()
-        with replacing(listing) as scratch:
-            scratch.write_text("\n".join(self._written))
+        self._list(set(self._written))
+
+    def _list(self, names: set[str]) -> None:
+        with replacing(self.folder / _LISTING) as scratch:
+            scratch.write_text("\n".join(sorted(names)))
