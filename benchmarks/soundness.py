@@ -3,8 +3,9 @@ Random tiny problems against a brute force that shares no code with the library.
 
 The suite "core" varies formulations, solvers, presolve, starts, rules, weights and blocks. The
 suite "extended" gives each problem an objective or blocks of the user's own. The suite "oblique"
-has nearly degenerate points, and an enumeration in exact arithmetic. The exit code is 1 if any
-status, objective, bound or diagram is wrong.
+has nearly degenerate points, and an enumeration in exact arithmetic. The suite "differential" edits
+models at random, and asks plain Pyomo with another solver. The exit code is 1 if any status,
+objective, bound or diagram is wrong.
 """
 
 from __future__ import annotations
@@ -15,16 +16,18 @@ from functools import partial
 
 from benchmarks.common import run_jobs
 from tests.cases import SOLVERS
+from tests.differential.trial import run_trial as run_differential_trial
 from tests.truth import truth
 from tests.truth.plane_trials import run_plane_trial
 from tests.truth.planes import optimum
 from tests.truth.trials import run_trial
 
-COUNTS = {"core": 10_000, "extended": 3_000, "oblique": 500}
+COUNTS = {"core": 10_000, "extended": 3_000, "oblique": 500, "differential": 3_000}
 TRIALS = {
     "core": partial(run_trial, "core"),
     "extended": partial(run_trial, "extended"),
     "oblique": run_plane_trial,
+    "differential": run_differential_trial,
 }
 BATCH = 100
 
@@ -46,8 +49,10 @@ def batch(suite: str, seeds: range, solvers: list[str]) -> dict:
 
 def replay(suite: str, seed: int, solvers: list[str]) -> bool:
     trial = TRIALS[suite](seed, solvers)
-    print(trial.case, ", ".join(trial.traits), sep="\n\n")
-    if suite == "oblique":
+    print(getattr(trial, "case", ""), ", ".join(trial.traits), sep="\n\n")
+    if suite == "differential":
+        print(f"\ntruth: {trial.truth}\n\n{trial.result}")
+    elif suite == "oblique":
         print(f"\ntruth: {optimum(trial.case):.6g}\n\n{trial.result}")
     else:
         known = truth(trial.case)

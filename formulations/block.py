@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from formulations.core import Problem
 from formulations.errors import FormulationError
@@ -19,8 +19,8 @@ class Block(Protocol):
     """
     One named part of a model. A plain function with the signature of `build` is a block too.
 
-    It needs nothing else to be honoured by the search, the proofs and the solver. What more it may
-    do, such as `assign` a start or `separate` cuts, is in `formulations.roles`.
+    It needs nothing else to be obeyed. What more it may do, such as `assign` a start or `separate`
+    cuts, is in `formulations.roles`.
     """
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
@@ -46,6 +46,15 @@ def is_symmetric(block: AnyBlock) -> bool:
     return declared(block, "symmetric", not restricts(block))
 
 
+class Recorded(NamedTuple):
+    """Variables, constraints or expressions that stock code made, with their state at the time."""
+
+    slot: str
+    name: str
+    parts: list[Any]
+    states: list[Any]
+
+
 @dataclass
 class Origin:
     """
@@ -58,7 +67,11 @@ class Origin:
     asked
         The terms that have been handed out.
     record
-        Each component that stock code made, with its state then; None if nobody can edit it.
+        Each component that stock code made; None if nobody can edit the model.
+    stock_slots
+        The slots in which a stock `build` has run.
+    cuts
+        By slot, the required cuts that the user's blocks have given. They are part of the model.
     """
 
     problem: Problem
@@ -67,7 +80,9 @@ class Origin:
     notes: list[str] = field(default_factory=list)
     building: bool = True
     asked: set[str] = field(default_factory=set)
-    record: list[tuple[Any, list[Any], list[Any]]] | None = None
+    record: list[Recorded] | None = None
+    stock_slots: set[str] = field(default_factory=set)
+    cuts: dict[str, list[Any]] = field(default_factory=dict)
 
 
 def origin(model: pyo.ConcreteModel) -> Origin:
@@ -82,13 +97,13 @@ def origin(model: pyo.ConcreteModel) -> Origin:
 
 
 def hooks(
-    model: pyo.ConcreteModel, role: Callable[..., Any] | str
+    model: pyo.ConcreteModel, role: Callable[..., Any] | str, inactive: bool = False
 ) -> Iterator[tuple[str, Callable[..., Any]]]:
-    """Each active slot whose block has this method, with (b, model, problem) filled in."""
+    """Each slot whose block has this method, with (b, model, problem) filled in."""
     source, name = origin(model), getattr(role, "__name__", role)
     for slot, block in source.formulation.blocks.items():
         b, method = model.component(slot), getattr(block, str(name), None)
-        if b is not None and b.active and callable(method):
+        if b is not None and (b.active or inactive) and callable(method):
             yield slot, lambda *rest, b=b, method=method: method(b, model, source.problem, *rest)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyomo.environ as pyo
 
@@ -19,6 +19,8 @@ from formulations.errors import FormulationError, unknown
 from formulations.rules.invariance import asymmetric_rule, one_sided_rule
 
 _RESERVED = ("rules", "terms", "origin")
+#: Marks a field that is no part of a run's fingerprint while it has its default.
+_OPTIONAL = {"optional": True}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,13 +36,24 @@ class Formulation:
         The block in each slot. A slot's name is its attribute on the built model.
     decode
         Reads a diagram from a model's variable values.
+    value
+        ``value(diagram, problem)`` gives the model's objective for a diagram, worked out without
+        the model. Every result is checked against it.
+    minimises_problem
+        Your word that the model has the problem's objective: every point decodes to a diagram that
+        meets the rules and costs no more than the point's value. The exact search may then bound
+        a model of your own. Each point that is found tests the claim.
     """
 
     name: str
     blocks: Mapping[str, AnyBlock]
     decode: Callable[[pyo.ConcreteModel, Problem], Diagram] = decode_blocks
+    value: Callable[[Diagram, Problem], float] | None = field(default=None, metadata=_OPTIONAL)
+    minimises_problem: bool = field(default=False, metadata=_OPTIONAL)
 
     def __post_init__(self) -> None:
+        if not isinstance(self.blocks, Mapping):
+            raise FormulationError("Give the blocks by name, as in {'tree': my_function}.")
         object.__setattr__(self, "blocks", dict(self.blocks))
         for slot, block in self.blocks.items():
             if isinstance(block, type) or not callable(getattr(block, "build", block)):
@@ -50,6 +63,10 @@ class Formulation:
                 )
             if slot in _RESERVED or hasattr(pyo.ConcreteModel, slot) or not slot.isidentifier():
                 raise FormulationError(f"{slot!r} cannot name a slot. Choose another identifier.")
+        if not callable(self.decode):
+            raise FormulationError("`decode` must be a function (model, problem) -> Diagram.")
+        if self.value is not None and not callable(self.value):
+            raise FormulationError("`value` must be a function (diagram, problem) -> number.")
 
     def add(self, **blocks: AnyBlock) -> Formulation:
         """A copy with new slots at the end."""
@@ -71,6 +88,10 @@ class Formulation:
     def named(self, name: str) -> Formulation:
         """A copy under another name."""
         return dataclasses.replace(self, name=name)
+
+    def valued_by(self, value: Callable[[Diagram, Problem], float]) -> Formulation:
+        """A copy whose results are checked against ``value(diagram, problem)``."""
+        return dataclasses.replace(self, value=value)
 
     def _expect(self, slots: Iterable[str]) -> None:
         for slot in slots:
@@ -95,7 +116,8 @@ class Formulation:
     def check(self, problem: Problem) -> None:
         """Raise `FormulationError` if the slots do not fit, or cannot express the problem."""
         check_contracts(self)
-        if problem.loss and not hasattr(self.blocks.get("loss"), "read_values"):
+        has_values = hasattr(self.blocks.get("loss"), "read_values")
+        if problem.loss and self.decode is decode_blocks and not has_values:
             raise FormulationError(
                 f"{self.name} has no slot 'loss' with values for its leaves. For absolute loss "
                 "use odd-absolute or odd-threshold-absolute, and for squared loss auto."
@@ -113,11 +135,6 @@ class Formulation:
                 users = [f"Rule {name}" for name in problem.rule_rows.using(term)]
                 users += [f"Objective {problem.pieces.name}"] if problem.pieces else []
                 raise FormulationError(f"{users[0]}: {self.lacks(term, problem)}")
-
-    @property
-    def is_stock(self) -> bool:
-        """Whether every block and the decoder are the library's own."""
-        return not self.own and self.decode is decode_blocks
 
     def with_implied_rules(self, problem: Problem) -> Problem:
         """The problem with the rules that a block's options amount to, such as a cap on splits."""

@@ -9,6 +9,7 @@ import pyomo.environ as pyo
 
 from formulations.block import origin
 from formulations.building.shared import entries, terms_block
+from formulations.building.stock import record
 from formulations.objective import default_mismatch
 from formulations.rules.symbols import TermIndex
 
@@ -30,6 +31,7 @@ class _Entry:
             b.add_component(name, pyo.Expression(pyo.Any))
         if index not in b.component(name):
             b.component(name)[index] = found
+            record(self._model, b, name, [b.component(name)[index]])
         return b.component(name)[index]
 
     def __getstate__(self) -> dict[str, Any]:

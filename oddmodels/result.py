@@ -60,6 +60,9 @@ class Result:
         node or work limit) or "solver_error".
     objective, bound
         The diagram's objective, and a lower bound on all that `bound_covers`. None if unknown.
+    diagram_objective
+        The objective worked out from the diagram alone: by the formulation's `value`, or else as
+        the problem defines it. It can differ from `objective` only under a model of your own.
     bound_covers, bound_source
         The diagrams for which the bound holds, in words, and the step that proved it.
     rows, errors, nodes
@@ -94,8 +97,8 @@ class Result:
     prices
         For each binding rule, its multiplier: about what one more unit of room would save.
     blocks
-        For each block of your own and each edited slot, whether it was "lifted" to a rule or an
-        objective, "checked" on its own, or left to the "solver".
+        For each block of your own and each edited slot, its treatment and the reason. The text
+        starts with "lifted", "checked", "solver" or "plain".
     notes
         Whatever was switched off, skipped or distrusted, and why.
     versions
@@ -136,6 +139,7 @@ class Result:
     task: str = "classes"
     separation_times: Mapping[str, float] = field(default_factory=dict)
     root_bound: float | None = None
+    diagram_objective: float | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A result that was pickled before a field existed gets the field's default."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import os
 import re
@@ -22,7 +23,8 @@ from formulations.runtime.files import replacing
 from formulations.soct.subproblem import Separator, Subproblem
 from oddmodels.solvers import Job, Solver, require_solver
 from oddmodels.solvers.session import Session
-from oddmodels.solving.built import complete_with_highs
+from oddmodels.solving.built import complete
+from oddmodels.solving.cuts import Cuts
 from warmstart import inject as injection
 from warmstart.inject import Injection
 
@@ -35,9 +37,11 @@ def inject(model: pyo.ConcreteModel, diagram: Diagram) -> Injection:
     Set every variable of a built model so that it describes a diagram, and check every constraint.
 
     Any diagram that fits the skeleton will do. Variables that no block's `assign` sets are found by
-    solving, with the rest fixed. The report is false, and names the slot, if the model refuses.
+    solving, with the rest fixed. The report is false, and names the slot, if the model refuses,
+    or if no block has an `assign` at all.
     """
-    return injection.inject(model, diagram, complete_with_highs, numberings=24)
+    compiled = Compiled(model)
+    return injection.inject(model, diagram, complete, compiled, 24, Cuts(model, compiled).refusing)
 
 
 def model_size(model: pyo.ConcreteModel) -> pd.DataFrame:
@@ -51,7 +55,8 @@ def model_size(model: pyo.ConcreteModel) -> pd.DataFrame:
     }
     for variable, integer in zip(compiled.variables, compiled.milp.integer):
         counts.setdefault(slot_of(variable), Counter()).update(variables=1, integers=int(integer))
-    for row, length in zip(compiled.constraints, np.diff(compiled.milp.rows.matrix.indptr)):
+    lengths = np.diff(compiled.milp.rows.matrix.indptr)
+    for row, length in itertools.zip_longest(compiled.constraints, lengths, fillvalue=0):
         counts.setdefault(slot_of(row), Counter()).update(constraints=1, nonzeros=int(length))
     table = {
         slot: {name: some[name] for name in compiled.milp.size} for slot, some in counts.items()

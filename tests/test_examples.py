@@ -36,7 +36,7 @@ def test_the_stored_outputs_are_complete_and_name_no_path(path):
 @pytest.mark.slow
 @each_notebook
 def test_the_notebook_runs_from_another_folder(path, monkeypatch):
-    for module in ("nbclient", "ipykernel", "pyscipopt"):
+    for module in ("nbclient", "ipykernel", "pyscipopt", "gurobipy"):
         need_module(module)
     monkeypatch.delenv("MPLBACKEND", raising=False)  # the kernel then shows figures inline
     check_outputs(runpy.run_path(str(EXAMPLES / "refresh.py"))["execute"](path))

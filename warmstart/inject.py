@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,18 +12,22 @@ import pyomo.environ as pyo
 
 from formulations.block import hooks, origin
 from formulations.building.compiled import Compiled, slot_of
+from formulations.building.decoding import decode_blocks
 from formulations.building.linear import collector_paused
 from formulations.building.shared import assign_terms
+from formulations.building.stock import stock_core
 from formulations.core import Diagram
 from formulations.core.placement import renumberings
 from formulations.core.routing import route
 from formulations.milp import Milp
-from formulations.roles import Decodes, Separates, TakesStarts
+from formulations.roles import Decodes, Estimates, TakesStarts
 
 TOLERANCE = 1e-7
 
 #: Finds a best point of a MILP, or None.
 Complete = Callable[[Milp], np.ndarray | None]
+#: Names the slot whose required cut a point breaks, or None.
+Separate = Callable[[np.ndarray], str | None]
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,8 @@ class Injection:
     completed
         How many variables no `assign` had set, and were found by solving.
     diagram
-        The diagram as the model holds it, which may be numbered anew, or None.
+        The diagram as the model holds it, or None. It may be numbered anew. If variables were
+        found by solving, it is what the point decodes to, and that may be another classifier.
     """
 
     objective: float | None
@@ -59,6 +64,7 @@ def inject(
     complete: Complete | None = None,
     compiled: Compiled | None = None,
     numberings: int = 1,
+    separate: Separate | None = None,
 ) -> Injection:
     """
     Set every variable of `model` so that it describes `diagram`, and check every constraint.
@@ -67,16 +73,24 @@ def inject(
     `assign`. Variables that remain unset are left to `complete`, with all others fixed. If the
     model refuses, up to `numberings` ways to number the nodes are tried in all.
     """
+    if not takes_starts(model):
+        slot = next(iter(origin(model).formulation.blocks), None)
+        return Injection(None, slot, "no block has an `assign` method to set its variables")
     compiled = compiled or Compiled(model)
     diagram = origin(model).problem.place(diagram)
     refusals, tried = [], []
     for variant in _variants(model, diagram, numberings):
         if (canonical := _canonical(model, variant)).nodes not in tried:
             tried.append(canonical.nodes)
-            if found := _inject(model, canonical, complete, compiled):
+            if found := _inject(model, canonical, complete, compiled, separate):
                 return found
             refusals.append(found)
     return refusals[0]
+
+
+def takes_starts(model: pyo.ConcreteModel) -> bool:
+    """Whether anything ties a diagram to the model's variables."""
+    return any(hooks(model, TakesStarts.assign))
 
 
 def assigned(model: pyo.ConcreteModel, diagram: Diagram, compiled: Compiled) -> np.ndarray:
@@ -102,9 +116,10 @@ def _canonical(model: pyo.ConcreteModel, diagram: Diagram) -> Diagram:
     return diagram
 
 
-def describe(model: pyo.ConcreteModel, diagram: Diagram) -> None:
-    """Give the variables their values for a placed diagram that the model is known to accept."""
-    _assign(model, _canonical(model, diagram))
+def describe(model: pyo.ConcreteModel, diagram: Diagram) -> Diagram:
+    """Give the variables their values for a placed diagram, unchecked. Gives the form they hold."""
+    _assign(model, canonical := _canonical(model, diagram))
+    return canonical
 
 
 def _assign(model: pyo.ConcreteModel, diagram: Diagram) -> None:
@@ -115,7 +130,7 @@ def _assign(model: pyo.ConcreteModel, diagram: Diagram) -> None:
 
 
 def _assigned(model: pyo.ConcreteModel, diagram: Diagram, compiled: Compiled) -> np.ndarray:
-    with collector_paused(), _released(compiled.variables):
+    with collector_paused(), released(compiled.variables):
         compiled.load([None] * len(compiled.variables))
         _assign(model, diagram)
         x = compiled.values()
@@ -124,32 +139,28 @@ def _assigned(model: pyo.ConcreteModel, diagram: Diagram, compiled: Compiled) ->
 
 
 def _inject(
-    model: pyo.ConcreteModel, diagram: Diagram, complete: Complete | None, compiled: Compiled
+    model: pyo.ConcreteModel,
+    diagram: Diagram,
+    complete: Complete | None,
+    compiled: Compiled,
+    separate: Separate | None,
 ) -> Injection:
     source, milp, x = origin(model), compiled.milp, _assigned(model, diagram, compiled)
     unset = np.isnan(x)
     if (refusal := _refusal(compiled, x)) is not None:
         return refusal
     if unset.any():
-        fixed = replace(
-            milp, lower=np.where(unset, milp.lower, x), upper=np.where(unset, milp.upper, x)
-        )
-        found = complete(fixed) if complete else None
+        found = complete(milp.fixed(~unset, x)) if complete else None
         if found is None:
             slots = sorted({slot_of(compiled.variables[j]) for j in np.flatnonzero(unset)})
             reason = f"no values were found for the variables of {', '.join(map(repr, slots))}"
             return Injection(None, slots[0], reason)
-        x = np.where(unset, np.where(milp.integer, np.round(found), found), x)
+        x = np.where(unset, milp.rounded(found), x)
         if (refusal := _refusal(compiled, x, 10 * TOLERANCE)) is not None:
             return refusal
+    if separate and (slot := separate(x)):
+        return Injection(None, slot, f"it breaks a cut of {slot!r}")
     compiled.load(x)
-
-    for slot, separate in hooks(model, Separates.separate):
-        if slot in source.formulation.own:
-            cuts = list(separate() or ())
-            rows = compiled.rows(cuts, [f"A cut of {slot!r}"] * len(cuts))
-            if (rows.violation(x) > 10 * TOLERANCE).any():
-                return Injection(None, slot, f"it breaks a cut of {slot!r}")
     if unset.any() and _decodes_what_was_solved_for(model):
         diagram = source.formulation.decode(model, source.problem)
     return Injection(milp.objective(x), completed=int(unset.sum()), diagram=diagram)
@@ -157,15 +168,17 @@ def _inject(
 
 def _decodes_what_was_solved_for(model: pyo.ConcreteModel) -> bool:
     """If so, completion may have turned the diagram into another that fits the assigned values."""
-    assigning = dict(hooks(model, TakesStarts.assign))
+    formulation = origin(model).formulation
     readers = [
-        slot for role in (Decodes.read_arcs, Decodes.read_split) for slot, _ in hooks(model, role)
+        formulation.blocks[slot]
+        for role in (Decodes.read_arcs, Decodes.read_split, Estimates.read_values)
+        for slot, _ in hooks(model, role)
     ]
-    return not readers or any(slot not in assigning for slot in readers)
+    return formulation.decode is not decode_blocks or not all(map(stock_core, readers))
 
 
 @contextmanager
-def _released(variables: list[Any]) -> Iterator[None]:
+def released(variables: list[Any]) -> Iterator[None]:
     """Let `assign` write to fixed variables, so that a clash shows as a broken bound."""
     fixed = [(variable, variable.value) for variable in variables if variable.fixed]
     try:
@@ -181,12 +194,12 @@ def _refusal(compiled: Compiled, x: np.ndarray, tolerance: float = TOLERANCE) ->
     """Name the first bound or row that `x` breaks. Rows with an unset variable are passed over."""
     for parts, violation in (
         (compiled.variables, compiled.milp.column_violation(x)),
-        (compiled.constraints, compiled.milp.rows.violation(x)),
+        (compiled.constraints, compiled.milp.row_violation(x)),
     ):
         for at in np.flatnonzero(violation > tolerance)[:1]:
             part = parts[at]
             slot, name = slot_of(part), part.name
-            if slot == "rules":
+            if part.parent_component() is part.model().find_component("rules.row"):
                 rows = origin(part.model()).problem.rule_rows
                 name = f"rule {rows.names[rows.rule[part.index()]]}"
             return Injection(None, slot, f"it breaks {name} by {violation[at]:.3g}")

@@ -19,6 +19,8 @@ from formulations.errors import FormulationError, InputError
 if TYPE_CHECKING:
     from formulations.formulation import Formulation
 
+_LEFT_OUT = "Symmetry breaking ({!r}) is off: "
+
 
 def _is_real_error(_: logging.LogRecord) -> bool:
     """Pyomo logs whatever passes through a rule, also a request to rebuild or to stop."""
@@ -35,14 +37,8 @@ def assemble(
     terms: Iterable[str] = (),
     *,
     editable: bool = True,
-    wary: bool = True,
 ) -> pyo.ConcreteModel:
-    """
-    See `Formulation.build`. Only an `editable` model takes the time to record its parts.
-
-    Unless `wary`, stock symmetry breaking is built whatever users' blocks declare, and the caller
-    must find out whether it holds.
-    """
+    """See `Formulation.build`. Only an `editable` model takes the time to record its parts."""
     formulation.check(problem)
     if len(problem.classes) == 1:
         raise FormulationError("With one class there is nothing to model. Call solve().")
@@ -53,19 +49,19 @@ def assemble(
             model = pyo.ConcreteModel(formulation.name)
             model.origin = Origin(problem, formulation, needed, record=[] if editable else None)
             try:
-                _fill(model, asked, wary)
+                _fill(model, asked)
             except RebuildWith as request:
                 needed |= {request.term}
             else:
                 return model
 
 
-def _fill(model: pyo.ConcreteModel, asked: list[str], wary: bool) -> None:
+def _fill(model: pyo.ConcreteModel, asked: list[str]) -> None:
     source = model.origin
     formulation, problem = source.formulation, source.problem
     for slot in formulation.blocks:
-        if why := formulation.why_left_out(slot, problem, wary):
-            source.notes.append(f"Symmetry breaking ({slot!r}) is off: {why}.")
+        if why := formulation.why_left_out(slot, problem):
+            source.notes.append(_LEFT_OUT.format(slot) + f"{why}.")
         else:
             _build_slot(formulation, model, slot)
     for term in asked:
@@ -75,6 +71,13 @@ def _fill(model: pyo.ConcreteModel, asked: list[str], wary: bool) -> None:
     source.building = False
     for component in model.component_objects((pyo.Constraint, pyo.Expression, pyo.Objective)):
         component._rule = None  # spent, and as a local function it would not pickle
+
+
+def restore_symmetry_breaking(model: pyo.ConcreteModel, slot: str) -> None:
+    """Build a slot that was left out for a block's sake, once that is seen to be needless."""
+    source = model.origin
+    _build_slot(source.formulation, model, slot)
+    source.notes = [note for note in source.notes if not note.startswith(_LEFT_OUT.format(slot))]
 
 
 def _build_slot(formulation: Formulation, model: pyo.ConcreteModel, slot: str) -> None:

@@ -20,7 +20,11 @@ def decode_blocks(model: pyo.ConcreteModel, problem: Problem) -> Diagram:
     ``read_arcs(b, model, problem)`` returns the root and, for each used node, its two targets.
     ``read_split(b, model, problem, u)`` returns the split of node `u`.
     """
-    readers = [dict(hooks(model, role)) for role in (Decodes.read_arcs, Decodes.read_split)]
+    # The variables of a deactivated block still have their values, and their meaning.
+    readers = [
+        dict(hooks(model, role)) or dict(hooks(model, role, inactive=True))
+        for role in (Decodes.read_arcs, Decodes.read_split)
+    ]
     if not all(readers):
         raise FormulationError(
             f"No block of {model.name} has a `{'read_split' if readers[0] else 'read_arcs'}` "
@@ -34,7 +38,7 @@ def decode_blocks(model: pyo.ConcreteModel, problem: Problem) -> Diagram:
     if "tests" in origin(model).asked or origin(model).formulation.own:
         nodes = {u: _still_testing(node, problem) for u, node in nodes.items()}
     diagram = problem.diagram(nodes, root)
-    for _, read_values in hooks(model, Estimates.read_values):
+    for _, read_values in hooks(model, Estimates.read_values, inactive=True):
         diagram = replace(diagram, classes=tuple(read_values()))
     return diagram
 

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import pyomo.environ as pyo
 
 from formulations import roles
-from formulations.block import AnyBlock
+from formulations.block import AnyBlock, Recorded
 from formulations.core import Problem
 
 C = TypeVar("C", bound=type)
@@ -33,12 +33,22 @@ def stock(cls: C) -> C:
 
     @functools.wraps(build)
     def recorded(self: Any, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
-        same = problem is getattr(getattr(model, "origin", None), "problem", None)
-        with recording(model, b, same and stock_core(self) is not None):
+        trusted = _fills_its_slot(self, b, model, problem)
+        with recording(model, b, trusted):
             build(self, b, model, problem)
+        if trusted:
+            model.origin.stock_slots.add(b.local_name)
 
     cls.build = recorded  # type: ignore[attr-defined]
     return cls
+
+
+def _fills_its_slot(block: Any, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> bool:
+    """False if a user's block calls a stock `build` for a purpose of its own."""
+    source = getattr(model, "origin", None)
+    if source is None or problem is not source.problem or model.component(b.local_name) is not b:
+        return False
+    return source.formulation.blocks.get(b.local_name) is block and stock_core(block) is not None
 
 
 def is_stock(block: AnyBlock) -> bool:
@@ -77,8 +87,13 @@ def recording(model: pyo.ConcreteModel, b: pyo.Block, trusted: bool = True) -> I
     kinds = (pyo.Var, pyo.Constraint, pyo.Expression, pyo.Objective)
     before = set(b.component_map(kinds))
     yield
-    known = {id(component) for component, _, _ in source.record}
+    known = {entry.name for entry in source.record if entry.slot == b.local_name}
     for name, component in b.component_map(kinds).items():
-        if name not in before and id(component) not in known:
-            parts = list(component.values())
-            source.record.append((component, parts, list(map(state_of, parts))))
+        if name not in before and name not in known:
+            record(model, b, name, list(component.values()))
+
+
+def record(model: pyo.ConcreteModel, b: pyo.Block, name: str, parts: list[Any]) -> None:
+    """Put parts of the component `name` of `b` on the record, as they are now."""
+    if model.origin.record is not None:
+        model.origin.record.append(Recorded(b.local_name, name, parts, list(map(state_of, parts))))

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
@@ -28,9 +28,28 @@ class Units:
     offset: float = 0.0
     scale: float = 1.0
 
+    @overload
+    def stated(self, value: float) -> float: ...
+
+    @overload
+    def stated(self, value: None) -> None: ...
+
     def stated(self, value: float | None) -> float | None:
         """An objective or a bound in the user's units."""
         return None if value is None else self.offset + self.scale * value
+
+    def converted(self, value: float, units: Units) -> float:
+        """A value in these units, in the other `units`."""
+        return (self.offset - units.offset + self.scale * value) / units.scale
+
+    @property
+    def rounding(self) -> float:
+        """By how much taking out the offset may have changed a value."""
+        return 8 * math.ulp(self.offset) / self.scale if self.offset else 0.0
+
+
+#: The units of the user's own objective.
+AS_STATED = Units()
 
 
 class LargeOffset(NamedTuple):

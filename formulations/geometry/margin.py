@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from formulations.core import SIDES, Diagram, Node, Problem, Split
+from formulations.core.routing import Routing
 from formulations.geometry.encoding import centre_and_spread, centred
 from formulations.geometry.hyperplanes import dividing_split, widest_unit_plane
 
 _NEAREST = 8  # rows that may be let go, one after another, to open a gap
+
+
+def leaves_margin(problem: Problem, routing: Routing, margins: Mapping[int, float]) -> bool:
+    """Whether each of these nodes divides its samples as some plane with its margin would."""
+    points = centred(problem.X) if margins else problem.X
+    for u in margins.keys() & routing.diagram.nodes.keys():
+        negative, positive = (routing.rows[u, side] for side in SIDES)
+        divides = len(negative) and len(positive)
+        if divides and widest_unit_plane(points, negative, positive)[2] < margins[u]:
+            return False
+    return True
 
 
 def with_margin(problem: Problem, diagram: Diagram, margin: float, at: Sequence[int]) -> Diagram:

@@ -55,11 +55,13 @@ class Flow:
             turn = b.turns_positive[i, layer]
             return sum(side[i, u, s] for u in layers[layer]) <= (turn if s else 1 - turn)
 
-        cost = problem.cost.tolist()
+        # Solvers would lose the differences between costs beside a large offset.
+        large = problem.large_offset if problem.own_objective is None else None
+        offset, excess = large or (0, problem.cost)
+        cost = excess.tolist()
         ends = [(i, u, s, v) for i in rows for u, s, v in graph.arcs if v in graph.leaves]
-        b.mismatch = pyo.Expression(
-            expr=dot((cost[i][v - len(graph.nodes)] for i, _, _, v in ends), map(along.get, ends))
-        )
+        paid = dot((cost[i][v - len(graph.nodes)] for i, _, _, v in ends), map(along.get, ends))
+        b.mismatch = pyo.Expression(expr=offset + paid)
 
     def assign(
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, routing: Routing

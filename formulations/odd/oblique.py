@@ -124,9 +124,17 @@ class ObliqueSplits:
             scaled = np.array([b.weight[u, j].value for j in problem.features])
             weights = np.where(np.abs(scaled) > 1e-9, scaled, 0) / centre_and_spread(problem.X)[1]
             if split := dividing_split(problem.X, weights, negative, positive):
-                return split
+                own = _with_offset(split, weights, b.offset[u].value, problem.X)
+                sides = own.is_positive(problem.X)
+                return own if sides[positive].all() and not sides[negative].any() else split
         return split_for(problem.X, negative, positive)
 
     def size(self, problem: Problem) -> tuple[int, int]:
         (rows, width), nodes = problem.X.shape, len(chosen_nodes(self.at, problem.skeleton))
         return nodes * (2 * rows + 4 * width), 2 * nodes * rows * (width + 2)
+
+
+def _with_offset(split: Split, weights: np.ndarray, offset: float, X: np.ndarray) -> Split:
+    """A split along `weights`, moved to where the model's `offset` puts it on centred features."""
+    threshold = (offset + weights @ centre_and_spread(X)[0]) / np.abs(weights).max()
+    return Split(split.features, split.weights, threshold)

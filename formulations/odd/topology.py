@@ -75,7 +75,13 @@ class Topology:
         def chosen(u: int, s: int) -> Target:
             return graph.target(max(graph.targets[u, s], key=lambda v: b.arc[u, s, v].value))
 
-        return 0, {u: [chosen(u, s) for s in SIDES] for u in graph.nodes if b.used[u].value > 0.5}
+        arcs: dict[int, list[Target]] = {}
+        reached: set[Target] = {0}
+        for u in graph.nodes:  # by the arcs and not by `used`, which a user may have cut loose
+            if u in reached:
+                arcs[u] = [chosen(u, s) for s in SIDES]
+                reached.update(arcs[u])
+        return 0, arcs
 
     def used(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
         return lambda v: b.used[v]

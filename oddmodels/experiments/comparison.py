@@ -9,6 +9,9 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import pandas as pd
+
 import oddmodels
 from formulations.errors import InputError, OddError, unknown
 from oddmodels.experiments.measures import against_the_best, checked_measures, with_own_measures
@@ -17,8 +20,6 @@ from oddmodels.options import OPTIONS
 from oddmodels.registry import make
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from formulations.core import Problem
     from oddmodels.result import Result
 
@@ -71,8 +72,9 @@ def compare(
     -------
     pandas.DataFrame
         One row per run: status, objective, bounds, gap, model size, nodes, cuts per block, times,
-        primal integral, and the `Result` itself. `disagrees` marks proofs that another row
-        contradicts, and those rows; they also raise a warning.
+        primal integral, and the `Result` itself. `diagram_objective` is worked out from the diagram
+        alone. `disagrees` marks the runs where it differs from `objective`, proofs that another run
+        contradicts, and those runs. They also raise a warning.
     """
     from oddmodels.solvers import get_solver
 
@@ -116,18 +118,53 @@ def compare(
     table = tidy(rows, ["formulation", "solver"])
     traces = [row["result"] and row["result"]._trace for row in rows]
     table = against_the_best(table, [], traces, time_limit)
-    table.insert(table.columns.get_loc("message"), "disagrees", disagreements(table))
-    if table["disagrees"].any():
-        listed = "; ".join(
-            f"{row.formulation} on {row.solver}: {row.status}, {row.objective:.6g}"
-            for row in table[table["disagrees"]].itertuples()
+    results = [row["result"] for row in rows]
+    valuers = [getattr(models[row["formulation"]], "value", None) for row in rows]
+    _mark_disagreements(table, results, valuers)
+    return table
+
+
+def _mark_disagreements(
+    table: pd.DataFrame, results: list[Result | None], valuers: list[Any]
+) -> None:
+    """Add the columns `diagram_objective` and `disagrees`, and warn of what the second marks."""
+    worth = [result and result.diagram_objective for result in results]
+    table.insert(table.columns.get_loc("bound"), "diagram_objective", np.array(worth, float))
+    excess = table["diagram_objective"] - table["objective"]
+    # Before the optimum, a model may overstate what a diagram costs.
+    excess = excess.abs().where(table["stop_reason"] == "finished", excess)
+    misvalued = excess > 1e-5 * table["objective"].abs().clip(lower=1)
+
+    # Runs are compared if the same function values their diagrams. Many a user's model always uses
+    # its root, so a bare leaf does not contradict it.
+    runs = table.assign(valuer=[id(valuer) for valuer in valuers])
+    is_users = np.array([bool(result and result.blocks) for result in results], bool)
+    is_leaf = runs["nodes"].eq(0).fillna(False).to_numpy(bool)
+    contradicted = pd.Series(False, index=table.index)
+    for comparable in (~is_users, is_users | ~is_leaf):
+        contradicted[comparable] |= disagreements(runs[comparable], ["valuer"])
+    table.insert(table.columns.get_loc("message"), "disagrees", misvalued | contradicted)
+
+    def listed(marked: pd.Series, describe: Any) -> str:
+        runs = table[marked].itertuples()
+        return "; ".join(f"{run.formulation} on {run.solver}: {describe(run)}" for run in runs)
+
+    if misvalued.any():
+        figures = listed(
+            misvalued, lambda run: f"{run.diagram_objective:.6g}, not {run.objective:.6g}"
         )
         warnings.warn(
-            f"Proven optima disagree ({listed}). A block may cut off legal diagrams, or a "
-            "solver's tolerance may be at fault.",
-            stacklevel=2,
+            f"Diagrams disagree with their objectives ({figures}). The model or its decoder may be "
+            "at fault. If it has an objective of its own, give the formulation a `value` function.",
+            stacklevel=3,
         )
-    return table
+    if contradicted.any():
+        figures = listed(contradicted, lambda run: f"{run.status}, {run.objective:.6g}")
+        warnings.warn(
+            f"Proven optima disagree ({figures}). A block may cut off legal diagrams, or a "
+            "solver's tolerance may be at fault.",
+            stacklevel=3,
+        )
 
 
 def warm_up(plugin: Any) -> None:

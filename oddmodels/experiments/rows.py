@@ -51,6 +51,7 @@ _NOT_IN_ROWS = (
     "solver",
     "format_version",
     "bound_covers",
+    "diagram_objective",
     "slack",
     "versions",
 )

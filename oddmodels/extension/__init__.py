@@ -1,7 +1,8 @@
 """
-What users' blocks and edits mean for the engines, found with no declaration of any kind.
+What a user's blocks and edits mean for the engines, found with no declaration of any kind.
 
-`additions` lists what a model has beyond its stock parts. `lifting` writes that over the terms
-where it can, `check` answers for rows with variables of their own, and `gate` queues for the whole
-model what is left. `sketch` spares building the model, and `extension` holds it all together.
+`stock_part` says whether the library's blocks still state the problem, and `edits` lists what a
+model has beyond them. `lifting` writes that over the terms where it can, and `check` answers for
+constraints with variables of their own. From those, `extension` chooses the treatment. `sketch`
+spares building the model, and `gate` holds the searches' diagrams to what the user added.
 """

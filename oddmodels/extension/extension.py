@@ -1,233 +1,251 @@
-"""What a formulation with users' blocks, or an edited model, asks of a diagram."""
+"""Choosing the treatment of a formulation with users' blocks, or of an edited model."""
 
 from __future__ import annotations
 
-import dataclasses
 from collections import defaultdict
-from typing import Any
+from enum import Enum
 
 import pyomo.environ as pyo
-from pyomo.core.expr import identify_variables
+from pyomo.core.expr import polynomial_degree
 
 from formulations import roles
-from formulations.block import hooks, origin
+from formulations.block import AnyBlock, hooks, origin
 from formulations.building.compiled import slot_of
-from formulations.building.decoding import decode_blocks
-from formulations.building.stock import stock_core
-from formulations.core import Diagram, Problem
+from formulations.core import Problem
 from formulations.core.forms import Forms
 from formulations.core.rule_rows import RuleRows
 from formulations.formulation import Formulation
-from formulations.objective import Objective
-from formulations.odd.topology import has_mirrored_splits
-from formulations.rules.invariance import asymmetric_rule, one_sided_rule
-from oddmodels.extension.additions import Additions, additions, tightened
+from formulations.odd.topology import Topology, has_mirrored_splits
+from formulations.rules.invariance import asymmetric_rule, one_sided_rule, side_exchanges
 from oddmodels.extension.check import Check
-from oddmodels.extension.lifting import Lifter, Sum, Unliftable, is_over_terms, with_objective
+from oddmodels.extension.edits import Limit, find_edits, is_loosened, tightened
+from oddmodels.extension.lifting import (
+    Lifter,
+    Sum,
+    Unliftable,
+    is_invariant,
+    is_over_terms,
+    with_objective,
+)
+from oddmodels.extension.stock_part import (
+    departures,
+    margins,
+    method_of,
+    stock_blocks,
+    with_objective_block,
+)
+
+
+class Treatment(Enum):
+    """How a model is solved, by what is established of it."""
+
+    #: The user only added, and all of it is understood. The searches solve the same problem.
+    SEARCHES = "searches"
+    #: The user only added. The searches bound the model, but only it can judge a diagram.
+    JUDGED = "judged"
+    #: Nothing is established. The solver gets the model, and the searches only suggest starts.
+    PLAIN = "plain"
 
 
 class Extension:
     """
-    The additions of a model, sorted by what can be done with them.
+    What is the user's in a model, sorted by what can be done with it.
 
     `model` is built from `formulation` for `problem`, or is a sketch of that.
 
     Attributes
     ----------
     problem
-        The model's problem with all that could be lifted: rows as rules, and the objective.
-    rows, lifted
-        The rows that became rules, and how many each slot gave.
+        The model's problem with all that could be lifted: constraints as rules, and the objective.
+    stock, edits
+        The stock blocks that are in force, and how the model differs from what they built.
+    limits, lifted
+        The new constraints and bounds, and how many of each slot became rules.
     check, checked
-        For the rows that have variables of their own but read only terms, and their slots.
-    opaque
-        The slots that only the whole model can answer for.
-    objective_slot
-        Where an objective other than the stock one is, if there is one.
-    valued
-        Whether `problem` has the model's objective. If not, only the model can value a diagram.
-    foreign
-        Whether the model's very structure is the user's, so that no variable is known to be a term.
+        For the constraints that have variables of their own but read only terms, and their slots.
+    judged, plain
+        By slot, why the model gets that treatment.
     """
 
     def __init__(
         self, model: pyo.ConcreteModel, formulation: Formulation, problem: Problem
     ) -> None:
         self.model, self.formulation, self.problem = model, formulation, problem
+        self.limits: list[Limit] = []
         self.lifted: dict[str, int] = {}
-        self.rows = RuleRows.stack([])
         self.check: Check | None = None
         self.checked: list[str] = []
-        self.opaque: list[str] = []
-        self.objective_slot: str | None = None
-        self.valued = True
+        self.judged: dict[str, str] = {}
+        self._given = problem
 
-        self._found = found = additions(model)
-        structural = [slot for slot in formulation.own if self._is_structural(slot)]
-        self.foreign = found is None or bool(structural or found.rewritten)
-        self.foreign |= formulation.decode is not decode_blocks
-        if found is None or self.foreign:
-            self._leave_whole(found, structural)
-        else:
-            self._lift(found)
+        self.stock = stock_blocks(model, formulation)
+        self.edits = edits = find_edits(model, formulation.blocks.keys() - self.stock.keys())
+        self.plain = departures(model, formulation, self.stock, problem) | edits.changes
+        if not self.plain:
+            self._lift(mirrored=False)
+            if self._arcs_may_be_mirrored() and self._tells_sides_apart():
+                self._lift(mirrored=True)
+        if self.plain:
+            self.problem, self.lifted, self.check, self.checked = problem, {}, None, []
+            return
+        self.judged |= edits.restrictions
         for slot, _ in hooks(model, roles.Separates.separate):
-            block, core = formulation.blocks[slot], stock_core(formulation.blocks[slot])
-            if core is None or _function(block, "separate") is not _function(core, "separate"):
-                self.opaque.append(slot)
-        self.opaque = list(dict.fromkeys(self.opaque))
+            if not hasattr(self.stock.get(slot), "separate"):
+                self.judged[slot] = "it gives required cuts"
+        why = not self.judged and self.asymmetry(dominance=False)
+        for slot in self.symmetry_breaking if why else ():
+            self.judged[slot] = f"it allows one numbering of a diagram's nodes, and {why}"
 
-    def _is_structural(self, slot: str) -> bool:
-        """Whether stock blocks, the terms or the decoder rest on a block of the user's."""
-        blocks, b = self.formulation.blocks, self.model.component(slot)
-        if b is None:
-            return False
-        if (core := stock_core(blocks[slot])) is not None:
-            vouched = {id(component) for component, _, _ in origin(self.model).record or ()}
-            made = [b.component(name) for name in getattr(core, "provides", ())]
-            made = [part for part in made if hasattr(part, "ctype")]
-            if made and all(id(part) in vouched for part in made):
-                return False
-        defining = roles.members(
-            roles.Decodes, roles.Estimates, roles.DefinesTerms, roles.ShapesSplits
-        )
-        needs = [need for block in blocks.values() for need in getattr(block, "needs", ())]
-        return (
-            any(callable(getattr(blocks[slot], name, None)) for name in defining)
-            or b.component("mismatch") is not None
-            or any(need.startswith(f"{slot}.") for need in needs)
-        )
+    @property
+    def symmetry_breaking(self) -> list[str]:
+        """The stock slots with constraints that break symmetry. In a tree they have none."""
+        slots = [] if self.problem.skeleton.is_tree else self.formulation.symmetry_breaking
+        return [slot for slot in slots if slot in self.stock]
 
-    def _leave_whole(self, found: Additions | None, structural: list[str]) -> None:
-        others = [*found.rewritten, *(limit.slot for limit in found.limits)] if found else []
-        self.opaque = [*structural, *others] or self.formulation.own or ["the model"]
-        if found and found.objective is not None:
-            self.objective_slot = slot_of(found.objective)
-            # A formulation of another make presumably states the problem's, which is then tested.
-            self.valued = bool(structural) and all(
-                stock_core(block) is None for block in self.formulation.blocks.values()
-            )
-        if found and found.rewritten:
-            self.valued = False
-            self.objective_slot = self.objective_slot or min(found.rewritten)
+    @property
+    def treatment(self) -> Treatment:
+        """The most that is established."""
+        if self.plain:
+            return Treatment.PLAIN
+        return Treatment.JUDGED if self.judged else Treatment.SEARCHES
 
-    def _lift(self, found: Additions) -> None:
-        lifter = Lifter(self.model, found.variables)
-        limits = list(found.limits)
-        for variable in found.variables.values():
-            limits += tightened(variable, 0, 1) if lifter.key(variable) else []
-        over_terms: dict[str, list[Sum]] = defaultdict(list)
-        with_own: list[Sum] = []
-        for limit in limits:
-            try:
-                rows = [] if limit.slot in self.opaque[-1:] else lifter.rows(limit)
-            except Unliftable:
-                self.opaque.append(limit.slot)
-                continue
-            for row in rows:
-                (over_terms[limit.slot] if is_over_terms(row) else with_own).append(row)
-                if not is_over_terms(row) and limit.slot not in self.checked:
-                    self.checked.append(limit.slot)
-        self.lifted = {slot: len(rows) for slot, rows in over_terms.items()}
-        rules = [
-            RuleRows.at_most_zero(Forms.of(rows, self.problem), f"block {slot!r}")
-            for slot, rows in over_terms.items()
-        ]
-        self.rows, self.problem = RuleRows.stack(rules), self.problem.extended(rules)
-        if with_own:
-            self.check = Check(with_own, found.variables, self.problem)
-        if found.objective is not None:
-            self._lift_objective(found.objective, lifter)
+    @property
+    def is_rooted(self) -> bool:
+        """Whether the model always uses its root, and so holds no bare leaf."""
+        return isinstance(self.stock.get("topology"), Topology)
 
-    def _lift_objective(self, objective: Any, lifter: Lifter) -> None:
-        self.objective_slot = slot = slot_of(objective)
-        try:
-            total = lifter.sum(objective.expr, 1.0 if objective.sense == pyo.minimize else -1.0)
-        except Unliftable:
-            total = None
-        if total is not None and is_over_terms(total):
-            self.problem = with_objective(self.problem, total, f"block {slot!r}")
-        else:
-            self.valued = False
-            self.opaque.append(slot)
+    @property
+    def margins(self) -> dict[int, float]:
+        """The margin that the model demands of the oblique split at each node that has one."""
+        return margins(self.stock, self.problem)
 
     @property
     def restricts(self) -> bool:
         """Whether the model may refuse diagrams of its problem, or value them otherwise."""
-        return bool(self.lifted or self.checked or self.opaque or self.objective_slot)
+        edited = self.lifted or self.checked or self.edits.objective is not None
+        return bool(edited or self.judged or self.plain)
 
-    @property
-    def is_only_rules(self) -> bool:
-        """Whether the model accepts every diagram of `problem`, and needs no completion."""
-        plain = self._found is not None and not self._found.variables and not self.opaque
-        return plain and self.problem.splits == "axis"
+    def _lift(self, mirrored: bool) -> None:
+        lifter = Lifter(self.model, self.edits.variables, self._exact_arcs(mirrored))
+        self.problem, self.check, self.checked = self._given, None, []
+        self._with_own: list[Sum] = []
+        over_terms: dict[str, list[Sum]] = defaultdict(list)
+        self.limits = self._limits(lifter)
+        for limit in self.limits:
+            for row in self._rows(limit, lifter):
+                (over_terms[limit.slot] if is_over_terms(row) else self._with_own).append(row)
+                if not is_over_terms(row) and limit.slot not in self.checked:
+                    self.checked.append(limit.slot)
+        self.lifted = {slot: len(rows) for slot, rows in over_terms.items()}
+        self.problem = self.problem.extended(
+            RuleRows.at_most_zero(Forms.of(rows, self.problem), f"block {slot!r}")
+            for slot, rows in over_terms.items()
+        )
+        if self._with_own:
+            self.check = Check(self._with_own, self.edits.variables, self.problem)
+        if self.edits.objective is not None:
+            self._lift_objective(lifter)
 
-    def asymmetry(self) -> str | None:
+    def _limits(self, lifter: Lifter) -> list[Limit]:
+        """The model's new limits. In a sketch, the terms are variables that a block may bound."""
+        limits = list(self.edits.limits)
+        for variable in filter(lifter.is_term, self.edits.variables.values()):
+            limits += tightened(variable, 0, 1)
+            if is_loosened(variable, 0, 1, integer=True):
+                self.plain[slot_of(variable)] = f"{variable.name} was loosened"
+        return limits
+
+    def _rows(self, limit: Limit, lifter: Lifter) -> list[Sum]:
+        """A limit over the terms and own variables; nothing if it cannot be read so."""
+        try:
+            if limit.slot not in self.judged:
+                return lifter.rows(limit)
+        except Unliftable as error:
+            self.judged[limit.slot] = f"{limit.part.name} {error}"
+        if polynomial_degree(limit.body) not in (0, 1):
+            self.plain.setdefault(limit.slot, f"{limit.part.name} is not linear")
+        return []
+
+    def _lift_objective(self, lifter: Lifter) -> None:
+        objective = self.edits.objective
+        slot, why = slot_of(objective), "reads a variable of your own"
+        try:
+            if self.problem.loss:
+                raise Unliftable("is not the loss, which is all that regression searches minimise")
+            total = lifter.sum(objective.expr, 1.0 if objective.sense == pyo.minimize else -1.0)
+            if is_over_terms(total):
+                self.problem = with_objective(self.problem, total, f"block {slot!r}")
+                return
+        except Unliftable as error:
+            why = str(error)
+        self.plain[slot] = f"the objective {objective.name} {why}"
+
+    def _asked(self, *terms: str) -> bool:
+        source = origin(self.model)
+        return not (source.asked | source.terms).isdisjoint(terms)
+
+    def _exact_arcs(self, mirrored: bool) -> set[str]:
+        """The ends, "node" or "leaf", of the arcs whose variables are equal to the term."""
+        doubles = getattr(self.stock["topology"], "double_arcs", False)
+        if mirrored:
+            return set()
+        # A regression model may number leaves of one value in any way, and a diagram may not.
+        if self.problem.loss or (doubles and not self._asked("arc", "tests")):
+            return {"node"}
+        return {"node", "leaf"}
+
+    def _arcs_may_be_mirrored(self) -> bool:
+        """Whether a side in the model may decode as the other side of the diagram."""
+        return has_mirrored_splits(self.formulation, self.problem) and not self._asked("arc")
+
+    def _tells_sides_apart(self) -> bool:
+        exchanges = side_exchanges(self.problem.skeleton)
+        alike = is_invariant(self._with_own, exchanges, self.problem)
+        return not alike or one_sided_rule(self.problem) is not None
+
+    def asymmetry(self, dominance: bool = True) -> str | None:
         """What may tell nodes or sides apart, as far as can be verified."""
         dominating = [slot for slot, _ in hooks(self.model, roles.Tightens.dominate)]
-        own = [slot for slot in dominating if slot in self.formulation.own]
-        if unknown := self.checked or self.opaque or own:
+        own = [slot for slot in dominating if dominance and slot in self.formulation.own]
+        if unknown := [*self.plain, *self.checked, *self.judged, *own]:
             return f"{unknown[0]!r} may tell nodes apart"
         rule = asymmetric_rule(self.problem) or one_sided_rule(self.problem)
         return rule and f"{rule} tells nodes apart"
 
-    def mirror_weights(self, model: pyo.ConcreteModel) -> list[Any]:
-        """
-        The weights that must not be negative, for a side in the model to be that of the diagram.
-
-        There are none if the model has no mirrored splits, or a row of the user's is about them.
-        """
-        weight, found = model.find_component("splits.weight"), self._found
-        if weight is None or found is None or self.foreign:
-            return []
-        if not has_mirrored_splits(self.formulation, self.problem):
-            return []
-        return [] if _reads(found, weight) else list(weight.values())
-
     def stock_formulation(self) -> Formulation | None:
         """Stock blocks that state `problem` and leave nothing of the user's out, or None."""
-        blocks, acting = self.formulation.blocks, roles.members(*roles.ACTING)
-        cores = {slot: stock_core(block) for slot, block in blocks.items()}
-        if self.checked or self.opaque or pyo.Suffix in self.model.collect_ctypes():
+        if self.checked or self.treatment is not Treatment.SEARCHES:
             return None
-        for slot, block in blocks.items():
-            if any(_function(block, name) is not _function(cores[slot], name) for name in acting):
+        if pyo.Suffix in self.model.collect_ctypes():
+            return None
+        stock: dict[str, AnyBlock] = {}
+        for slot, block in self.formulation.blocks.items():
+            core = self.stock.get(slot, None if slot in self.formulation.own else block)
+            acting = roles.members(*roles.ACTING)
+            if any(method_of(block, name) is not method_of(core, name) for name in acting):
                 return None
-        kept = {slot: core for slot, core in cores.items() if core is not None}
-        if not any(isinstance(core, Objective) for core in kept.values()):
-            kept["objective"] = Objective()
-        return dataclasses.replace(self.formulation, blocks=kept)
-
-    def as_modelled(self, leaf: Diagram) -> Diagram:
-        """A bare leaf as the model holds it, which may be as a root that passes all rows on."""
-        for _, canonical in hooks(self.model, roles.TakesStarts.canonical):
-            leaf = canonical(leaf)
-        return leaf
+            stock |= {} if core is None else {slot: core}
+        return with_objective_block(self.formulation, stock)
 
     def treatments(self) -> dict[str, str]:
-        """For each block of the user's and each edited slot, what became of it."""
-        words: dict[str, list[str]] = {slot: [] for slot in self.formulation.own}
-        for slot, count in self.lifted.items():
-            words.setdefault(slot, []).append(f"lifted: {count} row{'s' * (count > 1)} as a rule")
+        """For each block of the user's and each edited slot, what became of it and why."""
+        if self.plain:
+            cause, outcome = next(iter(self.plain)), "so the solver gets the model as it stands"
+            others = [*self.formulation.own, *(limit.slot for limit in self.edits.limits)]
+            reasons = dict.fromkeys(others, f"see {cause!r}") | self.plain
+            return {slot: f"plain: {reason}, {outcome}" for slot, reason in reasons.items()}
+        words: dict[str, list[str]] = defaultdict(list, {s: [] for s in self.formulation.own})
+        for slot, why in self.judged.items():
+            words[slot].append(f"solver: {why}, so the whole model judges each diagram")
         for slot in self.checked:
-            words.setdefault(slot, []).append("checked: solved alone, refusals become no-goods")
-        if (own := self.objective_slot) and not self.valued:
-            words.setdefault(own, []).append("solver: only it can bound this objective")
-        elif own and not self.foreign:
-            words.setdefault(own, []).append("lifted: as the objective")
-        for slot in self.opaque:
-            if self.valued or slot != own:
-                words.setdefault(slot, []).append("solver: the whole model judges each diagram")
-        return {slot: "; ".join(some) or "no rows of its own" for slot, some in words.items()}
-
-
-def _function(block: Any, name: str) -> Any:
-    method = getattr(block, name, None)
-    return getattr(method, "__func__", method) if callable(method) else None
-
-
-def _reads(found: Additions, variable: pyo.Var) -> bool:
-    bodies = [limit.body for limit in found.limits]
-    bodies += [] if found.objective is None else [found.objective.expr]
-    return any(
-        v.parent_component() is variable for body in bodies for v in identify_variables(body)
-    )
+            words[slot].append(
+                "checked: it has variables of its own, so it is solved alone for each diagram"
+            )
+        for slot, count in self.lifted.items():
+            what = "1 constraint reads" if count == 1 else f"{count} constraints read"
+            words[slot].append(f"lifted: {what} only terms, so the searches obey it as a rule")
+        if self.edits.objective is not None:
+            words[slot_of(self.edits.objective)].append(
+                "lifted: the objective is linear in the terms, so the searches minimise it"
+            )
+        return {slot: "; ".join(some) or "it adds no constraint" for slot, some in words.items()}

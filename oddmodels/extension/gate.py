@@ -1,88 +1,93 @@
-"""Standing between the engines and the ledger, on behalf of users' blocks."""
+"""Holding the searches' diagrams to what a user's model allows."""
 
 from __future__ import annotations
 
-import heapq
-import itertools
+import math
 
-from formulations.core import Diagram
+import numpy as np
+
+from formulations.core import Diagram, Leaf, Node, Problem
 from formulations.core.forms import Forms
-from formulations.core.routing import Routing, route
+from formulations.core.routing import Routing
 from formulations.core.rule_rows import RuleRows
+from formulations.geometry.margin import leaves_margin, with_margin
 from oddmodels.extension.extension import Extension
 from oddmodels.ledger import Ledger
 
 
 class Gate:
     """
-    Lets a diagram in at once if the checks allow it, or queues it for the whole model.
+    Lets a diagram into a ledger if the model can hold it and the checks allow it.
 
     Each refusal by a check makes the ledger's problem tighter, for all engines.
 
     Attributes
     ----------
     no_goods
-        How many rows the refusals have given.
+        How many rules the refusals have given.
     """
 
     def __init__(self, extension: Extension, ledger: Ledger) -> None:
         self._extension, self._ledger = extension, ledger
-        self._queue: list[tuple[float, int, Diagram]] = []
-        self._seen: set[tuple[object, ...]] = set()
-        self._order = itertools.count()
+        self._margins = extension.margins
+        self._refused_leaf, self._widening = math.inf, False
         self.no_goods = 0
 
     def __call__(self, routing: Routing, objective: float) -> bool:
-        """See `Ledger.gate`."""
-        diagram = routing.diagram
-        allowed = self._passes(routing)
-        if allowed and not diagram.nodes:
-            allowed = self._holds_leaf(routing)
-        if allowed is None and not diagram.nodes:
-            self._ledger.doubt_leaf(objective)
-        if not allowed:
+        """See `Ledger.gate`. What the model cannot hold is offered again, in a form that it can."""
+        diagram, ledger = routing.diagram, self._ledger
+        if isinstance(diagram.root, Leaf) and self._extension.is_rooted:
+            self._refused_leaf = min(self._refused_leaf, objective)
+            ledger.offer(self.as_modelled(diagram))
             return False
-        if not self._extension.opaque:
-            return True
-        if (key := (diagram.root, *diagram.nodes.items())) not in self._seen:
-            self._seen.add(key)
-            heapq.heappush(self._queue, (objective, next(self._order), diagram))
-        return False
+        if not leaves_margin(ledger.problem, routing, self._margins):
+            self._offer_wider(diagram)
+            return False
+        allowed = self._passes_checks(routing)
+        if allowed is None and not diagram.nodes:
+            ledger.doubt_leaf(objective)
+        return bool(allowed)
 
-    def _passes(self, routing: Routing) -> bool | None:
+    def as_modelled(self, diagram: Diagram) -> Diagram:
+        """A model that always has a root holds a bare leaf as a root that passes samples on."""
+        if isinstance(diagram.root, Leaf) and self._extension.is_rooted:
+            return diagram.with_nodes({0: Node.passing_to(diagram.root)})
+        return diagram
+
+    def require_root(self) -> None:
+        """After a proof: rule bare leaves out, if one that the model lacks holds the bound down."""
+        ledger = self._ledger
+        if self._refused_leaf < ledger.objective and not ledger.proven:
+            self._refused_leaf = math.inf
+            self._tighten(Forms.of([{None: 1.0, ("used", 0): -1.0}], ledger.problem), "the root")
+
+    def foreseen(self) -> Problem:
+        """The problem with a rule like the no-goods to come, to tell which kernels they need."""
+        problem, check = self._ledger.problem, self._extension.check
+        if not check or not len(check.reader):
+            return problem
+        total = check.reader.combined(np.ones((1, len(check.reader))))
+        row = Forms(total.matrices, total.constant - 1)
+        return problem.extended([RuleRows.at_most_zero(row, "no-goods")])
+
+    def _offer_wider(self, diagram: Diagram) -> None:
+        if not self._widening:
+            self._widening, margin = True, max(self._margins.values())
+            try:
+                self._ledger.offer(
+                    with_margin(self._ledger.problem, diagram, margin, [*self._margins])
+                )
+            finally:
+                self._widening = False
+
+    def _passes_checks(self, routing: Routing) -> bool | None:
         if (check := self._extension.check) is None:
             return True
         allowed, cuts = check.judge(routing, self._ledger.deadline)
         if cuts is not None:
             self.no_goods += len(cuts)
-            self._tighten(cuts, ", ".join(map(repr, self._extension.checked)))
+            self._tighten(cuts, f"no-goods of {', '.join(map(repr, self._extension.checked))}")
         return allowed
-
-    def _holds_leaf(self, bare: Routing) -> bool | None:
-        """A model that always uses its root must allow that form of a bare leaf too."""
-        extension, problem = self._extension, self._ledger.problem
-        routing = route(extension.as_modelled(bare.diagram), problem.X)
-        allowed = extension.rows.hold(routing, problem) and self._passes(routing)
-        if allowed is False:
-            self.exclude(bare.diagram)
-        return allowed
-
-    def exclude(self, leaf: Diagram) -> None:
-        """Rule out one bare leaf, so that bounds may rise above it."""
-        problem = self._ledger.problem
-        label = int(route(leaf, problem.X[:1]).predicted[0])
-        row = Forms.of([{("predicts", label): 1.0, ("used", 0): -1.0}], problem)
-        self._tighten(row, "the model's root")
 
     def _tighten(self, forms: Forms, name: str) -> None:
-        rows = RuleRows.at_most_zero(forms, f"no-goods of {name}")
-        self._ledger.tighten(self._ledger.problem.extended([rows]))
-
-    def waiting(self) -> bool:
-        """Whether a queued diagram could beat the incumbent."""
-        ledger = self._ledger
-        return bool(self._queue) and (not ledger.valued or self._queue[0][0] < ledger.objective)
-
-    def next(self) -> Diagram:
-        """Take the best diagram from the queue."""
-        return heapq.heappop(self._queue)[2]
+        self._ledger.tighten(self._ledger.problem.extended([RuleRows.at_most_zero(forms, name)]))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,12 @@ from formulations.building.shared import entries
 from formulations.core import Problem
 from formulations.core.forms import Forms, Key
 from formulations.core.pieces import Pieces
+from formulations.core.rule_rows import TOLERANCE
 from formulations.core.terms import TERMS, term_shapes
 from formulations.errors import FormulationError
 from formulations.objective import mismatch
-from oddmodels.extension.additions import Limit
+from formulations.rules.invariance import Exchange, exchanged
+from oddmodels.extension.edits import Limit
 
 #: The coefficient of each term's entry, of the constant, and of each `OWN` variable by its id.
 Sum = dict[Key, float]
@@ -27,20 +29,37 @@ _COST = ("cost", 0)
 
 
 class Unliftable(Exception):
-    """An expression reads a stock variable that equals no term, or is not linear."""
+    """An expression is no sum over terms and own variables. The text says why, after its name."""
 
 
 class Lifter:
-    """Knows which of a stock model's variables and named expressions equal terms."""
+    """
+    Knows which of a stock model's variables and named expressions equal terms.
 
-    def __init__(self, model: pyo.ConcreteModel, own: Mapping[int, Any]) -> None:
-        self._model, self._own = model, own
+    `arcs` holds "node" and "leaf" if the variables of the arcs that end there are terms.
+    """
+
+    def __init__(
+        self, model: pyo.ConcreteModel, own: Mapping[int, Any], arcs: Collection[str]
+    ) -> None:
+        self._model, self._own, self._arcs = model, own, arcs
         self._source = source = origin(model)
         self._shapes, self._mismatch = term_shapes(source.problem), mismatch(model)
         self._entries: dict[str, Callable[..., Any] | None] = {}
 
-    def key(self, part: Any) -> Key:
-        """The entry of a term that a variable or named expression is, or None."""
+    def is_term(self, part: Any) -> bool:
+        """Whether a variable is an entry of a term, even of one that the searches do not have."""
+        return self._entry(part) is not None
+
+    def _key(self, part: Any) -> Key:
+        key, nodes = self._entry(part), self._shapes["used"][0]
+        if key and key[0] == "arc":
+            end = "node" if key[1] % self._shapes["arc"][2] < nodes else "leaf"
+            return key if end in self._arcs else None
+        # The predictions of a regression model are the numbers of its leaves, which no search has.
+        return None if key and key[0] == "predicts" and self._source.problem.loss else key
+
+    def _entry(self, part: Any) -> Key:
         component, index = part.parent_component(), part.index()
         index = index if isinstance(index, tuple) else (index,)
         if component is self._model.find_component("topology.to_leaf"):
@@ -60,7 +79,7 @@ class Lifter:
     def _is(self, part: Any, term: str, at: tuple[int, ...]) -> bool:
         if term not in self._source.asked and part.parent_component().local_name != term:
             return False
-        if term == "arc":  # read whether or not the model was built to make it exact
+        if term == "arc":
             return part.parent_component() is self._model.find_component("topology.arc")
         if term not in self._entries:
             try:
@@ -74,7 +93,7 @@ class Lifter:
     def rows(self, limit: Limit) -> list[Sum]:
         """The sums that a limit keeps at or below zero."""
         return [
-            self.sum(limit.body, sign, -sign * end)
+            _allowing_for_rounding(self.sum(limit.body, sign, -sign * end))
             for sign, end in ((1.0, limit.upper), (-1.0, limit.lower))
             if np.isfinite(end)
         ]
@@ -85,7 +104,7 @@ class Lifter:
         self._add(expression, factor, total)
         # A model's mismatch may overstate the truth, so it is the truth only where less is better.
         if (weight := total.pop(_COST, 0.0)) < 0:
-            raise Unliftable
+            raise Unliftable("rewards a larger mismatch, which the model may overstate")
         if weight:
             for flat, cost in enumerate(self._source.problem.cost.ravel().tolist()):
                 total["predicts", flat] += weight * cost
@@ -97,12 +116,12 @@ class Lifter:
         elif e is self._mismatch:
             total[_COST] += factor
         elif e.is_variable_type():
-            key = self.key(e) or ((OWN, id(e)) if id(e) in self._own else None)
-            if key is None:
-                raise Unliftable
+            is_own = id(e) in self._own and not self.is_term(e)
+            if (key := (OWN, id(e)) if is_own else self._key(e)) is None:
+                raise Unliftable(f"reads {e.name}, which is no term")
             total[key] += factor
         elif e.is_named_expression_type():
-            if hasattr(e, "parent_component") and (key := self.key(e)):
+            if hasattr(e, "parent_component") and (key := self._key(e)):
                 total[key] += factor
             else:
                 self._add(e.expr, factor, total)
@@ -118,11 +137,33 @@ class Lifter:
         elif isinstance(e, expr.DivisionExpression) and _is_number(e.args[1]):
             self._add(e.args[0], factor / pyo.value(e.args[1]), total)
         else:
-            raise Unliftable
+            raise Unliftable("is not linear in the terms")
 
 
 def _is_number(e: Any) -> bool:
     return not getattr(e, "is_potentially_variable", bool)()
+
+
+def _allowing_for_rounding(total: Sum) -> Sum:
+    """Beside a big-M, rounding alone would exceed the tolerance of a rule."""
+    error = 2.0**-50 * sum(map(abs, total.values()))
+    return total | {None: total[None] - error} if error > TOLERANCE / 10 else total
+
+
+def is_invariant(rows: Sequence[Sum], exchanges: Iterable[Exchange], problem: Problem) -> bool:
+    """Whether each exchange maps the rows exactly onto themselves. Own variables stay put."""
+
+    def moved(key: Key, exchange: Exchange) -> Key:
+        if key is None or key[0] not in TERMS:
+            return key
+        return key[0], int(exchanged(key[0], key[1], exchange, problem))
+
+    known = {frozenset(row.items()) for row in rows}
+    return all(
+        frozenset((moved(key, exchange), weight) for key, weight in row) in known
+        for exchange in exchanges
+        for row in known
+    )
 
 
 def is_over_terms(total: Sum) -> bool:

@@ -18,6 +18,8 @@ from formulations.block import AnyBlock, Origin
 from formulations.building.shared import RebuildWith
 from formulations.building.stock import is_stock, stock
 from formulations.core import Problem
+from formulations.core.routing import Routing
+from formulations.core.terms import TERMS, term_values
 from formulations.formulation import Formulation
 
 _SLOT = "sketched_terms"
@@ -55,6 +57,15 @@ class _TermVariables:
         b.cost = pyo.Var()
         b.mismatch = pyo.Expression(expr=b.cost)
         b.total = pyo.Objective(expr=b.cost)
+
+    def assign(
+        self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, routing: Routing
+    ) -> None:
+        b.cost.set_value(float(problem.cost[problem.rows, routing.predicted].sum()))
+        for term in TERMS.keys() & b.component_map(pyo.Var).keys():
+            values = term_values(term, routing, problem)
+            for index, variable in b.component(term).items():
+                variable.set_value(float(values[index]), skip_validation=True)
 
     def _define(self, b: pyo.Block, problem: Problem, term: str) -> Callable[..., Any]:
         defined = any(hasattr(block, term) for block in self.real)
@@ -98,7 +109,7 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
     if "objective" not in stock_slots:
         terms.total.deactivate()
     seals: dict[str, Any] = {}
-    for slot in stock_slots[1:]:
+    for slot in (s for s in stock_slots[1:] if not formulation.why_left_out(s, problem)):
         model.add_component(slot, sealed := _Sealed())
         has_cost = "mismatch" in getattr(blocks[slot], "provides", ())
         seals[slot] = vars(sealed)

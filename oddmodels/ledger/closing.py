@@ -22,10 +22,12 @@ def result_of(ledger: Ledger, problem: Problem) -> Result:
     known = {field.name for field in dataclasses.fields(Result)}
     figures = {name: value for name, value in vars(ledger.figures).items() if name in known}
     for name in ("start_objective", "root_bound"):
-        figures[name] = ledger.problem.units.stated(figures[name])
+        figures[name] = ledger.units.stated(figures[name])
     figures["presolve"] = tuple(ledger.figures.presolve.values())
     figures["notes"] = tuple(ledger.figures.notes)
     figures["versions"] = _versions() | ledger.figures.versions
+    if figures["diagram_objective"] is None or diagram is None:
+        figures["diagram_objective"] = end.objective if ledger.valued else None
     if claim and claim.margin:
         figures["bound_covers"] += f" whose splits leave a margin of {claim.margin}"
     return Result(

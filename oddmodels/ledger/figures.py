@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
+from typing import Protocol
+
+
+class CutCounts(Protocol):
+    """By slot, the cuts that it gave and the seconds that it took; and the rounds of asking."""
+
+    counts: Counter[str]
+    times: dict[str, float]
+    rounds: int
 
 
 @dataclass
@@ -14,8 +24,8 @@ class Figures:
     ----------
     solver_stop
         Why the solver ended, or "too_large" if it could not begin; None if it was only cut short.
-    unchecked
-        The model could not be built, so a block was taken at its word that it rules nothing out.
+    unconfirmed
+        The result was not confirmed against the user's model, so it is never called optimal.
     """
 
     formulation: str | None = None
@@ -38,4 +48,14 @@ class Figures:
     notes: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     solver_stop: str | None = None
-    unchecked: bool = False
+    unconfirmed: bool = False
+    diagram_objective: float | None = None
+
+    def add_cuts(self, cuts: CutCounts) -> None:
+        """Add the cuts of one step to those of the steps before it."""
+        for slot, count in cuts.counts.items():
+            self.cuts[slot] = self.cuts.get(slot, 0) + count
+        for slot, seconds in cuts.times.items():
+            self.separation_times[slot] = self.separation_times.get(slot, 0.0) + seconds
+        self.cut_rounds += cuts.rounds
+        self.separation_seconds += sum(cuts.times.values())

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from formulations.core import Diagram, Problem
+from formulations.core.costs import Units
 from formulations.core.routing import Routing
 from formulations.runtime.deadline import Deadline
 from oddmodels.ledger.figures import Figures
@@ -40,6 +41,10 @@ class Ledger:
         What the engines work on. It grows by the rows that users' blocks turn out to imply.
     diagram, objective
         The incumbent, or None and infinity.
+    valued
+        Whether the objective is the problem's. Otherwise it is that of a user's model.
+    units
+        What turns an objective or a bound here into the user's.
     most_nodes
         No diagram that meets the rules has more nodes.
     sizes
@@ -58,17 +63,18 @@ class Ledger:
     ) -> None:
         self.deadline, self.gap, self.threads = deadline or Deadline(), gap, threads
         self.gate: Callable[[Routing, float], bool] | None = None
-        self.figures, self.trace = Figures(), Trace(self.deadline, problem.units)
+        self.figures, self.trace = Figures(), Trace(self.deadline)
         self._lock = threading.RLock()
         self.restate(problem)
 
-    def restate(self, problem: Problem, valued: bool = True) -> None:
-        """Start afresh on a problem. Unless `valued`, a model's objective replaces its own."""
+    def restate(self, problem: Problem, model_units: Units | None = None) -> None:
+        """Start afresh on a problem. With `model_units`, a model's points bring their values."""
+        self.units = self.trace.units = model_units or problem.units
         self.diagram: Diagram | None = None
         self.objective = math.inf
         self._doubtful_leaf = math.inf
         self.claims: dict[str, Claim] = {}
-        self.lattice, self.valued = Lattice(problem), valued
+        self.lattice, self.valued = Lattice(problem), model_units is None
         self.sizes = np.full(len(problem.skeleton.nodes) + 1, -math.inf)
         self.trace.forget()
         self.tighten(problem)
@@ -83,7 +89,7 @@ class Ledger:
         with self._lock:
             routing = self.problem.route(diagram)
             objective = self.problem.value(routing)
-            if self.valued and not self._improves(routing.diagram, objective, ties):
+            if not self._improves(routing.diagram, objective, ties):
                 return False
             return self._allows(routing, objective) and self.accept(
                 routing.diagram, objective, ties
@@ -107,6 +113,12 @@ class Ledger:
             self.diagram, self.objective = diagram, objective
             self._record()
             return True
+
+    def withdraw(self, diagram: Diagram | None, objective: float) -> None:
+        """Go back to an earlier incumbent, or none, as the present one is not allowed after all."""
+        with self._lock:
+            self.diagram, self.objective = diagram, objective
+            self._record()
 
     def _improves(self, diagram: Diagram, objective: float, ties: bool) -> bool:
         """Among equals, the diagram with fewer nodes, and then fewer tests, is the better."""
@@ -177,7 +189,7 @@ class Ledger:
 
     def price(self, rule: str, multiplier: float) -> None:
         """Note what one more unit of room in a rule is worth."""
-        self.figures.prices[rule] = multiplier * self.problem.units.scale
+        self.figures.prices[rule] = multiplier * self.units.scale
 
     def note(self, text: str) -> None:
         """Tell the user, once."""
@@ -210,6 +222,8 @@ class Ledger:
     @property
     def tolerance(self) -> float:
         """The lattice's, unless costs are so large that rounding exceeds it."""
+        if not self.valued:  # a model's objective may have any size
+            return max(self.lattice.tolerance, min(1e-7 * abs(self.objective), 100 * TOLERANCE))
         # The objective caps it, or one prohibitive cost would make every diagram pass for optimal.
         size = min(abs(self.objective), abs(self.objective - self.lattice.floor))
         rounding = min(self.lattice.rounding, TOLERANCE * size) + self.lattice.noise
@@ -227,7 +241,7 @@ class Ledger:
         bound = self.bound
         if bound is None or self.diagram is None:
             return self.proven
-        units = self.problem.units
+        units = self.units
         stated = self.objective + units.offset / units.scale
         return self.proven or self.objective - bound <= self.gap * abs(stated)
 
@@ -241,7 +255,7 @@ class Ledger:
         """See `Result.status`."""
         if self.diagram is None:
             return "infeasible" if self.proven else "unknown"
-        if not self.proven or self.figures.unchecked:
+        if not self.proven or self.figures.unconfirmed:
             return "feasible"
         claim = self.best_claim
         return "optimal_within_margin" if claim and claim.margin else "optimal"
@@ -252,7 +266,7 @@ class Ledger:
         expired, solver = self.deadline.expired(), self.figures.solver_stop
         if expired == "interrupt" or (solver == "interrupt" and not self.within_gap):
             return "interrupt"
-        if self.figures.unchecked:
+        if self.figures.unconfirmed and solver == "too_large":
             return "too_large"
         if self.within_gap:
             return "finished" if self.proven else "gap_limit"

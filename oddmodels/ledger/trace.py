@@ -28,8 +28,8 @@ class Trace:
         The improvements that nobody has been shown yet.
     """
 
-    def __init__(self, deadline: Deadline, units: Units) -> None:
-        self._elapsed, self._stated = deadline.elapsed, units.stated
+    def __init__(self, deadline: Deadline) -> None:
+        self._elapsed, self.units = deadline.elapsed, Units()
         self.points: list[Point] = []
         self.times: dict[str, float] = {}
         self.news: deque[Progress] = deque(maxlen=1000)
@@ -46,7 +46,7 @@ class Trace:
         known = bound if bound is not None and math.isfinite(bound) else None
         value = None if diagram is None else objective
         return Progress(
-            self._elapsed(), self.phase, self._stated(value), self._stated(known), diagram
+            self._elapsed(), self.phase, self.units.stated(value), self.units.stated(known), diagram
         )
 
     def add(self, diagram: Diagram | None, objective: float, bound: float | None) -> None:
@@ -68,7 +68,7 @@ class Trace:
 
     def cap_bounds(self, kept: float | None) -> None:
         """Lower the recorded bounds to the one that is still trusted."""
-        kept = self._stated(kept)
+        kept = self.units.stated(kept)
         self.points = [
             (at, phase, objective, None if kept is None or bound is None else min(bound, kept))
             for at, phase, objective, bound in self.points

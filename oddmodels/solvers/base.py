@@ -10,6 +10,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from formulations.errors import FormulationError
 from formulations.milp import Milp, Rows
 from formulations.runtime.child import Child
 
@@ -35,6 +36,10 @@ class Capabilities:
         It knows the depth of those nodes, and does not estimate it.
     priorities
         It honours `Job.priorities`.
+    quadratic
+        It honours `Milp.quadratic_cost` and `Milp.quadratic_rows`.
+    sos
+        It honours `Milp.ordered_sets`.
     """
 
     start: bool = False
@@ -46,6 +51,8 @@ class Capabilities:
     node_cuts: bool = False
     node_depths: bool = False
     priorities: bool = False
+    quadratic: bool = False
+    sos: bool = False
 
 
 @dataclass(frozen=True)
@@ -202,6 +209,23 @@ class Solver(Protocol):
 
     def solve(self, job: Job, monitor: Monitor) -> Outcome:
         """Solve; raise `SolverError` for a refused option or licence."""
+
+
+def shortfall(plugin: Solver, milp: Milp) -> str | None:
+    """What a model has that a plugin cannot take, in words; None if it can take all."""
+    if milp.is_quadratic and not plugin.capabilities.quadratic:
+        return "a quadratic objective" if milp.quadratic_cost else "a quadratic constraint"
+    return "an SOS constraint" if milp.ordered_sets and not plugin.capabilities.sos else None
+
+
+def require_fit(plugin: Solver, milp: Milp, name: str = "") -> None:
+    """Raise `FormulationError` unless a plugin can take all of a model. `name` is of the cause."""
+    if what := shortfall(plugin, milp):
+        what += f", {name}" * bool(name)
+        raise FormulationError(
+            f"The model has {what}, which the solver {plugin.name!r} does not take here. "
+            "Use solver='scip' (pip install pyscipopt) or solver='gurobi'."
+        )
 
 
 class Guard:

@@ -125,7 +125,7 @@ class Cbc:
         ):
             options = {_in_full(word): value for word, value in job.options.items()}
             return self.solve(replace(job, options=options | {"preprocess": "off"}), monitor)
-        if x is not None and not job.milp.violation(x) <= 1e-4:
+        if x is not None and stop != "finished" and not job.milp.violation(x) <= 1e-4:
             x = None  # without an incumbent CBC writes the LP's point
         bound = bounds[-1] if bounds else None
         if stop == "infeasible" and "cutoff" in settings:

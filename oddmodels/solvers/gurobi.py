@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from formulations.errors import SolverError, unknown
-from formulations.milp import Rows
+from formulations.milp import Milp, Products, Rows
 from oddmodels.solvers.base import (
     Availability,
     Capabilities,
@@ -44,7 +44,7 @@ def _availability() -> Availability:
 
 
 class Gurobi:
-    """Gurobi, with lazy constraints, user cuts and priorities."""
+    """Gurobi, with lazy constraints, user cuts, priorities, quadratic terms and SOS."""
 
     name = "gurobi"
     capabilities = Capabilities(
@@ -55,6 +55,8 @@ class Gurobi:
         interruptible=True,
         node_cuts=True,
         priorities=True,
+        quadratic=True,
+        sos=True,
     )
 
     def availability(self) -> Availability:
@@ -72,8 +74,10 @@ class Gurobi:
             size = job.milp.size
             raise SolverError(
                 f"The model has {size['variables']:,} variables and {size['constraints']:,} "
-                "constraints, and this size-limited Gurobi licence allows 2,000 of each. "
-                "Use the solver 'highs', a smaller problem or a full licence."
+                "constraints, and this size-limited Gurobi licence allows 2,000 of each, or 200 "
+                "variables with quadratic terms. Use the solver "
+                f"{'scip' if job.milp.is_quadratic or job.milp.ordered_sets else 'highs'!r}, "
+                "a smaller problem or a full licence."
             ) from None
 
     def _solve(self, model: Any, job: Job, monitor: Monitor) -> Outcome:
@@ -86,6 +90,7 @@ class Gurobi:
         model.ObjCon = milp.offset
         for matrix, sense, side in _one_sided(milp.rows):
             model.addMConstr(matrix, x, sense, side)
+        _add_nonlinear_parts(model, x.tolist(), milp)
         if job.start is not None:
             x.Start = job.start
         if job.priorities is not None:
@@ -101,6 +106,8 @@ class Gurobi:
             "PreCrush": int(job.node_depth >= 0),  # or cuts may not fit the presolved model
             "TimeLimit": job.seconds_left(),
         }
+        if milp.quadratic_rows:  # the default leaves the objective outside the gap of "optimal"
+            common["BarQCPConvTol"] = 1e-8
         known = {name.lower(): name for name in dir(gp.GRB.Param) if name[0] != "_"}
         for name, value in (common | dict(job.options)).items():
             if name.lower().replace("_", "") not in known:
@@ -171,6 +178,24 @@ class Gurobi:
         return Outcome(
             stop, best, bound, bool(confirmed), words[model.Status], int(model.NodeCount)
         )
+
+
+def _add_nonlinear_parts(model: Any, variables: list[Any], milp: Milp) -> None:
+    import gurobipy as gp
+
+    def total(products: Products) -> Any:
+        return gp.quicksum(w * variables[i] * variables[j] for w, i, j in products.terms())
+
+    for row in milp.quadratic_rows:
+        columns, weights = row.linear.row(0)
+        body = total(row.products) + gp.LinExpr(weights, [variables[j] for j in columns])
+        for _, sense, (side,) in _one_sided(row.linear):
+            model.addQConstr(body, sense, side)
+    for ordered in milp.ordered_sets:
+        model.addSOS(ordered.level, [variables[j] for j in ordered.columns])
+    if milp.quadratic_cost:
+        linear = gp.LinExpr(milp.cost.tolist(), variables) + milp.offset
+        model.setObjective(linear + total(milp.quadratic_cost))
 
 
 def _one_sided(rows: Rows) -> list[tuple[Any, str, np.ndarray]]:

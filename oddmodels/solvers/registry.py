@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from formulations.errors import InputError, SolverError, unknown
+from formulations.milp import Milp
 from formulations.registry import Registry
-from oddmodels.solvers.base import Solver
+from oddmodels.solvers.base import Solver, shortfall
 from oddmodels.solvers.generic import Generic, pyomo_solver_names
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ SOLVERS = Registry(
     },
 )
 
-_SHOWN = ("start", "lazy_cuts", "node_cuts", "priorities", "threads", "seed")
+_SHOWN = ("start", "lazy_cuts", "node_cuts", "priorities", "threads", "seed", "quadratic", "sos")
 
 
 def register_solver(plugin: Solver) -> None:
@@ -70,6 +71,15 @@ def require_solver(solver: str | Solver) -> Solver:
             "Renew it, or use 'highs'."
         )
     return plugin
+
+
+def solver_for(milp: Milp) -> Solver:
+    """HiGHS, or an installed solver that can take a model that HiGHS cannot."""
+    for plugin in map(get_solver, ("highs", "scip", "gurobi")):
+        found = None if shortfall(plugin, milp) else plugin.availability()
+        if found and found.installed and found.licensed:
+            return plugin
+    return get_solver("highs")  # whose session says what to install
 
 
 def solver_table() -> pd.DataFrame:

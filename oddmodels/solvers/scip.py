@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from formulations.errors import SolverError, unknown
-from formulations.milp import Rows
+from formulations.milp import Milp, Products, Rows
 from oddmodels.solvers.base import (
     Availability,
     Capabilities,
@@ -30,10 +30,12 @@ _STOPS = {
     "timelimit": "time_limit",
     "userinterrupt": "interrupt",
 }
+#: Scaled by this, SCIP's tolerance on a quadratic objective stays within that of "optimal".
+_FINER = 10.0
 
 
 class Scip:
-    """SCIP, with lazy constraints, user cuts and priorities."""
+    """SCIP, with lazy constraints, user cuts, priorities, quadratic terms and SOS."""
 
     name = "scip"
     capabilities = Capabilities(
@@ -44,6 +46,8 @@ class Scip:
         node_cuts=True,
         node_depths=True,
         priorities=True,
+        quadratic=True,
+        sos=True,
     )
 
     def availability(self) -> Availability:
@@ -85,6 +89,7 @@ class Scip:
         by_name = {variable.name: variable for variable in model.getVars()}
         variables = [by_name[f"c{j}"] for j in range(len(job.milp.cost))]
         model.addObjoffset(job.milp.offset)
+        solution_at = _add_nonlinear_parts(model, variables, job.milp)
 
         def point(solution: Any) -> np.ndarray:
             return np.array([model.getSolVal(solution, variable) for variable in variables])
@@ -115,7 +120,7 @@ class Scip:
             common |= {"misc/usesymmetry": 0, "constraints/components/maxprerounds": 0}
             common["constraints/components/propfreq"] = -1
         if job.node_depth >= 0:
-            _add_separator(model, variables, point, job.node_depth, monitor, guard)
+            _add_separator(model, variables, point, solution_at, job.node_depth, monitor, guard)
             common["separating/advice/expbackoff"] = 1  # or it runs only at depths 1, 4, 16...
         if job.priorities is not None:
             for variable, priority in zip(variables, job.priorities.tolist()):
@@ -130,7 +135,7 @@ class Scip:
             except (ValueError, TypeError):
                 raise SolverError(f"SCIP refuses the value {value!r} for {name!r}.") from None
         if job.start is not None:
-            model.addSol(_solution(model, variables, job.start))
+            model.addSol(solution_at(job.start))
 
         model.optimizeNogil()
         guard.reraise()
@@ -153,17 +158,44 @@ def _interrupt(model: Any) -> None:
         model.interruptSolve()
 
 
-def _solution(model: Any, variables: list[Any], x: np.ndarray) -> Any:
-    solution = model.createOrigSol()
-    for j in np.flatnonzero(x):
-        model.setSolVal(solution, variables[j], x[j])
-    return solution
+def _add_nonlinear_parts(
+    model: Any, variables: list[Any], milp: Milp
+) -> Callable[[np.ndarray], Any]:
+    """Add what an MPS file of ours lacks. Gives a function from a point to SCIP's solution."""
+    from pyscipopt import quicksum
+
+    def total(products: Products) -> Any:
+        return quicksum(w * variables[i] * variables[j] for w, i, j in products.terms())
+
+    for row in milp.quadratic_rows:
+        body = total(row.products) + quicksum(w * variables[j] for j, w in zip(*row.linear.row(0)))
+        if math.isfinite(row.linear.lower[0]):
+            model.addCons(body >= row.linear.lower[0])
+        if math.isfinite(row.linear.upper[0]):
+            model.addCons(body <= row.linear.upper[0])
+    for ordered in milp.ordered_sets:
+        add = model.addConsSOS1 if ordered.level == 1 else model.addConsSOS2
+        add([variables[j] for j in ordered.columns], list(range(1, len(ordered.columns) + 1)))
+    if milp.quadratic_cost:  # SCIP's objective is linear, so a variable stands for the products
+        level = model.addVar("products", lb=None, obj=1.0)
+        model.addCons(_FINER * (total(milp.quadratic_cost) - level) <= 0)
+
+    def solution_at(x: np.ndarray) -> Any:
+        solution = model.createOrigSol()
+        for j in np.flatnonzero(x):
+            model.setSolVal(solution, variables[j], x[j])
+        if milp.quadratic_cost:
+            model.setSolVal(solution, level, milp.quadratic_cost.value(x))
+        return solution
+
+    return solution_at
 
 
 def _add_separator(
     model: Any,
     variables: list[Any],
     point: Callable[[Any], np.ndarray],
+    solution_at: Callable[[np.ndarray], Any],
     deepest: float,
     monitor: Monitor,
     guard: Guard,
@@ -190,7 +222,7 @@ def _add_separator(
         node = TreeNode(point(None), model.getCurrentNode().getNumber(), model.getDepth())
         advice = monitor.advise(node)
         if advice.solution is not None:
-            model.trySol(_solution(model, variables, advice.solution), printreason=False)
+            model.trySol(solution_at(advice.solution), printreason=False)
         parts = [rows for rows in (advice.cuts, advice.lazy) if rows]
         if any(add(rows, r) for rows in parts for r in range(len(rows))):
             return {"result": SCIP_RESULT.CUTOFF}

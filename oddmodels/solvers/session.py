@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from formulations.errors import InputError
 from formulations.milp import Milp, Rows
 from formulations.runtime.child import Child
-from oddmodels.solvers.base import Job, Monitor, Outcome, Solver
+from oddmodels.solvers.base import Job, Monitor, Outcome, Solver, require_fit
 from oddmodels.solvers.worker import Worker
 
 #: Up to this many nonzeros, solvers look at their clock often enough to run in this process.
@@ -65,7 +65,7 @@ class Session:
         cost, columns = np.array(cost, dtype=float), len(self.milp.cost)
         if cost.shape != (columns,):
             raise InputError(f"Give one cost for each of the {columns} columns, not {cost.shape}.")
-        self.milp = replace(self.milp, cost=cost, offset=offset)
+        self.milp = replace(self.milp, cost=cost, offset=offset, quadratic_cost=None)
 
     def solve(
         self, monitor: Monitor | None = None, *, relaxed: bool = False, **settings: Any
@@ -75,6 +75,7 @@ class Session:
 
     def run(self, job: Job, monitor: Monitor | None = None) -> Outcome:
         """Run a job that brings its own model. The outcome's bound is finite or None."""
+        require_fit(self.plugin, job.milp)
         can = self.plugin.capabilities
         monitor = replace(monitor or Monitor(), started=self._watch)
         if not can.start:
@@ -89,7 +90,7 @@ class Session:
             self._child = None
         if outcome.stop == "solver_error" and outcome.x is None and not job.milp.is_bounded_below():
             # Solvers say "infeasible or unbounded". Without costs only the first can be.
-            costless = replace(job.milp, cost=np.zeros_like(job.milp.cost))
+            costless = replace(job.milp, cost=np.zeros_like(job.milp.cost), quadratic_cost=None)
             if self.run(replace(job, milp=costless, start=None)).stop == "infeasible":
                 outcome = replace(outcome, stop="infeasible")
         known = outcome.bound is not None and abs(outcome.bound) < 1e19

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import Any
+from functools import partial
 
 import numpy as np
 import psutil
 import pyomo.environ as pyo
 
 from formulations.block import hooks, origin
-from formulations.building.compiled import Compiled, slot_of
+from formulations.building.compiled import Compiled
 from formulations.building.linear import collector_paused
 from formulations.core import Diagram
 from formulations.errors import InputError
@@ -23,18 +21,22 @@ from formulations.milp import Milp
 from formulations.roles import ShapesSplits
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.reduction import Reduction
-from oddmodels.solvers import Job, get_solver
+from oddmodels.solvers import Job
+from oddmodels.solvers.big_m import solve_exactly
+from oddmodels.solvers.registry import solver_for
 from oddmodels.solvers.session import Session
+from oddmodels.solving.cuts import Cuts
 from oddmodels.solving.interruption import Tripped, tripwire
-from warmstart.inject import Injection, inject
+from oddmodels.solving.required_cuts import RequiredCuts
+from warmstart.inject import Injection, Separate, inject
 
 _SPARE_MEMORY = 300 * 2**20
 
 
-def complete_with_highs(milp: Milp, deadline: float = math.inf) -> np.ndarray | None:
+def complete(milp: Milp, deadline: float = math.inf) -> np.ndarray | None:
     """Values for the variables that a start leaves open."""
-    with Session(get_solver("highs")) as session:
-        return session.run(Job(milp, deadline=deadline)).x
+    with Session(solver_for(milp)) as session:
+        return solve_exactly(session, Job(milp, deadline=deadline)).x
 
 
 @contextmanager
@@ -57,18 +59,25 @@ def in_time(ledger: Ledger, phase: str, grace: float = 0.0) -> Iterator[None]:
 
 class Built:
     """
-    A model with its arrays, for the ledger's problem by way of a reduction.
+    A model that states the ledger's problem, by way of a reduction, with its arrays.
 
-    `edited` says that the user has restricted it after it was built, and `opaque` that only the
-    model itself knows what it allows.
+    Attributes
+    ----------
+    is_users
+        Whether a user's code has had a part in it, which may have brought large big-M constants.
+    edited
+        Whether the user has restricted it after it was built.
+    floor
+        No point has a lower value, whatever margin the model demands.
     """
 
-    edited = opaque = _has_double_arc = False
-    _accepted: tuple[Diagram, np.ndarray] | None = None
+    is_users = edited = False
 
     def __init__(self, model: pyo.ConcreteModel, reduction: Reduction, ledger: Ledger) -> None:
         self.model, self.reduction, self._ledger = model, reduction, ledger
         self.compiled = Compiled(model)
+        self.required = RequiredCuts(model, self.compiled)
+        self.floor = ledger.lattice.floor
         ledger.figures.model_size = self.compiled.milp.size
         for note in origin(model).notes:
             ledger.note(note)
@@ -79,78 +88,40 @@ class Built:
         margins = (margin() for _, margin in hooks(self.model, ShapesSplits.margin))
         return max(filter(None, margins), default=None)
 
-    def inject(
-        self, diagram: Diagram, numberings: int = 1, compiled: Compiled | None = None
-    ) -> Injection:
+    def cuts(self) -> Cuts:
+        """The model's cuts, for one call of a solver."""
+        return Cuts(self.model, self.compiled, self.edited, required=self.required)
+
+    def inject(self, diagram: Diagram, numberings: int = 1) -> Injection:
         """Make the variables describe a diagram, in one of so many of its numberings."""
+        return self._inject(diagram, numberings, self._ledger.deadline.remaining() / 4)
+
+    def _inject(
+        self, diagram: Diagram, numberings: int, seconds: float, separate: Separate | None = None
+    ) -> Injection:
         try:
             reduced = self.reduction.reduce(diagram)
         except InputError as error:
             return Injection(None, "presolve", str(error))
-        deadline = self._ledger.deadline
-        complete = partial(
-            complete_with_highs, deadline=deadline.within(deadline.remaining() / 4).at
-        )
-        found = inject(self.model, reduced, complete, compiled or self.compiled, numberings)
-        if found.diagram is None or not (diagram.nodes or self._keeps_root(diagram, found.diagram)):
-            return replace(found, diagram=found.diagram and diagram)
-        return replace(found, diagram=self.reduction.restore(found.diagram))
-
-    def _keeps_root(self, leaf: Diagram, held: Diagram) -> bool:
-        """Whether a bare leaf counts with the root that the model added and judged."""
-        problem = self._ledger.problem
-        if not self._ledger.valued:
-            return True
-        is_free = self.opaque and problem.objective(held) <= problem.objective(leaf)
-        return is_free and problem.meets_rules(held)
-
-    def keep_non_negative(self, variables: Iterable[Any]) -> None:
-        """Bound variables below by zero, for the solver and not in the user's model."""
-        chosen = set(map(id, variables))
-        self.compiled.milp.lower[[id(v) in chosen for v in self.compiled.variables]] = 0
-
-    @cached_property
-    def without_rules(self) -> Compiled:
-        """For judging a bare leaf: the problem's rules speak of it, and not of an added root."""
-        compiled, rows = copy.copy(self.compiled), self.compiled.milp.rows
-        waived = [slot_of(constraint) == "rules" for constraint in compiled.constraints]
-        rows = replace(rows, upper=np.where(waived, np.inf, rows.upper))
-        compiled.milp = replace(compiled.milp, rows=rows)
-        return compiled
+        in_seconds = partial(complete, deadline=self._ledger.deadline.within(seconds).at)
+        found = inject(self.model, reduced, in_seconds, self.compiled, numberings, separate)
+        return replace(found, diagram=found.diagram and self.reduction.restore(found.diagram))
 
     def decode(self, x: np.ndarray) -> Diagram | None:
         """The diagram at a point; None if the point breaks the model."""
         milp = self.compiled.milp
         if len(x) != len(milp.cost) or not milp.violation(x) <= 1e-3:
             return None
-        self.compiled.load(np.where(milp.integer, np.round(x), x))
+        self.compiled.load(milp.rounded(x))
         source = origin(self.model)
-        decoded = source.formulation.decode(self.model, source.problem)
-        self._has_double_arc = any(n.negative == n.positive for n in decoded.nodes.values())
-        return self.reduction.restore(decoded)
+        return self.reduction.restore(source.formulation.decode(self.model, source.problem))
 
-    def hand_in(self, diagram: Diagram, value: float) -> bool:
-        """Give the ledger a diagram that the model holds at this value."""
-        doubtful, self._has_double_arc = self._has_double_arc and self.opaque, False
-        if doubtful:  # placing it has changed its arcs, so it is not what the model accepted
-            if not (again := self.inject(diagram)) or again.objective is None:
-                return False
-            value = again.objective
-        ledger = self._ledger
-        problem = ledger.problem
-        routing = problem.route(diagram)
-        if not problem.rule_rows.hold(routing, problem):
-            return False
-        taken = ledger.accept(routing.diagram, problem.value(routing) if ledger.valued else value)
-        if taken and self.edited:
-            self._accepted = routing.diagram, self.compiled.values()
-        return taken
+    def take(self, x: np.ndarray) -> Diagram | None:
+        """Hand a solver's point to the ledger. Gives its diagram, or None if it is no solution."""
+        if (diagram := self.decode(x)) is not None:
+            self._ledger.offer(diagram)
+        return diagram
 
-    def describe(self, diagram: Diagram) -> str | None:
-        """Leave the variables at the point that gave a diagram, or say why they cannot be."""
-        if self._accepted and self._accepted[0] is diagram:
-            self.compiled.load(self._accepted[1])
-            return None
-        if not (found := self.inject(diagram)) and not diagram.nodes:
-            found = self.inject(diagram, compiled=self.without_rules)
-        return found.reason
+    def offer(self, diagram: Diagram) -> bool:
+        """Hand in a diagram that comes from no point. True if it is the new incumbent."""
+        return self._ledger.offer(diagram)

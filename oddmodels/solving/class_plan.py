@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 
-from formulations.runtime.effort import Stopped, until
+from formulations.core import Problem
+from formulations.runtime.effort import Spend, Stopped, until
+from oddmodels.ledger import Ledger
 from oddmodels.presolve.presolve import Presolve
 from oddmodels.solving.plan import Engines, Plan
 from oddmodels.solving.polish import polish
@@ -18,7 +20,7 @@ from warmstart.search import LocalSearch
 _SEARCH_SHARE = 0.3
 #: The weight of each step when it has long left the gap as it was, and when it has just moved it.
 #: A proof shows little until it ends, so its weight hardly falls.
-_SEARCH, _PROOF, _AROUND = (0.15, 1.0), (0.9, 1.0), (0.7, 2.0)
+_SEARCH, _PROOF = (0.15, 1.0), (0.9, 1.0)
 _SOLVER, _SOLVER_BESIDE_PROOF = 1.0, 0.3
 #: The effort that the exact search has to itself: in general, and on trees of depth 4 at most.
 _PROOF_FIRST = (2e8, 1e9)
@@ -31,10 +33,10 @@ class ClassPlan(Plan):
 
     def begin(self) -> None:
         ledger, options = self.ledger, self.options
-        self.presolve = Presolve(ledger) if options.presolve and ledger.valued else None
+        self.presolve = Presolve(ledger) if self.proves else None
         self._without_kernels()
         if not self.over():
-            problem = self.modelling.foreseen() if self.modelling else ledger.problem
+            problem = self.gate.foreseen() if self.gate else ledger.problem
             proves = self.presolve is not None and self.plugin is not None
             self.loading.begin(problem, proves, self.heuristic, self._search_takes_turns)
         if self.heuristic and not self._search_takes_turns and not self.over():
@@ -45,10 +47,10 @@ class ClassPlan(Plan):
             self.note_start()
 
     def engines(self) -> Engines:
-        ledger, options, admission = self.ledger, self.options, self.admission
-        if self.modelling is None or self.plugin is None:
+        ledger, options = self.ledger, self.options
+        if self.plugin is None:
             return Engines()
-        search = proof = repair = None
+        search = proof = None
         if self._search_takes_turns and isinstance(self.heuristic, Driver):
             search = PlanStep(
                 "search",
@@ -58,16 +60,16 @@ class ClassPlan(Plan):
                 self._search_matters,
             )
         if self.presolve:
-            proof = PlanStep("presolve", following(ledger, self.presolve.prove), *_PROOF)
-        if admission and options.presolve:
-            from oddmodels.solving.neighbourhoods import Neighbourhoods
-
-            built = self.modelling.whole()
-            work = Neighbourhoods(built, admission, ledger, self.plugin, options.seed).work
-            repair = PlanStep("neighbourhoods", work, *_AROUND, admission.is_stuck, bool)
-        second = self.presolve and ledger.problem.splits == "axis" and not admission
+            proof = PlanStep("presolve", following(ledger, self._prove), *_PROOF)
+        second = self.presolve and ledger.problem.splits == "axis"
         weight = _SOLVER_BESIDE_PROOF if second else _SOLVER
-        return Engines(proof=proof, search=search, solver_weight=weight, repair=repair)
+        return Engines(proof=proof, search=search, solver_weight=weight)
+
+    def _prove(self, problem: Problem, ledger: Ledger, spend: Spend) -> None:
+        assert self.presolve is not None
+        self.presolve.prove(problem, ledger, spend)
+        if self.gate:
+            self.gate.require_root()
 
     def finish(self) -> None:
         if not self._is_bare:
@@ -84,12 +86,9 @@ class ClassPlan(Plan):
         """What needs no compiled code: bare leaves, the first diagram, and counting."""
         ledger, options, problem = self.ledger, self.options, self.ledger.problem
         ledger.enter("search")
-        # A user's model may value leaves otherwise, so none is skipped for its cost alone.
         for k in () if self._is_bare else problem.cost.sum(axis=0).argsort(kind="stable").tolist():
             if ledger.offer(problem.constant(k)) and not problem.pieces:
                 break
-            if self.admission:
-                self.admission.drain(1)
         too_late = self.heuristic and ledger.deadline.expired() and not self._is_bare
         if isinstance(self.heuristic, LocalSearch) or too_late:
             deadline = ledger.deadline.with_grace()
@@ -121,4 +120,4 @@ class ClassPlan(Plan):
 
     def _search_matters(self) -> bool:
         """Once a solver has ended without a proof, more search would only use up the time."""
-        return self.ledger.figures.solver_status is None and self.ledger.valued
+        return self.ledger.figures.solver_status is None

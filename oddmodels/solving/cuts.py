@@ -1,21 +1,26 @@
-"""Asking a model's blocks for cuts and proposals, and keeping what they give."""
+"""Asking a model's blocks for cuts and proposals."""
 
 from __future__ import annotations
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.core.base.constraint import ConstraintData
 
+from formulations.block import origin
 from formulations.building.compiled import Compiled
 from formulations.core import Diagram
 from formulations.errors import FormulationError
 from formulations.milp import Milp, Rows
+from oddmodels.extension.stock_part import method_of
 from oddmodels.solving.cut_sources import CutSource, cut_sources, why_no_dominance
 from oddmodels.solving.priorities import branching_priorities
+from oddmodels.solving.required_cuts import RequiredCuts, first_seen
 
 #: A cut must be missed by this much, which is above every solver's feasibility tolerance.
 VIOLATION = 1e-5
@@ -25,53 +30,77 @@ class Cuts:
     """
     Turns a solver's point into the rows that it violates. False if no block has required cuts.
 
-    `edited` says that the model is more than its formulation built, which rules out dominance.
+    Parameters
+    ----------
+    edited
+        The model is more than its formulation built, which rules out dominance.
+    plain
+        The model may hold points that its stock blocks do not expect, so their optional cuts and
+        proposals are left out.
+    required
+        The required cuts that other steps have found.
 
     Attributes
     ----------
     sources
         The methods that give cuts or proposals, less those that are switched off.
-    pool
-        The required cuts found so far.
     counts, times
-        The distinct cuts of each slot, and the seconds spent in its methods.
+        The new cuts of each slot, and the seconds spent in its methods.
     notes
         What was switched off, and why.
     """
 
-    def __init__(self, model: pyo.ConcreteModel, compiled: Compiled, edited: bool = False) -> None:
-        self._compiled, self.base = compiled, compiled.milp
+    def __init__(
+        self,
+        model: pyo.ConcreteModel,
+        compiled: Compiled,
+        edited: bool = False,
+        plain: bool = False,
+        required: RequiredCuts | None = None,
+    ) -> None:
+        self._origin, self._compiled, self.base = origin(model), compiled, compiled.milp
+        self._own = set(self._origin.formulation.own)
+        self.required = RequiredCuts(model, compiled) if required is None else required
         self.priorities = branching_priorities(model, compiled)
-        self.sources = cut_sources(model, "separate") + cut_sources(model, "strengthen")
         self.notes: list[str] = []
-        for source in cut_sources(model, "dominate"):
-            if why := why_no_dominance(model, source.slot) or (edited and "an edit of the model"):
-                self.notes.append(
-                    f"The dominance cuts of {source.slot!r} are off: {why} may need what they "
-                    "remove."
-                )
-            else:
-                self.sources.append(source)
-        self.counts = Counter({source.slot: 0 for source in self.sources})
-        self.sources += cut_sources(model, "propose")
+        self.sources = cut_sources(model, "separate")
+        for method in ("strengthen", "dominate", "propose"):
+            for source in cut_sources(model, method):
+                if why := self._why_off(model, source, edited, plain):
+                    self.notes.append(why)
+                else:
+                    self.sources.append(source)
+        self.counts = Counter({s.slot: 0 for s in self.sources if s.method != "propose"})
         self.times = {source.slot: 0.0 for source in self.sources}
-        self.pool: Rows | None = None
         self.rounds = 0
-        self._known: set[tuple[str, bytes]] = set()
+        self._known: dict[str, set[bytes]] = defaultdict(set)
         self._spent: Counter[str] = Counter()
-        self._clean: set[int] = set()
+
+    def _why_off(
+        self, model: pyo.ConcreteModel, source: CutSource, edited: bool, plain: bool
+    ) -> str | None:
+        slot, method = source.slot, source.method
+        why = method == "dominate" and (
+            why_no_dominance(model, slot) or (edited and "an edit of the model")
+        )
+        if why:
+            return f"The dominance cuts of {slot!r} are off: {why} may need what they remove."
+        function = method_of(self._origin.formulation.blocks[slot], method)
+        if plain and getattr(function, "__module__", "").startswith("formulations."):
+            return f"`{method}` of {slot!r} is off: it is known to hold only for the stock model."
+        return None
 
     def __bool__(self) -> bool:
-        return bool(self.having("separate"))
+        return bool(self.having("separate") or self.required)
 
     def having(self, *methods: str) -> list[CutSource]:
         """The sources that are one of these methods."""
         return [source for source in self.sources if source.method in methods]
 
     @property
-    def seconds(self) -> float:
-        """The time spent in all the sources."""
-        return sum(self.times.values())
+    def pool(self) -> Rows | None:
+        """The required cuts found so far."""
+        return self.required.rows
 
     @property
     def milp(self) -> Milp:
@@ -86,12 +115,18 @@ class Cuts:
             if rows and (broken := rows.violation(x) > limit).any():
                 return rows[broken]
         x = milp.rounded(x)
-        if (key := hash(x.tobytes())) in self._clean:
+        if (key := hash(x.tobytes())) in self.required.passed:
             return None
         found = self.separate(x, list(self.counts))
         if found is None:
-            self._clean.add(key)
+            self.required.passed.add(key)
         return found
+
+    def refusing(self, x: np.ndarray) -> str | None:
+        """The user's slot with a required cut that an injected point breaks, or None."""
+        if not self.required.broken_by(x, VIOLATION):
+            self.separate(x, [slot for slot in self.counts if slot in self._own])
+        return self.required.broken_by(x, VIOLATION)
 
     def separate(self, x: np.ndarray, slots: list[str]) -> Rows | None:
         """The required cuts of these slots at `x`."""
@@ -137,43 +172,54 @@ class Cuts:
         return diagrams
 
     def _cuts_of(self, source: CutSource, x: np.ndarray) -> Rows | None:
-        given, slot = source.call(), source.slot
-        if given is None:
-            return None
-        cuts = given if isinstance(given, Iterable) else [given]
-        # Python settles a cut that has no variable in it.
-        relations = [cut for cut in cuts if cut is not True and cut is not np.True_]
+        slot, relations = source.slot, _relations(source.call())
+        # Pyomo's own callbacks add a cut to a ConstraintList, so that is a way to give one too.
+        added = self._compiled.added_constraints() if slot in self._own else []
+        relations += [constraint.expr for constraint in added]
         if not relations:
             return None
         rows = self._compiled.rows(relations, [f"A cut of block {slot!r}"] * len(relations))
         violation = rows.violation(x)
-        if not (count := int((violation > VIOLATION).sum())):
-            return None
-        if source.method != "separate":
-            room = int(min(count, source.max_cuts - self._spent[slot]))
-            if not room:
-                return None
-            rows = rows[np.argsort(-violation, kind="stable")[:room]]
-        new = rows[np.array([self._is_new(source, rows, r) for r in range(len(rows))])]
-        self.counts[slot] += len(new)
+        count = int((violation > VIOLATION).sum())
         if source.method == "separate":
-            self.pool = Rows.stack([self.pool, new]) if self.pool else new
-        else:
-            self._spent[slot] += len(new)
+            if count or slot in self._own:
+                self.counts[slot] += self._require(slot, relations, rows)
+            return rows if count else None
+
+        block = self._origin.formulation.blocks[slot]
+        if slot in self._own and method_of(block, source.method) is method_of(block, "separate"):
+            self._require(slot, relations, rows)
+        elif added:
+            self.required.add(slot, rows[np.arange(len(rows) - len(added), len(rows))])
+        if not (room := int(min(count, source.max_cuts - self._spent[slot]))):
+            return None
+        rows = rows[np.argsort(-violation, kind="stable")[:room]]
+        new = int(first_seen(rows, self._known[source.method]).sum())
+        self.counts[slot] += new
+        self._spent[slot] += new
         return rows
 
-    def _is_new(self, source: CutSource, rows: Rows, r: int) -> bool:
-        columns, weights = rows.row(r)
-        key = source.method, np.array([*columns, *weights, rows.lower[r], rows.upper[r]]).tobytes()
-        known = key in self._known
-        self._known.add(key)
-        return not known
+    def _require(self, slot: str, relations: list[Any], rows: Rows) -> int:
+        """Keep cuts for this solve, and those of the user's with the model. Counts the new ones."""
+        is_new = self.required.add(slot, rows)
+        if slot in self._own:
+            self._origin.cuts.setdefault(slot, []).extend(c for c, n in zip(relations, is_new) if n)
+        return int(is_new.sum())
 
     @contextmanager
     def _timing(self, source: CutSource) -> Iterator[None]:
         since = time.monotonic()
         yield
         self.times[source.slot] += time.monotonic() - since
+
+
+def _relations(given: Any) -> list[Any]:
+    """What a cut method gave, which may be nothing, one cut or several, as Pyomo relations."""
+    single = isinstance(given, ConstraintData) or not isinstance(given, Iterable)
+    cuts = [given] if single else given
+    # Python settles a cut that has no variable in it.
+    kept = [cut for cut in cuts if cut is not None and cut is not True and cut is not np.True_]
+    return [cut.expr if isinstance(cut, ConstraintData) else cut for cut in kept]
 
 
 def stacked(parts: Iterable[Rows | None]) -> Rows | None:

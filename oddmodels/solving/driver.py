@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +15,7 @@ from formulations.core import Diagram
 from formulations.errors import FormulationError
 from formulations.milp import Milp, Rows
 from oddmodels.solvers.base import Advice, Job, Monitor, Outcome, TreeNode
+from oddmodels.solvers.big_m import solve_exactly
 from oddmodels.solvers.highs import Highs
 from oddmodels.solvers.session import Session
 from oddmodels.solving.cut_sources import CutSource
@@ -21,6 +23,8 @@ from oddmodels.solving.cuts import VIOLATION, Cuts, stacked
 
 #: Up to this many nonzeros HiGHS solves the root LP in this process, resuming each round.
 ROOT_NONZEROS = 200_000
+#: How often one point is refused in a solver's tree. The next round then settles it.
+_PATIENCE = 50
 
 _OPTIONAL = ("strengthen", "dominate", "propose")
 
@@ -38,6 +42,8 @@ class CutDriver:
     ----------
     measures_root
         Whether to solve the LP relaxation even if no block wants rounds on it.
+    exact
+        Whether the outcome's point must survive the rounding of its integers.
     root_bound
         The value of the LP relaxation after the rounds of cuts, or None if it was not solved.
     """
@@ -49,6 +55,7 @@ class CutDriver:
     best_start: Callable[[], np.ndarray | None]
     offer: Callable[[Diagram], object] = bool
     measures_root: bool = False
+    exact: bool = False
     root_bound: float | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -56,6 +63,7 @@ class CutDriver:
         self._node, self._visits = -1, 0
         self._solvers_best, self._past_root = math.inf, False
         self._feasible: np.ndarray | None = None
+        self._refusals: Counter[int] = Counter()
 
     @property
     def has_cut(self) -> bool:
@@ -96,17 +104,20 @@ class CutDriver:
             # A solver's own reductions could remove the very optimum that dominance keeps.
             lazy = any(source.method == "dominate" for source in sources)
             job = replace(job, node_depth=max(source.node_depth for source in sources), lazy=lazy)
-        if cuts and not can.lazy_cuts:
-            outcome = self._in_rounds(job, monitor)
-        else:
-            if cuts:
-                job, monitor = replace(job, lazy=True), replace(monitor, separate=self._violated)
-            outcome = self.session.run(replace(job, milp=self._model(job)), monitor)
-            if cuts and outcome.x is not None and self._violated(outcome.x):
-                outcome = replace(outcome, x=None)
+        if cuts and can.lazy_cuts:
+            job, monitor = replace(job, lazy=True), replace(monitor, separate=self._separate)
+        outcome = self._in_rounds(job, monitor) if cuts else self._run(job, monitor)
         if outcome.x is not None:
             self._polish(outcome.x)
         return outcome
+
+    def _run(self, job: Job, monitor: Monitor) -> Outcome:
+        job = replace(job, milp=self._model(job))
+        return (
+            solve_exactly(self.session, job, monitor)
+            if self.exact
+            else self.session.run(job, monitor)
+        )
 
     def cut_relaxation(self, job: Job) -> None:
         """Give each block its rounds on the LP, in at most a quarter of the time."""
@@ -117,7 +128,7 @@ class CutDriver:
         lp, monitor = Job(job.milp, deadline=until), Monitor(stopped=self.monitor.stopped)
         for done in itertools.count():
             lp = replace(lp, milp=self._model(replace(job, start=None)).relaxed())
-            if lp.milp.rows.matrix.nnz <= ROOT_NONZEROS:
+            if lp.milp.rows.matrix.nnz <= ROOT_NONZEROS and not lp.milp.is_quadratic:
                 outcome = Highs().solve(lp, monitor)
             elif wanted:
                 outcome = self.session.run(replace(lp, threads=job.threads), monitor)
@@ -151,6 +162,8 @@ class CutDriver:
         found = self.cuts.ask(x, sources)
         for source, rows in found.items():
             if source.method != "strengthen" or self._feasible is None:
+                continue
+            if self.cuts.required.broken_by(self._feasible, VIOLATION):
                 continue
             if rows.violation(self._feasible).max() > 10 * VIOLATION:
                 raise FormulationError(
@@ -200,15 +213,22 @@ class CutDriver:
             self.repair(x)
         return rows
 
+    def _separate(self, x: np.ndarray) -> Rows | None:
+        """A solver may find a row met within its own tolerance, and would then ask for ever."""
+        rows = self._violated(x)
+        self._refusals[key := hash(x.tobytes())] += rows is not None
+        return rows if self._refusals[key] <= _PATIENCE else None
+
     def _in_rounds(self, job: Job, monitor: Monitor) -> Outcome:
+        """Solve until the best point breaks no cut. With lazy cuts, one round is the rule."""
         first: Outcome | None = None
         nodes = 0
         while True:
             seen: list[np.ndarray] = []
             job = replace(job, start=self.best_start()) if first else job
             given = len(self.cuts.pool or ())
-            master = replace(job, milp=self._model(job))
-            outcome = self.session.run(master, replace(monitor, incumbent=seen.append))
+            lazy = self.session.plugin.capabilities.lazy_cuts
+            outcome = self._run(job, monitor if lazy else replace(monitor, incumbent=seen.append))
             first, nodes = first or outcome, nodes + (outcome.nodes or 0)
             outcome = replace(outcome, took_start=first.took_start, nodes=nodes)
             if outcome.bound is not None:

@@ -61,8 +61,8 @@ class SolverEntry:
 
     def is_due(self, effort: float) -> bool:
         """Whether the solver wants a turn, after this much effort of all the steps."""
-        ledger = self._ledger
-        if ledger.figures.model_size and not self._modelling.admission:
+        ledger, extension = self._ledger, self._modelling.extension
+        if (extension and extension.plain) or (ledger.figures.model_size and ledger.valued):
             return True
         if effort < _HEAD_START[0 if self._exact_search_goes_on else 1]:
             return False
@@ -78,8 +78,6 @@ class SolverEntry:
     def model(self) -> Built | None:
         """The model for the ledger as it stands, or None if none is worth building."""
         ledger, modelling = self._ledger, self._modelling
-        if modelling.admission:
-            modelling.admission.drain(3)
         if modelling.has_model:
             return modelling.whole()
         ledger.enter("presolve" if self._presolve else "build")

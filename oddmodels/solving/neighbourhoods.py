@@ -15,11 +15,12 @@ from formulations.runtime.effort import Spend
 from oddmodels.ledger import Ledger
 from oddmodels.solvers import Job, Monitor, Solver
 from oddmodels.solvers.session import Session
-from oddmodels.solving.admission import Admission
-from oddmodels.solving.built import Built, in_time
+from oddmodels.solving.built import in_time
 from oddmodels.solving.cuts import Cuts
 from oddmodels.solving.driver import CutDriver
 from oddmodels.solving.interruption import Tripped
+from oddmodels.solving.points import Points
+from oddmodels.solving.suggestions import Suggestions
 from warmstart.inject import assigned
 
 #: The time for one neighbourhood: this many seconds, or this share of the solve so far.
@@ -35,9 +36,10 @@ class Neighbourhoods:
     """
 
     def __init__(
-        self, built: Built, admission: Admission, ledger: Ledger, plugin: Solver, seed: int
+        self, built: Points, suggestions: Suggestions, ledger: Ledger, plugin: Solver, seed: int
     ) -> None:
-        self._built, self._admission, self._ledger, self._plugin = built, admission, ledger, plugin
+        self._built, self._suggestions = built, suggestions
+        self._ledger, self._plugin = ledger, plugin
         self._random = np.random.default_rng(seed)
         self._tried: set[tuple[int, frozenset[int]]] = set()
         self._centres: list[Diagram] = []
@@ -50,7 +52,7 @@ class Neighbourhoods:
         self._owner = np.array([self._node_of(v, nodes) for v in built.compiled.variables])
         if not (self._owner >= 0).any():
             return
-        cuts = Cuts(built.model, built.compiled, edited=True)
+        cuts = Cuts(built.model, built.compiled, True, built.plain, built.required)
         with Session(self._plugin) as session, contextlib.suppress(Tripped):
             for turn in itertools.count():
                 clock, centre = Deadline(), self._centre(turn)
@@ -68,10 +70,8 @@ class Neighbourhoods:
 
     def _centre(self, turn: int) -> Diagram | None:
         ledger = self._ledger
-        value = ledger.problem.objective
-        refused = [
-            d for d in self._admission.refused if not ledger.valued or value(d) < ledger.objective
-        ]
+        value, plain = ledger.problem.objective, self._built.plain
+        refused = [d for d in self._suggestions.refused if plain or value(d) < ledger.objective]
         grown = ledger.diagram is not None and bool(ledger.diagram.nodes)
         if refused and (turn % 2 == 0 or not grown):
             return sorted(refused, key=value)[min(self._random.geometric(0.7), len(refused)) - 1]
@@ -101,8 +101,7 @@ class Neighbourhoods:
         before = ledger.objective
 
         def take(point: np.ndarray) -> None:
-            if diagram := built.decode(point):
-                built.hand_in(diagram, milp.objective(point))
+            built.take(point)
 
         monitor = Monitor(take, stopped=lambda: bool(limit.cancelled()) or ledger.within_gap)
         job = Job(session.milp, start, limit.at)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from formulations.core import Diagram
+from formulations.core.placement import renumberings
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.presolve import Presolve
 from oddmodels.solving.interruption import Tripped, tripwire
@@ -17,18 +19,18 @@ from oddmodels.solving.schedule import PlanStep, take_turns
 from oddmodels.solving.starts import as_diagram, as_heuristic
 
 if TYPE_CHECKING:
+    from oddmodels.extension.gate import Gate
     from oddmodels.solvers import Solver
-    from oddmodels.solving.admission import Admission
     from oddmodels.solving.modelling import Modelling
 
-#: The weight of checking diagrams against a user's blocks.
-_CHECK = 2.0
+#: How many numberings of a start that the user gave are tried.
+_NUMBERINGS = 48
 
 
 @dataclass(frozen=True)
 class Engines:
     """
-    What takes turns in a solve. Among equals, the earlier field goes first.
+    What takes turns in a solve.
 
     Attributes
     ----------
@@ -36,6 +38,8 @@ class Engines:
         A quick lower bound, the exact search, the local search, and a search inside the model.
     solver_weight
         The solver's claim on the time, or None if it is not worth a turn.
+    check
+        Tries the searches' diagrams in a user's model.
     """
 
     bound: PlanStep | None = None
@@ -43,6 +47,7 @@ class Engines:
     search: PlanStep | None = None
     solver_weight: float | None = None
     repair: PlanStep | None = None
+    check: PlanStep | None = None
 
 
 class Plan(ABC):
@@ -50,7 +55,18 @@ class Plan(ABC):
     First diagrams, then engines and the solver in turns, then the last touches.
 
     `modelling` and `plugin` are None for the search alone.
+
+    Attributes
+    ----------
+    proves
+        Whether counting and the exact search run.
+    gate
+        What holds the ledger's diagrams to a user's blocks, if there are any.
+    last_restart
+        After this many seconds, the solver does not start again for the sake of a better start.
     """
+
+    last_restart = math.inf
 
     def __init__(
         self,
@@ -63,7 +79,9 @@ class Plan(ABC):
         self.ledger, self.options, self.display = ledger, options, display
         self.modelling, self.plugin = modelling, plugin
         self.heuristic = as_heuristic(options.start)
+        self.proves = options.presolve
         self.presolve: Presolve | None = None
+        self.gate: Gate | None = None
         self.loading = Loading(ledger, display)
         self._given: Diagram | None = None
 
@@ -77,28 +95,22 @@ class Plan(ABC):
 
     @abstractmethod
     def finish(self) -> None:
-        """Tidy the best diagram, which no block of the user's has to approve."""
+        """Tidy the best diagram."""
 
     def execute(self) -> None:
         """Run the solve."""
-        ledger, modelling = self.ledger, self.modelling
+        ledger = self.ledger
         with self.loading:
             if len(ledger.problem.classes) == 1:
                 ledger.offer(ledger.problem.constant(0))
                 ledger.claim(ledger.objective, "having one class")
-                if modelling and (own := modelling.formulation.own):
-                    ledger.figures.blocks = dict.fromkeys(own, "not built")
-                    ledger.note("With one class a bare leaf is the only diagram: no block is read.")
-            elif modelling is None or modelling.is_stock:
-                self._run()
             else:
-                self._run_extended(modelling)
+                self.begin()
+                self._take_turns(self.engines())
+                if self.presolve:
+                    self.presolve.report()
+                self.finish()
         self.loading.explain_late_start(self.options.time_limit)
-
-    @property
-    def admission(self) -> Admission | None:
-        """The check that diagrams must pass, if the model has blocks that cannot be read."""
-        return self.modelling.admission if self.modelling else None
 
     def show(self) -> None:
         """Update the live line."""
@@ -122,16 +134,29 @@ class Plan(ABC):
         except Tripped:
             ledger.note("The start function was stopped before it returned.")
             return
-        if broken := [name for name, slack in problem.slack(given).items() if slack < 0]:
+        if why := self.refusal(given):
             figures.start = "rejected"
-            ledger.note(f"The start breaks rule {broken[0]}, so the solve goes on cold.")
-        elif modelling and modelling.extension and (why := modelling.refusal(given)):
-            figures.start = "rejected"
-            ledger.note(f"The model rejects the start, so the solve goes on cold: {why}.")
+            ledger.note(f"The start is rejected, so the solve goes on cold: {why}.")
         else:
-            ledger.offer(given, ties=True)
             self._given = given
-            self.note_start(ledger.problem.objective(given))
+
+    def refusal(self, start: Diagram) -> str | None:
+        """Offer the user's start, and say why if it is not allowed."""
+        ledger, gate = self.ledger, self.gate
+        problem = self.modelling.problem if self.modelling else ledger.problem
+        if broken := [name for name, slack in problem.slack(start).items() if slack < 0]:
+            return f"it breaks rule {broken[0]}"
+        forms = (
+            renumberings(gate.as_modelled(start), problem.skeleton, _NUMBERINGS)
+            if gate
+            else [start]
+        )
+        for diagram in forms:
+            if ledger.allows(diagram):
+                ledger.offer(diagram, ties=True)
+                self.note_start(ledger.problem.objective(diagram))
+                return None
+        return f"the model does not allow it; see {', '.join(map(repr, ledger.figures.blocks))}"
 
     def note_start(self, objective: float | None = None) -> None:
         """Record the start's objective, which by default is the best so far."""
@@ -140,37 +165,9 @@ class Plan(ABC):
             figures.start = "accepted" if extended else "unused"
             figures.start_objective = self.ledger.objective if objective is None else objective
 
-    def _run_extended(self, modelling: Modelling) -> None:
-        from oddmodels.solving.admission import OtherObjective
-
-        with modelling.understood(self.options.presolve) as possible:
-            if self.ledger.figures.solver_stop:
-                self.plugin = None
-            try:
-                if modelling.admission and modelling.extension and modelling.extension.foreign:
-                    modelling.admission.probe()
-                if possible:
-                    self._run()
-            except OtherObjective:
-                modelling.revalue()
-                self._run()
-
-    def _run(self) -> None:
-        ledger = self.ledger
-        self.begin()
-        self._take_turns(self.engines())
-        if self.admission and not ledger.proven and not ledger.deadline.cancelled():
-            self.admission.drain(1 if self.plugin else 20)
-        if self.presolve:
-            self.presolve.report()
-        if not self.admission:
-            self.finish()
-
     def _take_turns(self, engines: Engines) -> None:
-        ledger, options, admission = self.ledger, self.options, self.admission
-        check = solver = entry = None
-        if admission and (options.presolve or engines.search):
-            check = PlanStep("check", admission.work, _CHECK, _CHECK, admission.has_work, bool)
+        ledger, options = self.ledger, self.options
+        solver = entry = None
         if self.modelling and self.plugin and (weight := engines.solver_weight):
             from oddmodels.solving.entry import SolverEntry
             from oddmodels.solving.solver_step import SolverStep
@@ -179,8 +176,16 @@ class Plan(ABC):
                 ledger, options, self.modelling, self.presolve, engines.search, engines.proof
             )
             step = SolverStep(ledger, self.plugin, options, self.display, entry.model, self._start)
+            step.last_restart = self.last_restart
             solver = PlanStep("build", step.work, weight, weight, entry.is_due)
-        steps = (check, engines.bound, engines.proof, engines.search, solver, engines.repair)
+        steps = (
+            engines.check,
+            engines.bound,
+            engines.proof,
+            engines.search,
+            solver,
+            engines.repair,
+        )
         take_turns(list(filter(None, steps)), ledger, self.over)
         if entry:
             entry.explain()
@@ -190,8 +195,6 @@ class Plan(ABC):
         if self._given is None and self.heuristic is None:
             return None
         if self.heuristic and ledger.diagram is None:
-            ledger.note(
-                "The search found no diagram that meets the rules, so the solver runs cold."
-            )
+            ledger.note("The search found no diagram that is allowed, so the solver runs cold.")
         extended = self.modelling and self.modelling.extension
         return ledger.diagram if self.presolve or self.heuristic or extended else self._given

@@ -43,10 +43,6 @@ class RegressionPlan(Plan):
         ledger.enter("search")
         for k in range(len(problem.classes) if "predicts" in problem.terms else 1):
             ledger.offer(problem.constant(k))
-        if self.admission:
-            self.admission.drain(1)
-            if ledger.diagram is None and problem.node_cost[0]:
-                ledger.doubt_leaf(1.0)  # another constant may be allowed, and pay for no root
         if self.heuristic:
             with contextlib.suppress(Stopped):
                 offer_cart(self._problem, ledger)
@@ -57,14 +53,15 @@ class RegressionPlan(Plan):
     def engines(self) -> Engines:
         ledger, options, problem = self.ledger, self.options, self._problem
         bound = proof = None
-        if options.presolve and ledger.valued:
+        if self.proves:
             bound = PlanStep("presolve", partial(claim_clusters, problem, ledger))
             if options.solver is not None and is_searchable(problem):
                 weight = 1.0 if problem.skeleton.is_tree else 0.4
                 proof = PlanStep("presolve", self._prove, weight, weight)
         search = self._search(self.heuristic, proof) if isinstance(self.heuristic, Driver) else None
         large = len(problem.X) * len(problem.skeleton.nodes) > _HOPEFUL_CELLS
-        hopeless = large and options.formulation == "auto" and search is not None
+        automatic = options.formulation == "auto" and self.modelling and self.modelling.is_stock
+        hopeless = large and automatic and search is not None
         if hopeless and self.plugin and proof is None:
             ledger.note("No solver ran. It has little chance at this size; name a formulation.")
         return Engines(bound, proof, search, None if hopeless else 1.0)

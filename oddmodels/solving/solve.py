@@ -23,6 +23,7 @@ from oddmodels.result import Progress, Result
 from oddmodels.solving.class_plan import ClassPlan
 from oddmodels.solving.interruption import ctrl_c_sets
 from oddmodels.solving.options import Options
+from oddmodels.solving.plan import Plan
 from oddmodels.solving.progress import Display
 from oddmodels.solving.regression_plan import RegressionPlan
 from oddmodels.solving.sizing import automatic_formulation
@@ -139,8 +140,8 @@ def solve(
     else:
         problem = chosen.with_implied_rules(problem)
 
-    # A user's own model speaks of the problem as it was stated.
-    is_stock = model is None and (chosen is None or chosen.is_stock)
+    # A user's own code is given the problem as it was stated.
+    is_stock = model is None and _is_stock(chosen, problem)
     ledger = Ledger(
         conditioned(problem) if is_stock else problem,
         deadline,
@@ -152,19 +153,32 @@ def solve(
     if chosen is not None:
         from oddmodels.solving.modelling import Modelling
 
-        modelling = Modelling(chosen, ledger, model)
+        modelling = Modelling(chosen, ledger, is_stock, model)
     if plugin and chosen:
         ledger.figures.formulation, ledger.figures.solver = chosen.name, plugin.name
         ledger.figures.versions[plugin.name] = plugin.availability().version
     display = Display(options.progress)
     try:
         with ctrl_c_sets(pressed):
-            plan = RegressionPlan if problem.loss else ClassPlan
-            plan(ledger, options, display, modelling, plugin).execute()
+            plan: type[Plan] = RegressionPlan if problem.loss else ClassPlan
+            if modelling is None or is_stock:
+                plan(ledger, options, display, modelling, plugin).execute()
+            else:
+                from oddmodels.solving.own_code import solve_own_code
+
+                solve_own_code(plan, ledger, options, display, modelling, plugin)
             display.follow(ledger, last=True)
             return result_of(ledger, problem)
     finally:
         display.clear()
+
+
+def _is_stock(formulation: Formulation | None, problem: Problem) -> bool:
+    if formulation is None:
+        return True
+    from oddmodels.extension.stock_part import is_all_stock
+
+    return is_all_stock(formulation, problem)
 
 
 def _origin(model: Any) -> Any:

@@ -12,13 +12,14 @@ import numpy as np
 
 from formulations.core import Diagram
 from formulations.geometry.margin import with_margin
+from formulations.milp import Milp
 from formulations.runtime.deadline import Deadline
 from formulations.runtime.effort import Spend, Stopped
 from oddmodels.ledger import Ledger
 from oddmodels.solvers import Job, Monitor, Outcome, Solver
 from oddmodels.solvers.session import Session
 from oddmodels.solving.built import Built, in_time
-from oddmodels.solving.cuts import Cuts
+from oddmodels.solving.cuts import VIOLATION
 from oddmodels.solving.driver import CutDriver
 from oddmodels.solving.interruption import Tripped
 from oddmodels.solving.options import Options
@@ -36,7 +37,14 @@ class SolverStep:
         Gives the model for the ledger as it then stands, or None if none is worth having.
     start
         Gives the diagram to start from, or None.
+
+    Attributes
+    ----------
+    last_restart
+        After this many seconds of its own, it does not start again for a better start.
     """
+
+    last_restart = math.inf
 
     def __init__(
         self,
@@ -85,7 +93,9 @@ class SolverStep:
             start,
             deadline=deadline.at,
             gap=options.gap,
-            absolute_gap=ledger.lattice.safe_gap if ledger.valued else 1e-7,
+            absolute_gap=ledger.lattice.safe_gap
+            if ledger.valued
+            else ledger.lattice.tolerance / 10,
             threads=options.threads,
             seed=options.seed % (2**31 - 200_000_000),  # within every solver's range
             log=bool(options.log),
@@ -97,8 +107,8 @@ class SolverStep:
         self._start, self._injected = None, start
         if start is None:
             return
-        figures.start_objective = ledger.objective if start is ledger.diagram else None
-        figures.start_objective = figures.start_objective or ledger.problem.objective(start)
+        is_best = start is ledger.diagram
+        figures.start_objective = ledger.objective if is_best else ledger.problem.objective(start)
         if built.reduction.is_cutoff:
             figures.start = "cutoff"
             return
@@ -123,15 +133,16 @@ class SolverStep:
         """One call of the solver. True if it was stopped to start from a better diagram."""
         ledger, built, figures = self.ledger, self.built, self.ledger.figures
         name, margin, start = self.plugin.name, built.margin, self._start
-        cuts = Cuts(built.model, built.compiled, built.edited)
+        cuts = built.cuts()
         # The model may lack bare leaves and what presolve cut away, but none beats the incumbent.
-        outside = min(built.reduction.outside, ledger.leaf_bound)
+        outside = min(built.reduction.outside, ledger.leaf_bound) if ledger.valued else math.inf
+        rounding = built.compiled.units.rounding if ledger.valued else 0.0
         self._known, self._began, self._asked = ledger.objective, self._account(), None
 
         def claim(bound: float) -> None:
             if bound > -1e19:
-                trivial = ledger.valued and bound <= ledger.lattice.floor + 1e-9
-                ledger.claim(min(bound, outside), name, None if trivial else margin)
+                trivial = bound <= built.floor + 1e-9
+                ledger.claim(min(bound - rounding, outside), name, None if trivial else margin)
 
         if self.options.threads > 1 and not self.plugin.capabilities.threads:
             ledger.note(f"{name} runs on one thread.")
@@ -147,6 +158,7 @@ class SolverStep:
                 self._best_start,
                 self._propose,
                 measures_root=True,
+                exact=built.is_users,
             )
             for note in driver.notes():
                 ledger.note(note)
@@ -157,7 +169,9 @@ class SolverStep:
             claim(outcome.bound)
 
         figures.solver_status, figures.solver_nodes = outcome.status or outcome.stop, outcome.nodes
-        self._count(cuts, driver.root_bound)
+        figures.add_cuts(cuts)
+        if driver.root_bound is not None and math.isfinite(driver.root_bound):
+            figures.root_bound = driver.root_bound
         if start is not None and self.plugin.capabilities.start:
             figures.start = "accepted" if outcome.took_start else "unconfirmed"
         # Gurobi catches Ctrl-C itself, so an interrupt that nobody asked for is the user's.
@@ -165,18 +179,6 @@ class SolverStep:
         figures.solver_stop = None if cut_short else outcome.stop
         self._verify(outcome, start)
         return cut_short and self._asked == "again"
-
-    def _count(self, cuts: Cuts, root_bound: float | None) -> None:
-        """Add one call's cuts to those of the calls before it."""
-        figures = self.ledger.figures
-        for slot, count in cuts.counts.items():
-            figures.cuts[slot] = figures.cuts.get(slot, 0) + count
-        for slot, seconds in cuts.times.items():
-            figures.separation_times[slot] = figures.separation_times.get(slot, 0.0) + seconds
-        figures.cut_rounds += cuts.rounds
-        figures.separation_seconds += cuts.seconds
-        if root_bound is not None and math.isfinite(root_bound):
-            figures.root_bound = root_bound
 
     def _account(self) -> float:
         """The seconds of this step's turns so far."""
@@ -198,7 +200,8 @@ class SolverStep:
                 self._asked = self._asked if on_time else "stop"
             self._clock = Deadline()
         # A solver closes its own gap, unless it lacks rows of the model or the best diagram.
-        if ledger.deadline.cancelled() or (ledger.within_gap and (has_cuts or self._lags)):
+        lags = self._lags or ledger.objective < self._known - ledger.tolerance
+        if ledger.deadline.cancelled() or (ledger.within_gap and (has_cuts or lags)):
             self._asked = "stop"
         elif self._asked is None and self._is_outdated():
             self._asked = "again"
@@ -210,36 +213,38 @@ class SolverStep:
         if self._ended or self.options.start is None or ledger.objective >= self._known - 1e-9:
             return False
         lost = self._seconds - self._began
-        return self._began < lost < ledger.deadline.remaining() / 4
+        early = self._seconds < self.last_restart
+        return early and self._began < lost < ledger.deadline.remaining() / 4
 
     def _verify(self, outcome: Outcome, start: np.ndarray | None) -> None:
         ledger, name, milp = self.ledger, self.plugin.name, self.built.compiled.milp
         if outcome.stop == "solver_error":
             ledger.note(f"{name} failed ({outcome.status}). What was found before that is kept.")
         diagram = None if outcome.x is None else self._hand_in(outcome.x)
+        if outcome.x is not None and not _is_feasible(milp, outcome.x):
+            ledger.note(f"{name} gave a point that breaks the model; it is not used.")
 
-        tolerance = 10 * ledger.lattice.tolerance
+        tolerance = 10 * (ledger.lattice.tolerance if ledger.valued else ledger.tolerance)
         points = [x for x in (start, outcome.x) if x is not None and milp.violation(x) <= 1e-6]
+        points = [x for x in points if not self.built.required.broken_by(x, 1e-6)]
         least = min(map(milp.objective, points), default=math.inf)
         if outcome.bound is not None and outcome.bound > least + tolerance:
             ledger.distrust(name, f"a point of its own model beats its {outcome.bound:.6g}.")
-        if outcome.x is None or diagram is None:
+        if outcome.x is None or diagram is None or not ledger.valued:
             return
         said, true = milp.objective(outcome.x), ledger.problem.objective(diagram)
         if not ledger.problem.meets_rules(diagram):
             ledger.note(f"{name}'s solution breaks a rule on the raw data, and is not used.")
-        elif ledger.valued and true > said + tolerance:
+        elif true > said + tolerance + self.built.compiled.units.rounding:
             ledger.note(
                 f"{name} values its solution at {said:.6g}, but on the raw data it costs "
                 f"{true:.6g}. The model is too loose, or tolerances let rows be misrouted."
             )
 
     def _hand_in(self, x: np.ndarray) -> Diagram | None:
-        if (diagram := self.built.decode(x)) is None:
-            self.ledger.note(
-                f"{self.plugin.name} gave a point that breaks the model; it is not used."
-            )
-        elif self.built.hand_in(diagram, self.built.compiled.milp.objective(x)):
+        before = self.ledger.objective
+        diagram = self.built.take(x)
+        if self.ledger.objective != before:
             self._known = self.ledger.objective
         return diagram
 
@@ -251,13 +256,13 @@ class SolverStep:
         """Make a real diagram of a point that breaks a cut, in at most a tenth of the time."""
         ledger, clock = self.ledger, Deadline()
         if self._repairing <= 0.1 * self._account() and (diagram := self.built.decode(x)):
-            if ledger.offer(relabelled(ledger.problem, diagram)) or ledger.offer(diagram):
+            if self.built.offer(relabelled(ledger.problem, diagram)) or self.built.offer(diagram):
                 self._known = ledger.objective
             self._repairing += clock.elapsed()
 
     def _propose(self, diagram: Diagram) -> None:
         reduction = self.built.reduction
-        if self.ledger.offer(reduction.restore(reduction.problem.place(diagram))):
+        if self.built.offer(reduction.restore(reduction.problem.place(diagram))):
             self._known = self.ledger.objective
 
     def _best_start(self) -> np.ndarray | None:
@@ -266,6 +271,8 @@ class SolverStep:
             self._injected, self._known = best, self.ledger.objective
             if self.built.inject(best):
                 self._start = self.built.compiled.values()
+        if self._start is not None and self.built.required.broken_by(self._start, VIOLATION):
+            self._start = None
         return self._start
 
     @contextlib.contextmanager
@@ -281,3 +288,7 @@ class SolverStep:
         else:
             with open(target, "a", encoding="utf-8", buffering=1) as file:
                 yield lambda line: print(line, file=file)
+
+
+def _is_feasible(milp: Milp, x: np.ndarray) -> bool:
+    return len(x) == len(milp.cost) and milp.violation(x) <= 1e-3

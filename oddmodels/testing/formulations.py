@@ -18,6 +18,7 @@ from formulations.errors import FormulationError
 from formulations.formulation import Formulation
 from formulations.milp import Rows
 from formulations.rules.goal import Goal
+from oddmodels.extension.stock_part import is_all_stock
 from oddmodels.solvers import Solver, require_solver
 from oddmodels.solvers.session import Session
 from oddmodels.solving.solve import solve
@@ -25,6 +26,7 @@ from oddmodels.testing.brute_force import Predicate, brute_force
 from oddmodels.testing.cases import expect, expect_optimum, tiny_problem, varied_diagrams
 from oddmodels.testing.cuts import gathered, loss_from, removed_point
 from oddmodels.testing.probe import Probe
+from warmstart.inject import takes_starts
 
 #: Small enough to enumerate. The first lets arcs merge, and rows skip a layer.
 SMALL = ("1-2-1", Skeleton.tree(2), "1-2", "1-1-1", Skeleton.tree(1))
@@ -80,7 +82,8 @@ def check_formulation(
     same predictions and survive every required cut. However the model is pushed, each point must be
     a diagram that is worth no more than the model says, and each term must equal its definition.
     Cuts from `strengthen` must remove no integer point, and those from `dominate` must together
-    keep an optimum. The optimum must equal brute force, warm and cold.
+    keep an optimum. The optimum must equal brute force, warm and cold. A formulation with a `value`
+    function is held to that, in place of the problem's objective and brute force.
 
     Parameters
     ----------
@@ -154,6 +157,20 @@ class _Check:
             self.allows is None or bool(self.allows(diagram, self.problem))
         )
 
+    def worth(self, diagram: Diagram) -> float:
+        """What the model is to minimise, worked out without it."""
+        if (value := self.formulation.value) is None:
+            return self.judge.objective(diagram)
+        return self.probe.compiled.sign * value(diagram, self.problem)
+
+    @property
+    def lacks_leaves(self) -> bool:
+        """Whether results keep to a model that always uses its root, as those of a user's do."""
+        if is_all_stock(self.formulation, self.problem):
+            return False
+        report = self.probe.inject(self.problem.constant(0))
+        return not report or report.diagram is None or bool(report.diagram.nodes)
+
     def strengthened(self) -> set[tuple[str, str]]:
         """Strengthening cuts remove no integer point. Gives the methods that had cuts."""
         found = gathered(self.probe, "strengthen", self.held.values())
@@ -184,7 +201,13 @@ class _Check:
         """All that takes a solver or brute force."""
         formulation, problem, probe = self.formulation, self.problem, self.probe
         self.corners()
+        if formulation.value:  # brute force knows only the problem's objective
+            result = solve(problem, formulation, solver=self.session.plugin, progress=False)
+            self.expect(result.status != "feasible", " ".join(result.notes))
+            return
         optimum, best = brute_force(self.judge, self.allows)
+        if best is not None and not best.nodes and self.lacks_leaves:
+            optimum, best = brute_force(self.judge, lambda d, _: bool(d.nodes) and self.wanted(d))
         self.injected([best] if best else [])
         if pool := probe.cuts.pool:
             slots = ", ".join(repr(source.slot) for source in probe.cuts.sources)
@@ -211,7 +234,7 @@ class _Check:
     def injected(self, diagrams: list[Diagram]) -> None:
         """The model holds each diagram that it should, at its objective."""
         probe = self.probe
-        for diagram in diagrams:
+        for diagram in diagrams if takes_starts(probe.model) else ():
             report, shown, wanted = probe.inject(diagram), dict(diagram.nodes), self.wanted(diagram)
             if not report:
                 # The model may need a node to express a bare leaf, which a restriction can forbid.
@@ -230,7 +253,7 @@ class _Check:
             # Where a solver set some variables, it may have found a better diagram.
             same = self.problem.route(decoded).predicted == self.problem.route(diagram).predicted
             self.expect(report.completed or same.all(), f"{shown} decodes to other predictions")
-            true = self.judge.objective(diagram if diagram.nodes and wanted else decoded)
+            true = self.worth(diagram if diagram.nodes and wanted else decoded)
             excess = probe.milp.objective(x) - true
             self.expect(
                 excess < 1e-6 and (report.completed or excess > -1e-6),
@@ -240,7 +263,7 @@ class _Check:
     def sound(self, x: np.ndarray) -> Diagram:
         """A point is a wanted diagram, which the model does not flatter. Gives that diagram."""
         diagram = self.probe.decoded(x)
-        value, true = self.probe.milp.objective(x), self.judge.objective(diagram)
+        value, true = self.probe.milp.objective(x), self.worth(diagram)
         shown = dict(diagram.nodes) or diagram.root
         self.expect(self.wanted(diagram), f"the model holds the forbidden {shown}")
         self.expect(value > true - 1e-5, f"the model values {shown} at {value:.6g}, not {true:.6g}")

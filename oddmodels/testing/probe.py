@@ -55,7 +55,7 @@ class Probe:
 
     def inject(self, diagram: Diagram) -> Injection:
         """Give the variables a diagram's values, solving for those that no block assigns."""
-        return inject(self.model, diagram, self.solve, self.compiled)
+        return inject(self.model, diagram, self.solve, self.compiled, 1, self.cuts.refusing)
 
     def decoded(self, x: np.ndarray) -> Diagram:
         """The diagram at a point, numbered as the model numbers it."""

@@ -128,7 +128,8 @@ def test_valid_rows_over_stock_variables_keep_the_exact_proof():
 
     problem = iris()
     result = om.solve(problem, om.odd_threshold().replace(pairs=MyPairs()), **LIMIT)
-    assert (result.status, result.objective) == ("optimal", om.solve(problem, **LIMIT).objective)
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(om.solve(problem, **LIMIT).objective)
     assert result.blocks["pairs"].startswith("solver")
     assert result.bound_source in ("exact search", "counting")
 
@@ -141,7 +142,7 @@ def high_thresholds_only(b, model, problem):
 
 def test_neighbourhoods_repair_what_only_the_model_can_judge(monkeypatch):
     monkeypatch.setattr("oddmodels.solving.entry.SolverEntry.is_due", lambda *_: False)
-    monkeypatch.setattr("oddmodels.solving.admission._CHANCE", 0)
+    monkeypatch.setattr("oddmodels.solving.point_plan._CHANCE", 0)
     x = np.arange(40.0)
     problem = om.Problem(x[:, None], x >= 25, "1-2", alpha=0.01)
     stop = threading.Event()
@@ -249,7 +250,8 @@ def test_splits_need_no_assign():
 
     mine = om.odd_threshold().replace(splits=Unassigned())
     result = om.solve(iris(), mine, **LIMIT)
-    assert (result.status, result.objective) == ("optimal", om.solve(iris(), **LIMIT).objective)
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(om.solve(iris(), **LIMIT).objective)
     check_formulation(mine, problems=1)
 
 
@@ -328,13 +330,13 @@ def test_the_librarys_oblique_start_leaves_the_models_margin():
     assert result.objective < result.start_objective < 0.1
 
 
-def test_the_rules_judge_a_bare_leaf_and_not_the_root_that_the_model_adds():
+def test_a_model_that_always_uses_its_root_has_no_diagram_without_nodes():
     def over_stock_variables(b, model, problem):
         b.row = pyo.Constraint(expr=model.splits.offset[0] <= 5)
 
     problem = xor(rules=[om.rules.node_budget(0)])
     result = om.solve(problem, om.odd().add(mine=over_stock_variables), **LIMIT)
-    assert (result.status, result.nodes) == ("optimal", 0)
+    assert result.status == "infeasible"
 
 
 def test_a_silent_block_that_is_seen_to_be_symmetric_keeps_symmetry_breaking():
@@ -350,21 +352,21 @@ def test_an_edited_model_keeps_the_rule_that_an_option_implies():
 
 def test_a_check_that_times_out_refuses_nothing(monkeypatch):
     monkeypatch.setattr("oddmodels.extension.check._SECONDS", 0)
-    problem = line(split_cost=0.6)  # a bare leaf is best
-    result = om.solve(problem.replace(skeleton="1-1"), om.odd().add(mine=no_merge), **LIMIT)
-    assert result.bound <= 0.5
-    assert result.status != "optimal" or result.objective == 0.5
+    problem = line(split_cost=0.1).replace(skeleton="1-1")
+    result = om.solve(problem, om.odd().add(mine=no_merge), **LIMIT)
+    assert result.bound == pytest.approx(0.1)
+    assert result.status != "infeasible"
 
 
 @pytest.mark.parametrize("presolve", [True, False])
-def test_a_side_in_a_block_is_the_side_of_the_diagram(presolve):
+def test_a_side_of_the_models_own_arcs_may_be_mirrored_by_a_negative_weight(presolve):
     def first_class_on_the_positive_side(b, model, problem):
         b.row = pyo.Constraint(expr=model.topology.arc[0, 1, 1] == 1)
         b.other = pyo.Constraint(expr=model.splits.offset[0] <= 5)
 
     mine = om.odd().add(mine=first_class_on_the_positive_side)
     result = om.solve(line().replace(skeleton="1"), mine, presolve=presolve, **LIMIT)
-    assert (result.status, result.errors) == ("optimal", 2)
+    assert (result.status, result.errors) == ("optimal", 0)
 
 
 @pytest.mark.parametrize("base", [om.oct(), om.flowoct()], ids=["oct", "flowoct"])

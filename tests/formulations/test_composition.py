@@ -56,7 +56,7 @@ def test_a_nonlinear_block_is_named():
     def square(b, model, problem):
         b.row = pyo.Constraint(expr=model.topology.used[0] ** 2 <= 1)
 
-    with pytest.raises(om.FormulationError, match=r"square\.row is not linear"):
+    with pytest.raises(om.FormulationError, match=r"quadratic constraint, square\.row"):
         milp_only(xor(), om.odd().add(square=square))
 
 
@@ -112,11 +112,12 @@ def test_a_model_edited_by_hand_keeps_start_and_verification(solver):
     result = om.solve(model.clone(), solver=solver)
     assert (result.start, result.status, result.errors) == ("accepted", "optimal", 0)
     model.topology.used[1].fix(0)
+    assert list(om.solve(model, solver=solver).diagram.nodes) == [0]  # node 2 comes after node 1
+    model.symmetry.deactivate()
     assert list(om.solve(model, solver=solver).diagram.nodes) == [0, 2]
     model.alone = pyo.Constraint(expr=model.topology.used[2] == 0)
     result = om.solve(model, solver=solver)
     assert (result.status, result.errors) == ("optimal", 1)
-    assert model.symmetry.active
 
 
 def test_a_fixed_variable_refuses_a_start_that_differs():

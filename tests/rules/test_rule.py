@@ -15,7 +15,7 @@ from formulations.building.shared import entries
 from formulations.core.terms import term_shapes, term_values
 from formulations.rules.invariance import asymmetric_rule
 from oddmodels import rule, rules
-from oddmodels.solving.built import complete_with_highs
+from oddmodels.solving.built import complete
 from oddmodels.testing import brute_force, check_rule, random_diagram, tiny_problem
 from oddmodels.testing.formulations import problems_for
 from tests.cases import PRESETS, bundled, line, milp_only, xor
@@ -173,7 +173,7 @@ def test_with_a_diagram_fixed_each_term_has_one_value(name):
             matrix, constant = map(np.array, zip(*forms))
             truth = term_values(term, routing, problem).ravel()
             away = dataclasses.replace(compiled.milp, cost=(2 * truth - 1) @ matrix)
-            assert matrix @ complete_with_highs(away) + constant == pytest.approx(truth, abs=1e-5)
+            assert matrix @ complete(away) + constant == pytest.approx(truth, abs=1e-5)
 
 
 def test_the_suite_refuses_a_rule_that_never_binds_or_says_something_else():

@@ -132,7 +132,12 @@ def _fields(value: Any) -> list[str]:
     """A dataclass's fields. The class variables of this library's own say nothing of a run."""
     if not _is_ours(type(value)):
         return list(value.__dataclass_fields__)
-    return [field.name for field in dataclasses.fields(value)]
+    # A field that was added later counts only when set, so that finished runs stay finished.
+    return [
+        field.name
+        for field in dataclasses.fields(value)
+        if not (field.metadata.get("optional") and getattr(value, field.name) is field.default)
+    ]
 
 
 def _state(value: Any) -> list[Any]:

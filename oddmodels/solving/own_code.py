@@ -1,0 +1,75 @@
+"""A solve under a user's code: read the model, give it its treatment, and audit the result."""
+
+from __future__ import annotations
+
+from formulations.core.conditioning import conditioned
+from oddmodels.extension.extension import Extension, Treatment
+from oddmodels.extension.gate import Gate
+from oddmodels.ledger import Ledger
+from oddmodels.solvers import Solver
+from oddmodels.solving.audit import audit
+from oddmodels.solving.interruption import Tripped
+from oddmodels.solving.modelling import Modelling
+from oddmodels.solving.options import Options
+from oddmodels.solving.plan import Plan
+from oddmodels.solving.point_plan import PointPlan
+from oddmodels.solving.progress import Display
+
+
+def solve_own_code(
+    kind: type[Plan],
+    ledger: Ledger,
+    options: Options,
+    display: Display,
+    modelling: Modelling,
+    plugin: Solver | None,
+) -> None:
+    """As ``kind(...).execute()``, for a model that is not all stock."""
+    try:
+        if len(ledger.problem.classes) == 1:
+            raise Tripped("With one class there is nothing to model.")
+        extension = modelling.read(options.presolve)
+        points = None if extension.treatment is Treatment.SEARCHES else modelling.points()
+    except Tripped as tripped:
+        if _give_up(ledger, modelling, str(tripped)):
+            kind(ledger, options, display, None, None).execute()
+        return
+
+    ledger.restate(conditioned(extension.problem), points.compiled.units if points else None)
+    ledger.figures.blocks = extension.treatments()
+    ledger.figures.bound_covers = _coverage(extension, modelling)
+    if points is None:
+        plan = kind(ledger, options, display, modelling, plugin)
+        plan.gate = ledger.gate = modelling.gate = Gate(extension, ledger)
+    else:
+        plan = PointPlan(kind, ledger, options, display, modelling, plugin, points)
+    plan.execute()
+    if extension.checked and modelling.gate:
+        ledger.report("no-goods", f"checks gave {modelling.gate.no_goods} no-goods")
+    audit(ledger, extension, points)
+
+
+def _coverage(extension: Extension, modelling: Modelling) -> str:
+    slots = ", ".join(map(repr, extension.formulation.own))
+    if extension.plain:
+        return "the points of the model"
+    if not extension.restricts:
+        return "the diagrams that the model holds"
+    what = "the edited model" if modelling.is_edited or not slots else f"block {slots}"
+    return f"the diagrams that {what} allows"
+
+
+def _give_up(ledger: Ledger, modelling: Modelling, why: str) -> bool:
+    """Say that there is no model. True if the search's diagram is worth having all the same."""
+    formulation, one_class = modelling.formulation, len(ledger.problem.classes) == 1
+    promised = not modelling.is_edited and bool(formulation.own) and not formulation.restricting
+    if ledger.deadline.cancelled():
+        why = "The build was stopped."
+    outcome = "Its blocks are taken at their word" if promised else "No diagram could be checked"
+    outcome = "A bare leaf is returned, and no block has seen it" if one_class else outcome
+    why = why or "The model could not be built in the time or memory left."
+    ledger.note(f"No solver ran. {why} {outcome}.")
+    ledger.figures.blocks = dict.fromkeys(formulation.own, "not built")
+    ledger.figures.solver_stop = None if one_class else "too_large"
+    ledger.figures.unconfirmed = True
+    return promised or one_class
