@@ -1,4 +1,8 @@
-"""The built-in objectives. Call one with its parameters, and pass it as ``Problem(objective=)``."""
+"""
+The built-in objectives. Call one with its parameters, and pass it as ``Problem(objective=)``.
+
+They count samples by their weights.
+"""
 
 from __future__ import annotations
 
@@ -9,37 +13,39 @@ from formulations.core import Problem
 from formulations.core.costs import non_negative
 from formulations.errors import InputError
 from formulations.rules.goal import objective
-from formulations.rules.groups import groups_of
+from formulations.rules.groups import counting_unit, groups_of
 
 __all__ = ["f_score", "feature_costs", "path_length", "worst_class", "worst_group"]
 
 
 @objective
 def f_score(t: Any, problem: Problem, label: Any, beta: float = 1) -> Iterator[Any]:
-    """One minus the F-score of class `label`. It counts rows and ignores weights."""
+    """One minus the F-score of class `label`."""
     if not non_negative("beta", beta):
         raise InputError("beta must be above 0.")
-    rows = problem.rows_of(label)
-    right = sum(t.predicts[i, label] for i in rows)
-    flagged = sum(t.predicts[i, label] for i in problem.rows)
-    yield 1 - (1 + beta**2) * right / (beta**2 * len(rows) + flagged)
+    members, unit = problem.rows_of(label), counting_unit(problem)
+    right = t.predicts.count(members, label) / unit
+    flagged = t.predicts.count(problem.rows, label) / unit
+    yield 1 - (1 + beta**2) * right / (beta**2 * problem.count(members) / unit + flagged)
 
 
 @objective
 def worst_class(t: Any, problem: Problem) -> Iterator[Any]:
-    """The highest error rate of any class. It counts rows and ignores weights."""
+    """The highest error rate of any class."""
     for label in problem.classes:
-        rows = problem.rows_of(label)
-        yield 1 - sum(t.predicts[i, label] for i in rows) / len(rows)
+        members = problem.rows_of(label)
+        yield 1 - t.predicts.count(members, label) / problem.count(members)
 
 
 @objective
 def worst_group(
     t: Any, problem: Problem, group: Any, threshold: float | None = None
 ) -> Iterator[Any]:
-    """The highest error rate of any group, named as in the fairness rules. It ignores weights."""
-    for rows in groups_of(problem, group, threshold).values():
-        yield 1 - sum(t.predicts[i, problem.classes[problem.y[i]]] for i in rows) / len(rows)
+    """The highest error rate of any group, named as in the fairness rules."""
+    for samples in groups_of(problem, group, threshold).values():
+        y, classes = problem.y[samples], enumerate(problem.classes)
+        right = sum(t.predicts.count(samples[y == k], label) for k, label in classes)
+        yield 1 - right / problem.count(samples)
 
 
 @objective
@@ -63,6 +69,6 @@ def feature_costs(t: Any, problem: Problem, costs: Any) -> Iterator[Any]:
 
 @objective
 def path_length(t: Any, problem: Problem, cost: float) -> Iterator[Any]:
-    """The mismatch cost, plus `cost` times the mean number of nodes that a row visits."""
-    visits = sum(t.visits[i, v] for i in problem.rows for v in problem.skeleton.nodes)
-    yield t.mismatch + non_negative("cost", cost) * visits / len(problem.rows)
+    """The mismatch cost, plus `cost` times the mean number of nodes that a sample visits."""
+    visits = sum(t.visits.count(problem.rows, v) for v in problem.skeleton.nodes)
+    yield t.mismatch + non_negative("cost", cost) * visits / problem.count()

@@ -83,7 +83,7 @@ def _sweep(name: str, problems: Mapping[Any, Problem], options: dict[str, Any]) 
             row |= {
                 "objective": result.objective if result.blocks else problem.objective(diagram),
                 "errors": errors,
-                "accuracy": None if errors is None else 1 - errors / len(problem.rows),
+                "accuracy": None if errors is None else 1 - errors / problem.count(),
                 "nodes": len(diagram.nodes),
                 "status": result.status if own else "feasible",
             }

@@ -66,7 +66,8 @@ class Result:
     bound_covers, bound_source
         The diagrams for which the bound holds, in words, and the step that proved it.
     rows, errors, nodes
-        Plain counts: training rows, those misclassified, and used internal nodes with the root.
+        The training samples and those misclassified, both counted by `sample_weight`; and the
+        used internal nodes, with the root.
     task
         The problem's. Unless it is "classes", `errors` is None and is left out of summaries.
     seconds, times
@@ -112,8 +113,8 @@ class Result:
     bound: float | None
     bound_covers: str
     bound_source: str | None
-    rows: int
-    errors: int | None
+    rows: float
+    errors: float | None
     nodes: int | None
     seconds: float
     times: Mapping[str, float]

@@ -14,6 +14,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from formulations.core.absent import without_absent
 from formulations.core.costs import LARGE, Units
 from formulations.core.forms import Forms
 from formulations.core.pieces import Pieces
@@ -27,11 +28,14 @@ _MOST = 1e12
 
 def conditioned(problem: Problem) -> Problem:
     """
-    A problem with the same best diagrams, whose objective is of an ordinary size.
+    A problem with the same best diagrams, with no absent samples and costs of an ordinary size.
 
     Its `units` turn its objectives into those of `problem`. Most problems come back unchanged.
     """
-    return problem if problem.loss or problem.units != Units() else _rescaled(_shifted(problem))
+    if problem.units != Units():
+        return problem
+    present = without_absent(problem)
+    return present if problem.loss else _rescaled(_shifted(present))
 
 
 def _shifted(problem: Problem) -> Problem:

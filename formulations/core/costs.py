@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from formulations.core.skeleton import Skeleton
-from formulations.errors import InputError
-
-if TYPE_CHECKING:
-    from formulations.core.problem import Problem
+from formulations.core.tables.containers import as_frame, is_table
+from formulations.core.tables.labels import position
+from formulations.core.tables.weights import non_negative_array
+from formulations.errors import InputError, unknown
 
 DEFAULT_ALPHA = 0.1
 #: An offset is large if it is this many times the differences between costs.
 LARGE = 1000
+EXTRA_DECISION = (
+    "Only a class that some sample has can be predicted. For a further decision, such as "
+    "'refer', give each sample's costs to Problem.from_costs."
+)
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,14 @@ def non_negative(name: str, value: Any) -> float:
     return float(value)
 
 
+def share(name: str, value: Any) -> float:
+    """The value as a float, if it is from 0 to 1."""
+    if non_negative(name, value) > 1:
+        percent = f" For {value}%, write {value / 100:g}." * (value <= 100)
+        raise InputError(f"{name} must be a share from 0 to 1, not {value}.{percent}")
+    return float(value)
+
+
 def node_costs(skeleton: Skeleton, alpha: float | None, split_cost: float | None) -> np.ndarray:
     """The cost of using each node."""
     size = len(skeleton.nodes)
@@ -94,52 +107,75 @@ def node_costs(skeleton: Skeleton, alpha: float | None, split_cost: float | None
     return np.array([0.0] + [total / max(size - 1, 1)] * (size - 1))
 
 
-def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
-    """The weight of each row, checked."""
-    if sample_weight is None:
-        return np.ones(rows)
-    weights = _array("sample_weight", sample_weight, (rows,))
-    if not weights.any():
-        raise InputError("Every sample weight is zero. Give at least one row a weight.")
-    return weights
-
-
 def mismatch_costs(
-    problem: Problem, sample_weight: Any, class_weight: Any, cost_matrix: Any
+    labels: tuple[Any, ...],
+    y: np.ndarray,
+    weights: np.ndarray,
+    class_weight: Any,
+    cost_matrix: Any,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The cost of predicting each class for each sample, and the factor on each sample's costs."""
-    y, classes = problem.y, len(problem.classes)
-    weights = row_weights(sample_weight, len(y))
+    """
+    The cost of predicting each class for each sample, and the factor on each sample's costs.
 
-    per_class = np.ones(classes)
-    if isinstance(class_weight, Mapping):
+    `y` holds positions in `labels`. Those that only samples of weight 0 have are no classes, but
+    the two settings may name them.
+    """
+    totals = np.bincount(y, weights, len(labels))
+    present = totals > 0
+    per_class = np.ones(len(labels))
+    if hasattr(class_weight, "items"):
         for label, weight in class_weight.items():
-            per_class[problem.class_index(label)] = non_negative("A class weight", weight)
+            per_class[_class(label, labels)] = non_negative("A class weight", weight)
     elif isinstance(class_weight, str) and class_weight == "balanced":
-        totals = np.bincount(y, weights, classes)
-        present = totals > 0
         per_class[present] = totals.sum() / (present.sum() * totals[present])
     elif class_weight is not None:
         raise InputError("class_weight must be 'balanced' or a mapping from label to weight.")
+    matrix = _matrix(cost_matrix, labels, present)[:, present]
+    return matrix[y], weights * per_class[y] / weights.sum()
 
-    matrix = 1 - np.eye(classes)
+
+def by_pairs(cost_matrix: Any, labels: Sequence[Any]) -> Any:
+    """
+    A table whose axes name classes, as a mapping from pairs. All else stays as it is.
+
+    An axis that is only numbered has the order of the other one.
+    """
+    if not is_table(cost_matrix):
+        return cost_matrix
+    table = as_frame(cost_matrix)
+    true, predicted = list(table.index), list(table.columns)
+    named = [axis for axis in (true, predicted) if axis != list(range(len(axis)))]
+    if all(position(label, labels) is None for axis in named for label in axis):
+        return table
+    if len(named) == 1 and set(true) != set(predicted):
+        if len(named[0]) < max(table.shape):
+            return table
+        true, predicted = named[0][: len(true)], named[0][: len(predicted)]
+    return dict(zip(itertools.product(true, predicted), table.to_numpy().flat))
+
+
+def _matrix(cost_matrix: Any, labels: tuple[Any, ...], present: np.ndarray) -> np.ndarray:
+    matrix, cost_matrix = 1 - np.eye(len(labels)), by_pairs(cost_matrix, labels)
     if isinstance(cost_matrix, Mapping):
         for pair, cost in cost_matrix.items():
             if not isinstance(pair, tuple) or len(pair) != 2:
                 raise InputError("The keys of cost_matrix must be (true, predicted) label pairs.")
-            matrix[tuple(map(problem.class_index, pair))] = non_negative("A cost", cost)
+            at = _class(pair[0], labels), _class(pair[1], labels, f" {EXTRA_DECISION}")
+            matrix[at] = non_negative("A cost", cost)
     elif cost_matrix is not None:
-        matrix = _array("cost_matrix", cost_matrix, (classes, classes))
-    return matrix[y], weights * per_class[y] / weights.sum()
+        shape = np.shape(np.array(cost_matrix, dtype=object))
+        if len(shape) == 2 and shape[1] > len(labels):
+            raise InputError(
+                f"cost_matrix has shape {shape}, and there are {len(labels)} classes. "
+                f"{EXTRA_DECISION}"
+            )
+        listed = np.arange(len(labels)) if shape[:1] == (len(labels),) else np.flatnonzero(present)
+        given = non_negative_array("cost_matrix", cost_matrix, (len(listed),) * 2)
+        matrix[np.ix_(listed, listed)] = given
+    return matrix
 
 
-def _array(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
-    try:
-        array = np.array(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold numbers only.") from error
-    if array.shape != shape:
-        raise InputError(f"{name} must have shape {shape}, but it has {array.shape}.")
-    if not (np.isfinite(array) & (array >= 0)).all():
-        raise InputError(f"{name} must hold finite numbers of at least 0.")
-    return array
+def _class(label: Any, labels: tuple[Any, ...], advice: str = "") -> int:
+    if (found := position(label, labels)) is None:
+        raise InputError(unknown("label", label, labels) + advice)
+    return found

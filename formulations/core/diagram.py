@@ -46,9 +46,9 @@ class Diagram:
     root
         The first node, or a leaf for a constant classifier.
     counts
-        For each (node, side), how many training rows of each class leave by it, if known. A bare
-        leaf keeps its counts under (-1, 0). Where rows have no class, each holds one number: the
-        rows that leave by it.
+        For each (node, side), the total weight of the training samples of each class that leave
+        by it, if known. A bare leaf keeps its counts under (-1, 0). Where samples have no class,
+        each holds one number.
     task
         What the labels are: "classes", "decisions" or "values".
     """
@@ -57,7 +57,7 @@ class Diagram:
     classes: tuple[Any, ...]
     schema: Schema
     root: Target = 0
-    counts: Mapping[tuple[int, int], tuple[int, ...]] | None = field(default=None, compare=False)
+    counts: Mapping[tuple[int, int], tuple[float, ...]] | None = field(default=None, compare=False)
     task: str = "classes"
 
     def __post_init__(self) -> None:
@@ -120,8 +120,9 @@ class Diagram:
         """
         The label of each row. The columns of a DataFrame are matched by name.
 
-        A category that training did not show fails every test of the form ``colour is red``. A
-        missing number counts as the training median, unless a split tests for it.
+        A category that training did not show gets a warning, and fails every test of the form
+        ``colour is red``. A missing number counts as the training median, unless a split tests
+        for it.
         """
         labels = label_array(self.classes)[list(exits(self).values())]
         return labels.take(exit_taken(self, self.schema.transform(X)))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -17,8 +18,17 @@ from formulations.errors import InputError
 if TYPE_CHECKING:
     from formulations.core.problem import Problem
 
-#: A term's name and its flattened index; None stands for the constant 1.
-Key = tuple[str, int] | None
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """A weighted sum of many entries of one term, which takes no Python object for each."""
+
+    indices: np.ndarray
+    weights: np.ndarray
+
+
+#: A term's name and its flattened index, or several as `Entries`. None stands for the constant 1.
+Key = tuple[str, int | Entries] | None
 #: The key of the default mismatch cost, which stands for a weighted sum of `predicts`.
 MISMATCH = ("mismatch", 0)
 
@@ -37,17 +47,26 @@ class Forms:
     @classmethod
     def of(cls, forms: Iterable[Mapping[Key, float]], problem: Problem) -> Forms:
         """Forms from the coefficient of each key."""
-        entries: dict[str, list[tuple[float, int, int]]] = {}
+        single: dict[str, list[tuple[float, int, int]]] = defaultdict(list)
+        parts: dict[str, list[Any]] = defaultdict(list)
         constant: list[float] = []
         for r, coefficients in enumerate(forms):
             for key, coefficient in coefficients.items():
-                if key is not None:
-                    entries.setdefault(key[0], []).append((coefficient, r, key[1]))
+                if key is None:
+                    continue
+                term, at = key
+                if isinstance(at, Entries):
+                    form = np.full(len(at.indices), r)
+                    parts[term].append((coefficient * at.weights, form, at.indices))
+                else:
+                    single[term].append((coefficient, r, at))
             constant.append(coefficients.get(None, 0.0))
+        for term, triples in single.items():
+            parts[term].append(tuple(zip(*triples)))
         widths = {term: math.prod(shape) for term, shape in term_shapes(problem).items()}
         matrices = {}
-        for term, triples in entries.items():
-            values, rows, columns = zip(*triples)
+        for term, some in parts.items():
+            values, rows, columns = map(np.concatenate, zip(*some))
             shape = (len(constant), widths.get(term, 1))
             matrices[term] = sparse.csr_array((values, (rows, columns)), shape=shape, dtype=float)
         if (factors := matrices.pop(MISMATCH[0], None)) is not None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from formulations.core.tables.containers import as_floats
 from formulations.core.tables.cost_table import MAX_COST
 from formulations.errors import InputError
 
@@ -50,9 +51,7 @@ LOSSES = {loss.name: loss for loss in (SQUARED, ABSOLUTE)}
 def target_values(y: Any) -> np.ndarray:
     """One finite number for each row, as a new read-only array."""
     try:
-        if np.asarray(y).dtype.kind in "cmM":
-            raise TypeError
-        values = np.array(y, dtype=np.float64)
+        values = as_floats(y, column=True)
     except (TypeError, ValueError, OverflowError):
         raise InputError(
             "y must hold a real number for each row, with none missing. For labels, use Problem "

@@ -5,19 +5,17 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from formulations.core.class_numbers import ClassNumber, ClassNumbers
+from formulations.core.class_numbers import ClassNumbers
 from formulations.core.costs import (
     LargeOffset,
     Units,
     large_offset,
     mismatch_costs,
     node_costs,
-    row_weights,
 )
 from formulations.core.diagram import Diagram
 from formulations.core.losses import LossFunction
@@ -26,24 +24,25 @@ from formulations.core.pieces import Pieces
 from formulations.core.placement import place
 from formulations.core.routing import Routing, route
 from formulations.core.rule_rows import TOLERANCE, RuleRows
-from formulations.core.schema import Schema
+from formulations.core.samples import Samples
 from formulations.core.settings import (
     given_attributes,
     given_objective,
     given_rules,
     given_skeleton,
     given_splits,
+    question_order,
 )
 from formulations.core.skeleton import Skeleton
-from formulations.core.storage.reading import origin_of
+from formulations.core.tables.containers import as_frame, is_table, require_aligned
 from formulations.core.tables.cost_table import cost_table
-from formulations.core.tables.labels import label_array, training_labels
-from formulations.core.tables.training import training_table
+from formulations.core.tables.labels import training_labels
+from formulations.core.tables.weights import as_count, given_weights
 from formulations.errors import InputError, unknown
 from formulations.tasks import known_task
 
 
-class Problem:
+class Problem(Samples):
     """
     A training problem. It owns the objective, so that all formulations minimise the same one::
 
@@ -52,7 +51,7 @@ class Problem:
     Parameters
     ----------
     X
-        A DataFrame, or a numeric array with one row per sample.
+        A table of pandas, Polars or Arrow, or a numeric array with one row per sample.
     y
         One label per row, of any type.
     skeleton
@@ -65,12 +64,13 @@ class Problem:
     split_cost
         In place of `alpha`: the cost of each used node, root included.
     sample_weight
-        One weight per row. Costs are divided by their sum, so a weight of 2 equals a repeated row.
+        One weight per sample. In costs, rules and counts alike, 2 is a repeated sample and 0 an
+        absent one.
     class_weight
         ``"balanced"``, or a mapping from true label to a factor on its rows' costs.
     cost_matrix
-        The cost of each (true, predicted) pair: a square array in the order of `classes`, or a
-        mapping from label pairs that overrides the 0/1 default.
+        The cost of each (true, predicted) pair: a square array in the order of `classes`, a
+        DataFrame with labels on both axes, or a mapping from pairs that overrides the 0/1 default.
     rules
         Constraints made with `rule`.
     objective
@@ -86,6 +86,8 @@ class Problem:
         The encoded float64 features.
     classes
         The labels, sorted; after `from_costs`, in the order of its columns.
+    sample_weight
+        The weight of each sample as it was given, or 1. `count` adds it up.
     cost, node_cost
         The arrays of the objective above. Costs may be negative.
     default_cost
@@ -100,8 +102,6 @@ class Problem:
         apart if that is large, and what turns this problem's objectives into the user's.
     """
 
-    X: np.ndarray
-    task: str = "classes"
     pieces: Pieces | None = None
     loss: LossFunction | None = None
     own_objective: Pieces | None = None
@@ -122,17 +122,19 @@ class Problem:
         cost_matrix: Any = None,
         rules: Iterable[Any] = (),
         objective: Any = None,
-        attributes: Mapping[str, Any] | None = None,
+        attributes: Any = None,
     ) -> None:
-        self.classes, self.y = training_labels(y)
-        self._set_features(X)
-        self._set_y(self.y, "y")
+        require_aligned(X=X, y=y, sample_weight=sample_weight, attributes=attributes)
+        labels = training_labels(y)
+        self._set_features(X, sample_weight)
+        self._set_labels(*labels)
+        question_order(cost_matrix, y, self.classes)
         self._settings: dict[str, Any] = {
             "skeleton": skeleton,
             "splits": splits,
             "alpha": alpha,
             "split_cost": split_cost,
-            "sample_weight": copy.copy(sample_weight),
+            "sample_weight": self.sample_weight,
             "class_weight": copy.copy(class_weight),
             "cost_matrix": copy.copy(cost_matrix),
             "rules": rules,
@@ -156,7 +158,7 @@ class Problem:
         sample_weight: Any = None,
         rules: Iterable[Any] = (),
         objective: Any = None,
-        attributes: Mapping[str, Any] | None = None,
+        attributes: Any = None,
     ) -> Problem:
         """
         Choose one decision for each row, so as to minimise the mean cost plus the node costs.
@@ -178,7 +180,8 @@ class Problem:
             raise InputError("For classes, give the labels themselves: Problem(X, y).")
         problem = cls.__new__(cls)
         problem.task = task
-        problem._set_features(X)
+        require_aligned(X=X, costs=costs, sample_weight=sample_weight, attributes=attributes)
+        problem._set_features(X, sample_weight)
         problem.classes, costs = cost_table(costs, labels)
         problem._settings = {
             "costs": costs,
@@ -187,7 +190,7 @@ class Problem:
             "splits": splits,
             "alpha": alpha,
             "split_cost": split_cost,
-            "sample_weight": copy.copy(sample_weight),
+            "sample_weight": problem.sample_weight,
             "rules": rules,
             "objective": objective,
             "attributes": attributes,
@@ -195,30 +198,14 @@ class Problem:
         problem._apply_settings()
         return problem
 
-    def _set_features(self, X: Any) -> None:
-        columns, self.X, self._table = training_table(X)
-        self.schema = Schema.of(columns, named=self._table is not None, **origin_of(X))
-        if self.X.shape[1] == 0:
-            raise InputError("The data has no feature columns. Give at least one.")
-        self.X.flags.writeable = False
-
-    def _set_y(self, y: np.ndarray, source: str) -> None:
-        if len(self.X) != len(y):
-            raise InputError(
-                f"X has {len(self.X)} rows but {source} has {len(y)}. They must match."
-            )
-        y.flags.writeable = False
-        self.y = ClassNumbers.of(y) if self.task == "classes" else y
-
     def _default_cost(self) -> np.ndarray:
-        given = self._settings
+        given, weights = self._settings, self.sample_weight
         if self.task == "classes":
             costs, factors = mismatch_costs(
-                self, given["sample_weight"], given["class_weight"], given["cost_matrix"]
+                *self._given_labels, weights, given["class_weight"], given["cost_matrix"]
             )
         else:
             self._set_y(given["costs"].argmin(axis=1), "costs")
-            weights = row_weights(given["sample_weight"], len(self.X))
             costs, factors = given["costs"], weights / weights.sum()
         self.large_offset = large_offset(costs, factors)
         return factors[:, None] * costs
@@ -230,7 +217,7 @@ class Problem:
         self.node_cost = node_costs(self.skeleton, given["alpha"], given["split_cost"])
         self.cost = self.default_cost = self._default_cost()
         self.cost.flags.writeable = self.node_cost.flags.writeable = False
-        self._attributes = given_attributes(given["attributes"], len(self.X))
+        self._attributes = given_attributes(given["attributes"], self)
         self.rules = given["rules"] = given_rules(given["rules"])
         self.rule_rows = RuleRows.stack([rule.compile(self) for rule in self.rules])
         self._set_objective(given["objective"])
@@ -270,8 +257,13 @@ class Problem:
         if changes.keys() & {"alpha", "split_cost"}:
             changes = {"alpha": None, "split_cost": None} | changes
         changed = copy.copy(self)
+        per_sample = {name: changes.get(name) for name in ("costs", "sample_weight")}
+        require_aligned(X=self._table, **per_sample)
+        if "sample_weight" in changes:
+            changed._set_weights(changes["sample_weight"])
         if changes.keys() & {"costs", "labels"}:
             costs = changes.get("costs", self._settings["costs"])
+            costs = as_frame(costs) if is_table(costs) else costs
             labels = changes.get("labels", getattr(costs, "columns", self.classes))
             changed.classes, costs = cost_table(costs, labels)
             changes |= {"costs": costs, "labels": changed.classes}
@@ -279,81 +271,17 @@ class Problem:
         changed._apply_settings()
         return changed
 
-    @cached_property
-    def y(self) -> np.ndarray:
-        """
-        Each row's index into `classes`.
-
-        After `from_costs` it is the row's cheapest decision, which guides the searches. That is
-        no true label, so rules and objectives may not read it.
-        """
-        raise self._no_labels()  # reached only on the copy that `as_stated` makes
-
-    @property
-    def labels(self) -> np.ndarray:
-        """Each sample's true label, as in ``t.predicts[i, problem.labels[i]]``."""
-        if self.task != "classes":
-            raise self._no_labels()
-        # A rule reads this once for each sample, and copies of a problem may get another y.
-        if vars(self).get("_labels", (None,))[0] is not self.y:
-            self._labels = self.y, label_array(self.classes)[self.y]
-        return self._labels[1]
-
-    def as_stated(self) -> Problem:
-        """The problem as rules and objectives see it: with no `y` unless that is a true label."""
-        if self.task == "classes":
-            return self
-        stated = copy.copy(self)
-        vars(stated).pop("y", None)
-        return stated
-
-    def _no_labels(self) -> InputError:
-        return InputError(
-            f"it needs each row's true class, and a problem of {self.task} has none. "
-            "Use one that reads only the predictions, such as the rule max_share."
-        )
-
-    @property
-    def rows(self) -> range:
-        """The row indices."""
-        return range(len(self.X))
-
-    @property
-    def features(self) -> range:
-        """The indices of the encoded features."""
-        return range(self.X.shape[1])
-
-    def class_index(self, label: Any) -> int:
-        """
-        The position of a label in `classes`. A number and its text name the same label.
-
-        An item of `y` is a position already.
-        """
-        if isinstance(label, ClassNumber):
-            return int(label)
-        if label in self.classes:
-            return self.classes.index(label)
-        if str(label) in (texts := [str(known) for known in self.classes]):
-            return texts.index(str(label))
-        raise InputError(unknown("label", label, self.classes))
-
-    def rows_of(self, label: Any) -> list[int]:
-        """The rows whose true class is `label`."""
-        if self.task != "classes":
-            raise self._no_labels()
-        return np.flatnonzero(self.y == self.class_index(label)).tolist()
-
-    def column(self, name: str | int) -> np.ndarray:
-        """The values, as given, of an attribute or of a column of X by name or position."""
-        if name in self._attributes:
-            return self._attributes[str(name)]
-        table, names = self._table, self.schema.columns
-        if name not in names and not (isinstance(name, int) and 0 <= name < len(names)):
-            raise InputError(unknown("column", name, [*self._attributes, *names]))
-        name = name if isinstance(name, str) else names[name]
-        if table is None or name not in (kept := list(map(str, table.columns))):
-            return self.X[:, self.schema.features_of(name)[0]]
-        return np.asarray(table.iloc[:, kept.index(name)])
+    def keep_samples(self, kept: np.ndarray) -> None:
+        """On a fresh copy, keep only the samples of this mask. Rules are left to the caller."""
+        super().keep_samples(kept)
+        self._settings = self._settings | {"attributes": self._attributes}
+        if "costs" in self._settings:
+            self._settings["costs"] = self._settings["costs"][kept]
+        # Under a loss all costs are 0, and a slice keeps them from taking memory.
+        self.cost = self.default_cost = self.default_cost[slice(len(self.X)) if self.loss else kept]
+        self.cost.flags.writeable = False
+        if self.large_offset:
+            self.large_offset = LargeOffset(self.large_offset.total, self.large_offset.excess[kept])
 
     def diagram(self, nodes: Mapping[int, Node], root: Target = 0) -> Diagram:
         """A diagram over this problem's features and classes."""
@@ -392,11 +320,11 @@ class Problem:
             mismatch = self.cost[np.arange(len(self.X)), routing.predicted].sum()
         return float(mismatch + self.node_cost[list(routing.diagram.nodes)].sum())
 
-    def errors(self, diagram: Diagram) -> int | None:
-        """The training rows that a diagram gets wrong, unweighted; None without true classes."""
+    def errors(self, diagram: Diagram) -> float | None:
+        """The `count` of the samples that a diagram gets wrong; None without true classes."""
         if self.task != "classes":
             return None
-        return int((self.route(diagram).predicted != self.y).sum())
+        return as_count(self.count(self.route(diagram).predicted != self.y))
 
     def slack(self, diagram: Diagram) -> dict[str, float]:
         """For each rule, the room left in its tightest row; negative if the rule is broken."""
@@ -414,20 +342,24 @@ class Problem:
         return all(slack >= 0 for slack in self.slack(diagram).values())
 
     def with_counts(self, diagram: Diagram) -> Diagram:
-        """The diagram, numbered as it is, with the `counts` of this problem's rows."""
+        """The diagram, numbered as it is, with the weighted `counts` of this problem's samples."""
+
+        def counts(some: np.ndarray) -> tuple[float, ...]:
+            if self.task != "classes":
+                return (as_count(self.count(some)),)
+            totals = np.bincount(self.y[some], self.sample_weight[some], len(self.classes))
+            return tuple(map(as_count, totals))
+
         rows = route(diagram, self.X).rows or {(-1, 0): np.arange(len(self.X))}
-        counts = {
-            arc: tuple(np.bincount(self.y[some], minlength=len(self.classes)).tolist())
-            if self.task == "classes"
-            else (len(some),)
-            for arc, some in rows.items()
-        }
-        return replace(diagram, counts=counts)
+        return replace(diagram, counts={arc: counts(some) for arc, some in rows.items()})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Problems pickled before there were objectives lack these two.
+        # Problems that earlier releases pickled lack some of these.
         vars(self).update({"default_cost": state["cost"]} | state)
         self._settings = {"objective": None} | self._settings
+        if "sample_weight" not in state:
+            self.sample_weight = given_weights(self._settings["sample_weight"], len(self.X))
+            self._given_labels = self.classes, self.y
         if self.task == "classes" and not isinstance(self.y, ClassNumbers):
             self.y = ClassNumbers.of(self.y)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
@@ -10,7 +9,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from formulations.core.costs import row_weights
 from formulations.core.diagram import Diagram
 from formulations.core.losses import LOSSES, LossFunction, target_values
 from formulations.core.node import Leaf, Node, Target
@@ -18,6 +16,7 @@ from formulations.core.prediction import exits
 from formulations.core.problem import Problem
 from formulations.core.routing import Routing
 from formulations.core.skeleton import Skeleton
+from formulations.core.tables.containers import require_aligned
 from formulations.errors import InputError, unknown
 
 
@@ -67,10 +66,11 @@ class RegressionProblem(Problem):
         split_cost: float | None = None,
         sample_weight: Any = None,
         rules: Iterable[Any] = (),
-        attributes: Mapping[str, Any] | None = None,
+        attributes: Any = None,
     ) -> None:
+        require_aligned(X=X, y=y, sample_weight=sample_weight, attributes=attributes)
         self.target = target_values(y)
-        self._set_features(X)
+        self._set_features(X, sample_weight)
         self._set_y(np.zeros(len(self.target), dtype=np.intp), "y")
         if not len(self.target):
             raise InputError("The data has no rows. Give at least one.")
@@ -81,7 +81,7 @@ class RegressionProblem(Problem):
             "splits": splits,
             "alpha": alpha,
             "split_cost": split_cost,
-            "sample_weight": copy.copy(sample_weight),
+            "sample_weight": self.sample_weight,
             "rules": rules,
             "objective": None,
             "attributes": attributes,
@@ -108,14 +108,19 @@ class RegressionProblem(Problem):
             raise InputError(unknown("loss", loss, LOSSES))
         if cap is not None and (isinstance(cap, bool) or not isinstance(cap, Integral) or cap < 1):
             raise InputError(f"max_values must be a whole number of at least 1, not {cap!r}.")
-        weights = row_weights(self._settings["sample_weight"], len(self.X))
+        weights = self.sample_weight
         self.loss, self.weights = LOSSES[loss], weights / weights.sum()
         self.centre = self.loss.centre(self.target, self.weights)
         typical = self.loss.typical(self.target - self.centre, self.weights)
         self.scale = typical or 1.0
-        most = min(len(self.skeleton.nodes) + 1, len(self.X)) if typical else 1
+        most = min(len(self.skeleton.nodes) + 1, int(np.count_nonzero(weights))) if typical else 1
         self.classes = tuple(range(min(most, cap or most)))
         return np.broadcast_to(0.0, (len(self.X), len(self.classes)))
+
+    def keep_samples(self, kept: np.ndarray) -> None:
+        """As `Problem.keep_samples`."""
+        super().keep_samples(kept)
+        self.target, self.weights = self.target[kept], self.weights[kept]
 
     def scaled(self, values: Any) -> np.ndarray:
         """Values in the units in which the best constant is 0, and has a mean loss of 1."""
@@ -123,7 +128,8 @@ class RegressionProblem(Problem):
 
     def relative_loss(self, estimates: np.ndarray) -> float:
         """The loss of an estimate for each row, as a share of the best constant's."""
-        return float(self.weights @ self.loss((self.target - estimates) / self.scale))
+        errors = np.where(self.weights > 0, self.target - estimates, 0)  # which may be huge
+        return float(self.weights @ self.loss(errors / self.scale))
 
     def value(self, routing: Routing) -> float:
         """The objective of a diagram that is routed already, with the values that it has."""

@@ -15,6 +15,7 @@ import numpy as np
 from formulations.core.node import POSITIVE, Split
 from formulations.core.storage.reading import Reading, origin_of
 from formulations.core.tables.column import Column, plain
+from formulations.core.tables.containers import as_frame, is_table
 from formulations.core.tables.matrix import as_numbers, as_table, require_finite
 from formulations.core.tables.training import training_table
 from formulations.errors import InputError, unknown
@@ -64,7 +65,7 @@ class Schema:
     @classmethod
     def fit(cls, X: Any) -> Schema:
         """Learn the encoding of a DataFrame or a numeric array."""
-        return cls.of(training_table(X)[0], named=hasattr(X, "columns"), **origin_of(X))
+        return cls.of(training_table(X).columns, named=is_table(X), **origin_of(X))
 
     @classmethod
     def numeric(cls, width: int) -> Schema:
@@ -102,7 +103,7 @@ class Schema:
         A DataFrame's columns are matched by name, and others are ignored. An array's are matched
         by position. A matrix that is encoded already, such as `Problem.X`, is returned as it is.
         """
-        if not hasattr(X, "columns"):
+        if not is_table(X):
             X = as_table(X)
             if self._is_encoded(X):
                 matrix = as_numbers(X)
@@ -116,10 +117,10 @@ class Schema:
 
         from formulations.core.tables import frames
 
-        frame = frames.as_frame(X)
+        frame = as_frame(X)
         if not self.encoding:
             return np.empty((len(frame), 0))
-        places = self._places(frame) if hasattr(X, "columns") else range(len(self.columns))
+        places = self._places(frame) if is_table(X) else range(len(self.columns))
         if self.reading:
             frame = self.reading.without_marks(frame, self.encoding, places)
         if list(places) == list(range(frame.shape[1])):

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from formulations.core.costs import by_pairs
 from formulations.core.pieces import Pieces
 from formulations.core.skeleton import Skeleton
+from formulations.core.tables.containers import named_columns
+from formulations.core.tables.labels import listed_order
 from formulations.core.tables.matrix import require_summable
 from formulations.errors import InputError, unknown
 
@@ -32,14 +36,23 @@ def given_splits(splits: Any, problem: Problem) -> str:
     return splits
 
 
-def given_attributes(attributes: Mapping[str, Any] | None, rows: int) -> dict[str, np.ndarray]:
-    """A copy of each column."""
-    named = () if attributes is None else attributes.items()
-    columns = {str(name): np.array(column) for name, column in named}
-    for name, column in columns.items():
-        if column.shape != (rows,):
-            raise InputError(f"Attribute {name!r} must have one value for each row.")
-    return columns
+def given_attributes(attributes: Any, problem: Problem) -> dict[str, np.ndarray]:
+    """A copy of each column of a mapping or a table."""
+    columns = {} if attributes is None else named_columns(attributes)
+    return {name: problem.per_sample(v, f"Attribute {name!r}") for name, v in columns.items()}
+
+
+def question_order(cost_matrix: Any, y: Any, classes: tuple[Any, ...]) -> None:
+    """Warn if an array of costs may have been written in the order of a categorical's list."""
+    if cost_matrix is None or isinstance(by_pairs(cost_matrix, classes), Mapping):
+        return
+    listed = [label for label in listed_order(y) or classes if label in classes]
+    if listed != list(classes):
+        warnings.warn(
+            f"cost_matrix is read in the sorted order {list(classes)}, but y lists its categories "
+            f"as {listed}. To leave no doubt, give a mapping from (true, predicted) to the cost.",
+            stacklevel=3,
+        )
 
 
 def given_rules(rules: Any) -> tuple[Any, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from formulations.core import NEGATIVE, Schema, Split
 from formulations.core.node import between
+from formulations.core.tables.containers import index_of
 from formulations.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,4 +41,4 @@ def binarise(X: Any, quantiles: int = 3, *, like: Any = None) -> pd.DataFrame:
                 name = schema.describe(split, NEGATIVE)
                 name += f" ({j}, {r})" * (name in columns)
                 columns[name] = (~split.is_positive(matrix)).astype(int)
-    return pd.DataFrame(columns, index=X.index if hasattr(X, "columns") else range(len(matrix)))
+    return pd.DataFrame(columns, index=index_of(X))

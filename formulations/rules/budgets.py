@@ -7,6 +7,7 @@ from typing import Any
 
 from formulations.core import Problem
 from formulations.core.costs import non_negative
+from formulations.rules.groups import counting_unit
 from formulations.rules.rule import rule
 
 
@@ -32,7 +33,8 @@ def banned_features(t: Any, problem: Problem, features: Sequence[str | int]) -> 
 
 @rule
 def min_support(t: Any, problem: Problem, rows: float) -> Iterator[Any]:
-    """Every used node is visited by at least `rows` rows; a number below 1 is a share of all."""
-    least = rows * len(problem.rows) if non_negative("rows", rows) < 1 else rows
+    """Every used node is visited by at least `rows` samples; below 1, by that share of all."""
+    least = rows * problem.count() if non_negative("rows", rows) < 1 else rows
+    unit = counting_unit(problem)
     for v in problem.skeleton.nodes:
-        yield sum(t.visits[i, v] for i in problem.rows) >= least * t.used[v]
+        yield t.visits.count(problem.rows, v) / unit >= least / unit * t.used[v]

@@ -4,7 +4,7 @@ Group fairness: limits on how far a rate of prediction may differ between any tw
 `group` names a column of X or an attribute of the problem, or holds one value per row;
 `threshold` divides a numeric one in two. `label` is the favourable class. Without it, the limit
 holds for every class, except that for two classes the true and false positive rates are those of
-the second. Rates count rows and ignore weights.
+the second. Rates count samples by their weights.
 """
 
 from __future__ import annotations
@@ -13,13 +13,15 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import Any
 
+import numpy as np
+
 from formulations.core import Problem
-from formulations.core.costs import non_negative
+from formulations.core.costs import share
 from formulations.errors import InputError
 from formulations.rules.groups import groups_of
 from formulations.rules.rule import rule
 
-Groups = dict[Any, list[int]]
+Groups = dict[Any, np.ndarray]
 
 
 @rule
@@ -33,7 +35,7 @@ def statistical_parity(
 ) -> Iterator[Any]:
     """The share of rows predicted as `label` differs by at most `limit` between groups."""
     for k in _labels(problem, label):
-        yield from _rates_within(t, _groups(problem, group, threshold), k, limit)
+        yield from _rates_within(t, problem, _groups(problem, group, threshold), k, limit)
 
 
 @rule
@@ -48,10 +50,11 @@ def conditional_parity(
 ) -> Iterator[Any]:
     """Statistical parity within each value of the column `given`, among the groups present."""
     groups = _groups(problem, group, threshold)
-    for stratum in map(set, groups_of(problem, given).values()):
-        within = {name: [i for i in rows if i in stratum] for name, rows in groups.items()}
+    for stratum in groups_of(problem, given).values():
+        within = {name: samples[np.isin(samples, stratum)] for name, samples in groups.items()}
+        present = {name: samples for name, samples in within.items() if len(samples)}
         for k in _labels(problem, label):
-            yield from _rates_within(t, {g: rows for g, rows in within.items() if rows}, k, limit)
+            yield from _rates_within(t, problem, present, k, limit)
 
 
 @rule
@@ -66,7 +69,7 @@ def equal_opportunity(
     """The true positive rate differs by at most `limit` between groups."""
     for k in _labels(problem, label):
         groups = _among(_groups(problem, group, threshold), problem, k, inside=True)
-        yield from _rates_within(t, groups, k, limit)
+        yield from _rates_within(t, problem, groups, k, limit)
 
 
 @rule
@@ -81,7 +84,7 @@ def predictive_equality(
     """The false positive rate differs by at most `limit` between groups."""
     for k in _labels(problem, label):
         groups = _among(_groups(problem, group, threshold), problem, k, inside=False)
-        yield from _rates_within(t, groups, k, limit)
+        yield from _rates_within(t, problem, groups, k, limit)
 
 
 @rule
@@ -98,9 +101,11 @@ def equalised_odds(
         yield from part(group, limit, label, threshold).relations(t, problem)
 
 
-def _rates_within(t: Any, groups: Groups, label: Any, limit: float) -> Iterator[Any]:
-    limit = non_negative("limit", limit)
-    rates = [sum(t.predicts[i, label] for i in rows) / len(rows) for rows in groups.values()]
+def _rates_within(
+    t: Any, problem: Problem, groups: Groups, label: Any, limit: float
+) -> Iterator[Any]:
+    limit = share("limit", limit)
+    rates = [t.predicts.count(some, label) / problem.count(some) for some in groups.values()]
     for one, other in permutations(rates, 2):
         yield one - other <= limit
 
@@ -123,10 +128,10 @@ def _groups(problem: Problem, group: Any, threshold: float | None) -> Groups:
 
 def _among(groups: Groups, problem: Problem, label: Any, inside: bool) -> Groups:
     """Each group's rows inside, or outside, one class."""
-    members = set(problem.rows_of(label))
-    kept = {name: [i for i in rows if (i in members) == inside] for name, rows in groups.items()}
-    for name, rows in kept.items():
-        if not rows:
+    is_kept = (problem.y == problem.class_index(label)) == inside
+    kept = {name: samples[is_kept[samples]] for name, samples in groups.items()}
+    for name, samples in kept.items():
+        if not len(samples):
             raise InputError(
                 f"the group {name!r} is empty {'in' if inside else 'outside'} the class {label!r}, "
                 "so its rate is undefined. Merge that group with another."

@@ -56,6 +56,7 @@ def rule(function: Callable[..., Any]) -> Callable[..., Rule]:
     decorated function with those parameters, and pass the outcome in ``Problem(rules=[...])``.
     The terms are ``predicts[row, label]``, ``used[node]``, ``visits[row, node]``,
     ``tests[node, feature]``, ``uses[feature]``, ``arc[node, side, node or Leaf]`` and
-    ``mismatch``, the default cost.
+    ``mismatch``, the default cost. ``t.predicts.count(samples, label)``, ``t.visits.count(samples,
+    node)`` and ``problem.count(samples)`` count samples by their weights.
     """
     return Rule.factory_of(function)

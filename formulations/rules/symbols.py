@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from formulations.core import Leaf, Problem
-from formulations.core.forms import MISMATCH
+from formulations.core.forms import MISMATCH, Entries
 from formulations.core.terms import TERMS, is_possible, term_shapes, vertex
 from formulations.errors import FormulationError, unknown
 from formulations.rules.expression import Linear, as_linear
@@ -48,6 +48,32 @@ class TermIndex:
             f"{self._term}[{key!r}] does not exist. Use whole numbers within {self._shape}."
         )
 
+    def count(self, samples: Any, at: Any) -> Any:
+        """
+        The total weight of those of these samples whose entry is 1.
+
+        ``t.predicts.count(samples, label)`` counts the samples that get a label, and
+        ``t.visits.count(samples, v)`` those that visit a node. `samples` are positions or a mask.
+        """
+        if TERMS[self._term].axes[0] != "row":
+            raise FormulationError(f"{self._term} has no samples to count. Use sum().")
+        problem = self._problem
+        self[0, at]  # which refuses a label or a node that does not exist
+        place = problem.class_index(at) if self._last == "class" else operator.index(at)
+        positions = problem.positions(samples)
+        positions = positions[problem.sample_weight[positions] > 0]
+        return self._sum(positions, place, problem.sample_weight[positions])
+
+    def _sum(self, positions: np.ndarray, place: int, weights: np.ndarray) -> Any:
+        return sum(w * self._entry(i, place) for i, w in zip(positions.tolist(), weights.tolist()))
+
+
+class _SymbolIndex(TermIndex):
+    """A count over many samples is one symbol, so the garbage collector has nothing to scan."""
+
+    def _sum(self, positions: np.ndarray, place: int, weights: np.ndarray) -> Linear:
+        return Linear((self._term, Entries(positions * self._shape[1] + place, weights)))
+
 
 class Symbols:
     """Each term by name, and ``mismatch``, the default cost."""
@@ -55,7 +81,7 @@ class Symbols:
     def __init__(self, problem: Problem) -> None:
         for term, shape in term_shapes(problem).items():
             entry = functools.partial(_symbol, term, shape, problem)
-            setattr(self, term, TermIndex(term, problem, entry))
+            setattr(self, term, _SymbolIndex(term, problem, entry))
         self.mismatch = Linear(MISMATCH)
 
     def __getattr__(self, name: str) -> Any:

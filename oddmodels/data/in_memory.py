@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from formulations.core.tables.containers import as_column, as_frame, is_table, require_aligned
 from oddmodels.data.dataset import Dataset
 from oddmodels.data.files.labelled import from_frame
 from oddmodels.data.files.options import ReaderOptions
@@ -18,10 +19,12 @@ def as_dataset(X: Any, y: Any, name: str, options: Mapping[str, Any]) -> Dataset
     """A data set. Of the reader's options, those for the task apply: they name columns of `X`."""
     given = {key: options.get(key) for key in ("task", "treatment", "propensity", "costs")}
     roles = Roles(**given)
+    require_aligned(X=X, y=y)
+    X, y = as_frame(X) if is_table(X) else X, as_column(y)
     if roles.task == "classes":
         return Dataset(X, y, name)
     table = pd.DataFrame(X)
-    table = table.rename(columns=str if hasattr(X, "columns") else "x{}".format)
+    table = table.rename(columns=str if is_table(X) else "x{}".format)
     if not roles.costs:
         target = "y"
         while target in table:

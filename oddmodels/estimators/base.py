@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 import oddmodels
 from formulations.core.prediction import exit_taken, exits
 from formulations.core.routing import route
+from formulations.core.tables.containers import as_frame, is_table
 from formulations.core.tables.labels import label_array
 from formulations.errors import InputError
 from oddmodels.config import Config
@@ -50,18 +51,18 @@ class DiagramEstimator(BaseEstimator):
     def _hold(self, result: Result, X: Any) -> None:
         """Become fitted. `X` is the table as given."""
         diagram = result.require_diagram()
-        schema = replace(diagram.schema, named=hasattr(X, "columns"))
+        schema = replace(diagram.schema, named=is_table(X))
         self.diagram_ = replace(diagram, schema=schema)
         self.result_ = replace(result, diagram=self.diagram_)
         self.exits_ = list(exits(diagram))
         self.n_features_in_ = len(schema.columns)
-        if schema.named and all(isinstance(name, str) for name in X.columns):
+        if schema.named and all(isinstance(name, str) for name in as_frame(X).columns):
             self.feature_names_in_ = np.array(schema.columns, dtype=object)
 
     def _encoded(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "diagram_")
         schema = self.diagram_.schema
-        if not hasattr(X, "columns"):
+        if not is_table(X):
             if all(column.kind == "number" for column in schema.encoding):
                 X = numeric_array(X, self)
             if getattr(X, "ndim", 0) == 2 and X.shape[1] != self.n_features_in_:

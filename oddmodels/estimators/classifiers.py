@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from formulations.core import Problem, Skeleton
+from formulations.core.tables.containers import require_aligned
 from oddmodels.estimators.base import SolvingEstimator, parameters
 from oddmodels.estimators.fitted import DiagramClassifier
 from oddmodels.estimators.inputs import named_attributes, training_labels, training_table
@@ -52,8 +53,10 @@ class ODDClassifier(DiagramClassifier, SolvingEstimator):
 
         Parameters
         ----------
-        X, y, sample_weight
-            A DataFrame or numeric array, which may have missing values; labels; and weights.
+        X, y
+            A table or numeric array, which may have missing values, and the labels.
+        sample_weight
+            A weight of 2 is a repeated sample, and a weight of 0 an absent one.
         attributes
             Columns that rules may read but splits may not test: a DataFrame, or one column, which
             rules call ``"group"``. Cross-validation splits it with the rows.
@@ -81,6 +84,7 @@ class ODDClassifier(DiagramClassifier, SolvingEstimator):
 
     def _problem(self, X: Any, y: Any, sample_weight: Any, attributes: Any) -> Problem:
         settings = self._problem_settings()
+        require_aligned(X=X, y=y, sample_weight=sample_weight)
         table, labels = training_table(X, self), training_labels(y, self)
         return Problem(
             table,

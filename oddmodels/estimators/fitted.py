@@ -8,11 +8,14 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_consistent_length
 
-from formulations.core import Problem
+from formulations.core import Diagram, Problem
 from formulations.core.prediction import exit_taken, exits
-from formulations.core.tables.labels import encode_labels, label_array
+from formulations.core.routing import route
+from formulations.core.tables.containers import require_aligned
+from formulations.core.tables.labels import label_array, observed_labels
+from formulations.core.tables.weights import given_weights
 from oddmodels.estimators.base import DiagramEstimator
-from oddmodels.estimators.importances import importances
+from oddmodels.estimators.importances import gini, importances
 from oddmodels.result import Result
 
 
@@ -30,36 +33,44 @@ class DiagramClassifier(ClassifierMixin, DiagramEstimator):
     """
 
     def _adopt(self, result: Result, problem: Problem, X: Any, weights: np.ndarray) -> None:
-        """Become fitted. `X` is the table as given, and `weights` weigh the problem's rows."""
+        """Become fitted. `X` is the table as given, and `weights` include the classes' own."""
         self._hold(result, X)
         diagram = self.diagram_
         self.classes_ = label_array(diagram.classes)
-        self.feature_importances_ = importances(diagram, problem, weights)
-
-        labels = exits(diagram)
-        shares = np.zeros((len(labels), len(diagram.classes)))
-        np.add.at(shares, (exit_taken(diagram, problem.X), problem.y), weights)
-        for share, k in zip(shares, labels.values()):
-            # A tie, a rule or a cost can choose a label that is not the strict majority.
-            if share.argmax() != k or not share.any():
-                share[k] = share.max() * (1 + 1e-9) or 1.0
-        self._probabilities = shares / shares.sum(axis=1, keepdims=True)
+        self.feature_importances_ = importances(diagram, problem, weights, gini(problem, weights))
+        self._probabilities = _class_shares(diagram, problem)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """
-        The weighted class shares of the training rows that left by the same exit.
+        The class shares of the training samples that left by the same exit.
 
-        Where the exit's label is not their majority, its share is raised to be just the largest,
-        so that the most probable class is always the predicted one.
+        Samples count by `sample_weight` alone. Class weights, costs, rules and objectives choose
+        the label and change no probability, so under them `predict` may give a less probable class.
         """
         matrix = self._encoded(X)
         return self._probabilities[exit_taken(self.diagram_, matrix)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy. Unlike scikit-learn's, it takes labels of any type."""
+        require_aligned(X=X, y=y, sample_weight=sample_weight)
         predicted = self.predict(X)
-        classes, truth = encode_labels(y)
-        check_consistent_length(predicted, truth, sample_weight)
+        classes, truth = observed_labels(y)
+        check_consistent_length(predicted, truth)
         place = {label: k for k, label in enumerate(classes)}
         correct = np.array([place.get(label, -1) for label in predicted.tolist()]) == truth
-        return float(np.average(correct, weights=sample_weight))
+        return float(np.average(correct, weights=given_weights(sample_weight, len(truth))))
+
+
+def _class_shares(diagram: Diagram, problem: Problem) -> np.ndarray:
+    """For each exit, the shares among its samples; if it has none, at its node or among all."""
+    routing, everyone = route(diagram, problem.X), np.arange(len(problem.X))
+    shares = []
+    for (u, side), k in exits(diagram).items():
+        choices = routing.rows.get((u, side), everyone), routing.rows_at(u), everyone
+        samples = next(some for some in choices if problem.count(some))
+        totals = np.bincount(
+            problem.y[samples], problem.sample_weight[samples], len(diagram.classes)
+        )
+        totals[k] *= 1 + 1e-12  # so that of equally probable classes, argmax gives the predicted
+        shares.append(totals / totals.sum())
+    return np.array(shares)

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 
-from formulations.core.tables.frames import as_frame
+from formulations.core.tables.containers import as_column, as_frame, is_table, named_columns
 from formulations.core.tables.matrix import as_numbers, as_table, require_finite, training_numbers
 from formulations.errors import InputError
 
@@ -22,7 +22,8 @@ def _is_nested(X: Any) -> bool:
 def numeric_array(X: Any, estimator: Any, training: bool = False) -> np.ndarray:
     """An array or list as float64, refused in the words that scikit-learn's users know."""
     settings: dict[str, Any] = {"dtype": None, "ensure_all_finite": False, "estimator": estimator}
-    matrix = check_array(as_table(X) if _is_nested(X) or sparse.issparse(X) else X, **settings)
+    is_unusual = _is_nested(X) or sparse.issparse(X) or np.ma.isMaskedArray(X)
+    matrix = check_array(as_table(X) if is_unusual else X, **settings)
     if matrix.dtype == object and not any(isinstance(value, str) for value in matrix.flat):
         return matrix.astype(np.float64)
     return training_numbers(matrix) if training else as_numbers(matrix)
@@ -30,12 +31,12 @@ def numeric_array(X: Any, estimator: Any, training: bool = False) -> np.ndarray:
 
 def training_table(X: Any, estimator: Any) -> pd.DataFrame:
     """`X` as a DataFrame, which unlike an array may have missing values in a `Problem`."""
-    if hasattr(X, "columns"):
+    if is_table(X):
         return as_frame(X)
     matrix = numeric_array(X, estimator, training=True)
     names = [f"x{j}" for j in range(matrix.shape[1])]
     require_finite(np.where(np.isnan(matrix), 0, matrix), names)
-    return pd.DataFrame(matrix, columns=names)
+    return as_frame(matrix).set_axis(names, axis=1)
 
 
 def training_labels(y: Any, estimator: Any) -> Any:
@@ -44,9 +45,9 @@ def training_labels(y: Any, estimator: Any) -> Any:
         name = type(estimator).__name__
         raise InputError(f"{name} requires y to be passed, but the target y is None.")
     if not isinstance(y, list | tuple) or any(isinstance(label, list) for label in y):
-        y = np.asarray(y)
-        if y.ndim != 1:
-            y = column_or_1d(y, warn=True)
+        if not isinstance(y := as_column(y), pd.Series):
+            y = np.asarray(y)
+            y = y if y.ndim == 1 else column_or_1d(y, warn=True)
     values = y if isinstance(y, np.ndarray) else pd.Series(y).to_numpy()
     if values.dtype.kind == "c":
         raise InputError("Complex data not supported as labels.")
@@ -64,8 +65,6 @@ def named_attributes(attributes: Any) -> dict[str, Any] | None:
     """Columns by name. A single column is called "group", and also by its own name."""
     if attributes is None:
         return None
-    if isinstance(attributes, Mapping):
-        return dict(attributes)
-    if hasattr(attributes, "columns"):
-        return {str(name): column for name, column in as_frame(attributes).items()}
+    if isinstance(attributes, Mapping) or is_table(attributes):
+        return named_columns(attributes)
     return {str(getattr(attributes, "name", None) or "group"): attributes, "group": attributes}

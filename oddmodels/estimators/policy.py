@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 
 from formulations.core import Problem, Skeleton
-from formulations.core.costs import row_weights
 from formulations.core.routing import route
-from formulations.core.tables.cost_table import cost_table
+from formulations.core.tables.containers import as_frame, index_of, is_table, require_aligned
 from formulations.core.tables.labels import label_array
+from formulations.core.tables.weights import given_weights
 from formulations.errors import InputError
 from oddmodels.estimators.base import SolvingEstimator, parameters
 from oddmodels.estimators.inputs import named_attributes, training_table
 from oddmodels.options import OPTIONS, with_fields
-from oddmodels.policies.observations import Observations, by_treatment, treatment_index
-from oddmodels.policies.problem import policy_problem
+from oddmodels.policies.columns import by_treatment, ready_scores, treatment_index
+from oddmodels.policies.observations import Observations
+from oddmodels.policies.problem import policy_problem, standard_error, without_penalties
 from oddmodels.policies.scores import Scorer
 from oddmodels.policies.value import PolicyValue
 from oddmodels.result import Result
@@ -44,7 +45,8 @@ class ODDPolicy(SolvingEstimator):
         The number of folds for cross-fitting those models.
     alpha, split_cost
         The node cost, in the outcome's units. With neither, a split costs half the standard error
-        of the mean difference between two treatments' scores.
+        of the mean difference between two treatments' scores. Ready scores so low that they only
+        bar a treatment do not raise it.
     time_limit
         For the solve. Fitting the two models comes before it.
 
@@ -53,7 +55,8 @@ class ODDPolicy(SolvingEstimator):
     treatments_
         The labels of the treatments.
     scores_
-        A DataFrame with the score of each training row and treatment.
+        A DataFrame with the score of each training sample and treatment. Estimated scores are 0
+        for a sample of weight 0.
     diagram_, result_, exits_, n_features_in_, feature_names_in_
         As for `ODDClassifier`.
     """
@@ -86,14 +89,15 @@ class ODDPolicy(SolvingEstimator):
         Parameters
         ----------
         X, sample_weight, attributes
-            As for `ODDClassifier`. The weights count in the objective, not in the two models.
+            As for `ODDClassifier`. The weights count in the two models too.
         treatment, outcome
             The label of what each row got, and the number that followed; more is better. For
-            scikit-learn's cross-validation, which passes one `y`, `treatment` may be a DataFrame
+            scikit-learn's cross-validation, which passes one `y`, `treatment` may be a table
             with the columns "treatment", "outcome" and perhaps "propensity".
         propensity
             If known, as in a trial: for each row, the chance of the treatment that it got; or a
-            table with a column for each treatment; or a mapping from treatment to chance.
+            table with a column for each treatment; or a mapping from treatment to chance. An
+            array's columns are in the order of a categorical's categories, or else sorted.
         scores
             In place of the three above: ready scores, with a column for each treatment.
 
@@ -106,18 +110,19 @@ class ODDPolicy(SolvingEstimator):
         method = OPTIONS["score_method"].check(self.score_method)
         threads = OPTIONS["threads"].check(self.threads)
         settings, seed = self._problem_settings(), OPTIONS["seed"].check(self._seed())
-        table = training_table(X, self)
+        table, observed = training_table(X, self), _observed(treatment, outcome, propensity, scores)
+        require_aligned(X=X, **observed, scores=scores, sample_weight=sample_weight)
         rows = Problem.from_costs(
             table,
             np.zeros((len(table), 1)),
             sample_weight=sample_weight,
             attributes=named_attributes(attributes),
         )
-        observed, scorer = _observed(treatment, outcome, propensity, scores), None
+        scorer, weights = None, rows.sample_weight
         if scores is None:
             scorer = Scorer(
                 rows.X,
-                Observations.of(len(table), *observed),
+                Observations.of(weights, **observed),
                 outcome_model=self.outcome_model,
                 propensity_model=self.propensity_model,
                 folds=self.folds,
@@ -125,17 +130,17 @@ class ODDPolicy(SolvingEstimator):
                 threads=threads,
             )
             treatments, scores = scorer.treatments, scorer.training(method)
+            error = scorer.error(method)
         else:
-            treatments, scores = cost_table(scores, name="scores")
-            if len(scores) != len(table):
-                raise InputError(f"X has {len(table)} rows but scores has {len(scores)}.")
+            treatments, scores = ready_scores(scores, len(table))
+            error = standard_error(without_penalties(scores, weights), weights)
 
         def adopt(result: Result) -> None:
             self._hold(result, X)
             self.treatments_, self._scorer = label_array(treatments), scorer
-            self.scores_ = pd.DataFrame(scores, index=table.index, columns=self.treatments_)
+            self.scores_ = pd.DataFrame(scores, index=index_of(table), columns=self.treatments_)
 
-        self._solve(policy_problem(rows, scores, treatments, settings), seed, adopt)
+        self._solve(policy_problem(rows, scores, treatments, settings, error), seed, adopt)
         return self
 
     def evaluate(
@@ -164,16 +169,18 @@ class ODDPolicy(SolvingEstimator):
         if not len(matrix):
             raise InputError("There are no rows to evaluate on. Give at least one.")
         observed = _observed(treatment, outcome, propensity, scores)
+        require_aligned(X=X, **observed, scores=scores, sample_weight=sample_weight)
+        weights = given_weights(sample_weight, len(matrix))
         if scores is not None:
             scores = by_treatment(scores, treatments, len(matrix), "scores")
         elif self._scorer is None:
             raise InputError("The policy was fitted on ready scores. Give these rows' scores too.")
         else:
-            scores = self._scorer.held_out(matrix, *observed)
+            scores = self._scorer.held_out(matrix, weights, **observed)
         gained = scores[np.arange(len(matrix)), route(self.diagram_, matrix).predicted]
         if baseline is not None:
             gained = gained - scores[:, treatment_index(baseline, treatments)]
-        return PolicyValue.of(gained, row_weights(sample_weight, len(matrix)))
+        return PolicyValue.of(gained, weights)
 
     def score(
         self,
@@ -190,11 +197,13 @@ class ODDPolicy(SolvingEstimator):
         return self.evaluate(X, treatment, outcome, **given).value
 
 
-def _observed(treatment: Any, outcome: Any, propensity: Any, scores: Any) -> tuple[Any, Any, Any]:
+def _observed(treatment: Any, outcome: Any, propensity: Any, scores: Any) -> dict[str, Any]:
     """The treatment, outcome and propensity, which may have come as one table."""
     if scores is not None and not (treatment is outcome is propensity is None):
         raise InputError("Give ready scores, or treatments and outcomes, but not both.")
-    if outcome is None and {"treatment", "outcome"} <= {*getattr(treatment, "columns", ())}:
-        own = treatment.get("propensity") if propensity is None else propensity
-        return treatment["treatment"], treatment["outcome"], own
-    return treatment, outcome, propensity
+    if outcome is None and is_table(treatment):
+        table = as_frame(treatment)
+        if {"treatment", "outcome"} <= {*table.columns}:
+            treatment, outcome = table["treatment"], table["outcome"]
+            propensity = table.get("propensity") if propensity is None else propensity
+    return {"treatment": treatment, "outcome": outcome, "propensity": propensity}

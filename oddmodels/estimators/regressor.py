@@ -11,10 +11,13 @@ from sklearn.utils import column_or_1d
 
 from formulations.core import Skeleton
 from formulations.core.regression import RegressionProblem
+from formulations.core.tables.containers import as_column, require_aligned
 from formulations.errors import InputError
 from oddmodels.estimators.base import SolvingEstimator, parameters
+from oddmodels.estimators.importances import importances, least_loss
 from oddmodels.estimators.inputs import named_attributes, training_table
 from oddmodels.options import OPTIONS, with_fields
+from oddmodels.result import Result
 
 _UNUSED = ("class_weight", "cost_matrix", "objective", "search_share")
 
@@ -40,6 +43,8 @@ class ODDRegressor(RegressorMixin, SolvingEstimator):
     ----------
     values_
         The values of the leaves, rising.
+    feature_importances_
+        Each column's share of the loss that the splits remove. All are 0 for a constant.
     diagram_, result_, exits_, n_features_in_, feature_names_in_
         As for `ODDClassifier`.
     """
@@ -57,7 +62,9 @@ class ODDRegressor(RegressorMixin, SolvingEstimator):
         self._forget()
         if y is None:
             raise InputError("ODDRegressor requires y to be passed, but the target y is None.")
-        settings, table, y = self._problem_settings(), training_table(X, self), np.asarray(y)
+        require_aligned(X=X, y=y, sample_weight=sample_weight, attributes=attributes)
+        settings, table = self._problem_settings(), training_table(X, self)
+        y = np.asarray(as_column(y))
         if y.dtype.kind == "c":
             raise InputError("Complex data not supported as a target.")
         y = column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y
@@ -66,12 +73,20 @@ class ODDRegressor(RegressorMixin, SolvingEstimator):
         problem = RegressionProblem(
             table, y, sample_weight=sample_weight, attributes=named, **settings
         )
-        if not problem.rules and not (kept := problem.weights > 0).all():
-            # Only rules count rows of no weight, which would otherwise move thresholds.
-            weights = problem.weights[kept]
-            problem = RegressionProblem(table[kept], y[kept], sample_weight=weights, **settings)
-        self._solve(problem, self._seed(), lambda result: self._hold(result, X))
+
+        def adopt(result: Result) -> None:
+            self._hold(result, X)
+            self.feature_importances_ = importances(
+                self.diagram_, problem, problem.weights, least_loss(problem)
+            )
+
+        self._solve(problem, self._seed(), adopt)
         return self
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The coefficient of determination, R2."""
+        require_aligned(X=X, y=y, sample_weight=sample_weight)
+        return super().score(X, as_column(y), as_column(sample_weight))
 
     @property
     def values_(self) -> np.ndarray:

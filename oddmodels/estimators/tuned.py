@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Self
@@ -13,7 +14,9 @@ from sklearn.utils import check_random_state
 
 from formulations.core import Problem
 from formulations.core.routing import Routing
-from formulations.core.tables.labels import label_array
+from formulations.core.tables.categories import UnseenCategoryWarning
+from formulations.core.tables.containers import is_table
+from formulations.core.tables.weights import repeated
 from formulations.errors import InputError
 from oddmodels.estimators.classifiers import ODDClassifier
 from oddmodels.estimators.fitted import DiagramClassifier
@@ -72,45 +75,51 @@ class TunedAlphaClassifier(DiagramClassifier):
         whole = template._problem(X, y, sample_weight, attributes)
         for alpha in self.alphas:  # so that a bad one is refused before any training
             whole.replace(alpha=alpha, rules=())
-        held = self._held_out(whole.y)
+        weights = whole.sample_weight
+        trained, held = self._divided(whole.y, weights)
 
         table = training_table(X, self)
-        labels = label_array(whole.classes)[whole.y]
         columns = named_attributes(attributes) or {}
 
-        def part(rows: np.ndarray) -> tuple[Any, ...]:
+        def part(share: np.ndarray) -> tuple[Any, ...]:
+            rows = share > 0
             return (
-                table[rows] if hasattr(X, "columns") else table[rows].to_numpy(),
-                labels[rows],
-                None if sample_weight is None else np.asarray(sample_weight)[rows],
-                {name: np.asarray(column)[rows] for name, column in columns.items()},
+                table[rows] if is_table(X) else table[rows].to_numpy(),
+                whole.labels[rows],
+                share[rows],
+                {name: whole.column(name)[rows] for name in columns},
             )
 
-        def fitted(alpha: float, rows: np.ndarray) -> ODDClassifier:
-            return clone(template).set_params(alpha=alpha, split_cost=None).fit(*part(rows))
+        def fitted(alpha: float, *data: Any) -> ODDClassifier:
+            return clone(template).set_params(alpha=alpha, split_cost=None).fit(*data)
 
         judge = None
         if template.objective is not None:
             free = clone(template).set_params(alpha=0, split_cost=None, rules=None)
             judge = free._problem(*part(held))
 
-        candidates = [fitted(alpha, ~held) for alpha in self.alphas]
-        scores = []
+        candidates = [fitted(alpha, *part(trained)) for alpha in self.alphas]
+        scores, rows = [], np.flatnonzero(held)
         for alpha, candidate in zip(self.alphas, candidates):
-            routing = candidate.diagram_.route(table[held])
+            with warnings.catch_warnings():  # the categories are new only to this candidate
+                warnings.simplefilter("ignore", UnseenCategoryWarning)
+                routing = candidate.diagram_.route(table.iloc[rows])
             predicted = routing.predicted
             if judge is None:
-                cost = whole.cost[np.flatnonzero(held), predicted].sum() / held.mean()
+                paid = whole.cost[rows, predicted] / weights[rows] * weights.sum()
+                cost = np.average(paid, weights=held[rows])
             else:
                 cost = _own_objective(judge, routing)
-            accuracy = np.mean(predicted == whole.y[held])
+            accuracy = np.average(predicted == whole.y[rows], weights=held[rows])
             scores.append(
                 (alpha, cost, accuracy, candidate.result_.nodes, candidate.result_.status)
             )
-        best = min(range(len(scores)), key=lambda a: (round(scores[a][1], 12), -scores[a][0]))
+        costs = np.array([score[1] for score in scores])
+        is_tied = costs <= costs.min() + 1e-14 * np.abs(costs).max()
+        best = max(np.flatnonzero(is_tied), key=lambda a: scores[a][0])
 
         alpha = scores[best][0]
-        chosen = fitted(alpha, np.ones_like(held)) if self.refit else candidates[best]
+        chosen = fitted(alpha, X, y, sample_weight, attributes) if self.refit else candidates[best]
         self.__dict__.update({k: v for k, v in vars(chosen).items() if k.endswith("_")})
         self._probabilities = chosen._probabilities
         self.alpha_, self.estimator_ = alpha, chosen
@@ -119,22 +128,27 @@ class TunedAlphaClassifier(DiagramClassifier):
         )
         return self
 
-    def _held_out(self, y: np.ndarray) -> np.ndarray:
-        """A stratified sample that leaves every class at least one row to train on."""
+    def _divided(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """
+        The weight of each sample in training, and the weight that is held out.
+
+        The draw is stratified, and leaves every class something to train on.
+        """
         fraction = self.validation_fraction
         if not isinstance(fraction, Real) or not 0 < float(fraction) < 1:
             raise InputError(f"validation_fraction must lie between 0 and 1, not {fraction!r}.")
         rng = check_random_state(self.random_state)
-        held = np.zeros(len(y), dtype=bool)
-        for k in np.unique(y):
-            rows = rng.permutation(np.flatnonzero(y == k))
+        sample, share = repeated(weights)
+        held = np.zeros(len(sample), dtype=bool)
+        for k in np.unique(y[sample]):
+            rows = rng.permutation(np.flatnonzero(y[sample] == k))
             held[rows[: min(max(1, round(fraction * len(rows))), len(rows) - 1)]] = True
         if not held.any():
             raise InputError(
-                f"No row can be held out of n_samples={len(y)}, since each class has only one. "
-                "Use ODDClassifier with a fixed alpha."
+                f"No row can be held out of n_samples={len(sample)}, since each class has only "
+                "one. Use ODDClassifier with a fixed alpha."
             )
-        return held
+        return np.bincount(sample, share * ~held, len(y)), np.bincount(sample, share * held, len(y))
 
 
 def _own_objective(held_out: Problem, routing: Routing) -> float:

@@ -99,7 +99,11 @@ def tidy(rows: Iterable[Mapping[str, Any]], settings: Sequence[str]) -> pd.DataF
     others = [c for c in rest if c not in times]
     table = table.reindex(columns=[*settings, *figures, *times, "message", *others])
     types = {c: kind for c in figures if (kind := FIGURES[c])} | dict.fromkeys(times, "float64")
-    return table.astype(dict.fromkeys(types, "float64")).astype(types)
+    table = table.astype(dict.fromkeys(types, "float64"))
+    # Samples count by their weights, which may be fractions.
+    return table.astype(
+        {c: k for c, k in types.items() if k != "Int64" or not (table[c] % 1).any()}
+    )
 
 
 def disagreements(table: pd.DataFrame, problem: Sequence[str] = ()) -> pd.Series:

@@ -109,7 +109,7 @@ def step_panel(run: Timeline, step: int) -> list[Any]:
         nodes = problem.node_cost[[*now.nodes]].sum() - problem.node_cost[[*before.nodes]].sum()
         errors = (problem.errors(now) or 0) - (problem.errors(before) or 0)
         rows += [
-            (f"Cost of errors ({errors:+,})", _signed(total - nodes)),
+            (f"Cost of errors ({errors:+,.10g})", _signed(total - nodes)),
             (f"Cost of nodes ({len(now.nodes) - len(before.nodes):+})", _signed(nodes)),
             ("Change of objective", _signed(total)),
         ]

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from formulations.core import Diagram, Problem
+from formulations.core.tables.weights import given_weights
 from oddmodels.config import Config
 from oddmodels.data import Dataset, thesis_split
 from oddmodels.explorer.settings import Draft, Setup
@@ -145,8 +146,9 @@ class Timeline:
     def accuracies(self, diagram: Diagram) -> dict[str, float | None]:
         """The accuracy on each part; None for a part with no rows."""
         right = diagram.predict(self.dataset.X).astype(object) == np.asarray(self.dataset.y, object)
+        w = given_weights(self.dataset.weights, len(right))
         return {
-            name: float(right[rows].mean()) if len(rows) else None
+            name: float(np.average(right[rows], weights=w[rows])) if w[rows].any() else None
             for name, rows in self.parts.items()
         }
 

@@ -8,6 +8,7 @@ import platform
 from importlib import metadata
 
 from formulations.core import Problem
+from formulations.core.tables.weights import as_count
 from oddmodels import __version__
 from oddmodels.ledger.ledger import Ledger
 from oddmodels.result import Result
@@ -38,7 +39,7 @@ def result_of(ledger: Ledger, problem: Problem) -> Result:
         bound=end.bound,
         bound_source=claim.source if claim else None,
         task=problem.task,
-        rows=len(problem.rows),
+        rows=as_count(problem.count()),
         errors=None if diagram is None else problem.errors(diagram),
         nodes=None if diagram is None else len(diagram.nodes),
         slack={} if diagram is None else problem.slack(diagram),

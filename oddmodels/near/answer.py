@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from formulations.core import Diagram, Problem
+from formulations.core.tables.weights import as_count
 from formulations.errors import InfeasibleError
 
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ class NearOptimal:
         problem = self.problem
         predicted = (problem.route(diagram).predicted for diagram in self.diagrams)
         first = problem.route(self[0]).predicted if self.diagrams else None
-        counts = [((some != problem.y).sum(), (some != first).sum()) for some in predicted]
+        counts = [[as_count(problem.count(p != q)) for q in (problem.y, first)] for p in predicted]
         table = pd.DataFrame(
             {
                 "objective": self.objectives,

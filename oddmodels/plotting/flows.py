@@ -8,7 +8,7 @@ from typing import Any
 from formulations.core import Diagram, Leaf, Target
 from formulations.errors import InputError
 
-Counts = tuple[int, ...]
+Counts = tuple[float, ...]
 SIDE_NAMES = ("no", "yes")
 
 
@@ -55,7 +55,7 @@ def class_mix(diagram: Diagram, target: Target) -> Counts | None:
     return arriving(diagram, target) if diagram.task == "classes" else None
 
 
-def total_rows(diagram: Diagram) -> int:
+def total_rows(diagram: Diagram) -> float:
     """The number of rows counted; 0 without counts."""
     return sum(arriving(diagram, diagram.root) or ())
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from formulations.core import Diagram
+from formulations.core.tables.containers import as_column, as_frame, is_table
 from formulations.errors import InputError, unknown
 from oddmodels.plotting.flows import as_diagram
 from oddmodels.plotting.lettering import printable, wrap
@@ -53,8 +54,8 @@ def plot_regions(
 
     diagram = as_diagram(diagram)
     diagram.route(X)  # refuses a table that does not fit, in the usual words
-    table = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).infer_objects()
-    if not isinstance(X, pd.DataFrame):
+    table = as_frame(X).infer_objects()
+    if not is_table(X):
         table.columns = list(diagram.schema.columns)
     table = table.rename(columns=str)
     tested = _tested_columns(diagram)
@@ -153,7 +154,7 @@ def _scatter(ax: Axes, diagram: Diagram, points: list[np.ndarray], y: Any, style
         y = None  # a row's own value is none of the leaves'
     if y is None:
         ax.scatter(points[0], points[1], s=10, color=colours.MUTED, linewidths=0)
-    labels = [] if y is None else np.asarray(y, dtype=object).ravel().tolist()
+    labels = [] if y is None else np.asarray(as_column(y), dtype=object).ravel().tolist()
     if y is not None and len(labels) != len(points[0]):
         raise InputError(f"X has {len(points[0])} rows but y has {len(labels)}. They must match.")
     shown, handles = list(dict.fromkeys([*diagram.classes, *labels])), []

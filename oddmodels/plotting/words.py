@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from formulations.core import Diagram, Leaf, Schema, Target
+from formulations.core.tables.containers import is_table
 from formulations.errors import InputError
 from formulations.tasks import TASKS
 from oddmodels.plotting.flows import SIDE_NAMES, Counts, arcs, arriving, as_diagram, leaving
@@ -55,11 +56,16 @@ def name_of(diagram: Diagram, target: Target) -> str:
     return f"node {target}"
 
 
+def figure(count: float) -> str:
+    """A count of samples, which weights may make a fraction."""
+    return f"{count:.0f}" if count >= 1000 else f"{count:.4g}"
+
+
 def tally(diagram: Diagram, counts: Counts) -> str:
     """The total, then each class's count, as in ``150 [50, 50, 50]``; or just ``150 rows``."""
     if diagram.task != "classes":
-        return f"{sum(counts)} row{'s' * (sum(counts) != 1)}"
-    return f"{sum(counts)} [{', '.join(map(str, counts))}]"
+        return f"{figure(sum(counts))} row{'s' * (sum(counts) != 1)}"
+    return f"{figure(sum(counts))} [{', '.join(map(figure, counts))}]"
 
 
 def to_text(diagram: Any) -> str:
@@ -142,7 +148,7 @@ def _one_row(row: Any) -> Any:
 
     if isinstance(row, pd.Series | Mapping):
         return pd.DataFrame([dict(row)])
-    if not isinstance(row, pd.DataFrame):
+    if not is_table(row):
         row = np.atleast_2d(row if isinstance(row, np.ndarray) else np.array(row, dtype=object))
     if len(row) != 1:
         raise InputError(f"One row can be explained at a time, not {len(row)}. Pass X.iloc[i].")

@@ -9,8 +9,9 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import has_fit_parameter
 
 from formulations.errors import InputError
 
@@ -39,6 +40,20 @@ def _checked(name: str, model: Any, method: str, kind: str) -> Any:
     return model
 
 
+def _fitted(model: Any, X: np.ndarray, target: np.ndarray, weights: np.ndarray) -> Any:
+    if (weights == 1).all():
+        return clone(model).fit(X, target)
+    steps = model.steps if isinstance(model, Pipeline) else [("", model)]
+    if not has_fit_parameter(last := steps[-1][1], "sample_weight"):
+        raise InputError(
+            f"{type(last).__name__} takes no sample_weight, and these weights cannot be turned "
+            "into repeated samples. Use a model that takes weights, or give ready scores."
+        )
+    weighted = [name for name, step in steps if has_fit_parameter(step, "sample_weight")]
+    keywords = {f"{name}__" * bool(name) + "sample_weight": weights for name in weighted}
+    return clone(model).fit(X, target, **keywords)
+
+
 class CrossFit:
     """
     Models fitted with each fold left out, so that no row is predicted by a model that saw it.
@@ -50,8 +65,8 @@ class CrossFit:
     ----------
     candidates
         One or two scikit-learn models.
-    X, target, fold
-        The features, what is to be predicted, and each row's fold.
+    X, target, weights, fold
+        The features, what is to be predicted, and each row's weight and fold.
     among
         A mask of the rows to learn from; all rows get a prediction.
     chances
@@ -68,6 +83,7 @@ class CrossFit:
         candidates: Sequence[Any],
         X: np.ndarray,
         target: np.ndarray,
+        weights: np.ndarray,
         fold: np.ndarray,
         among: np.ndarray,
         chances: bool = False,
@@ -78,13 +94,15 @@ class CrossFit:
         self._models = []
         for f in np.unique(fold):
             out, seen = fold == f, among & (fold != f)
-            self._models.append([clone(model).fit(X[seen], target[seen]) for model in candidates])
+            data = X[seen], target[seen], weights[seen]
+            self._models.append([_fitted(model, *data) for model in candidates])
             each[:, out] = [self._predicted(model, X[out]) for model in self._models[-1]]
         step, miss = (each[-1] - each[0])[among], (truth - each[0])[among]
         size = np.abs(step).max()
         self._share = 0.0
         if size > 0:
-            step, miss = step / size, miss / size
+            root = np.sqrt(weights[among, None])
+            step, miss = root * step / size, root * miss / size
             self._share = float(np.clip((step * miss).sum() / (step * step).sum(), 0, 1))
         self.unseen = self._blended(each)
 

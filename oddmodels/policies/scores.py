@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from formulations.errors import InputError
 from oddmodels.policies.nuisance import CrossFit, outcome_models, propensity_models
 from oddmodels.policies.observations import Observations
+from oddmodels.policies.problem import standard_error
 
 #: A chance below this share of an even one is too small to learn from: 2% for two treatments.
 _RARE = 0.04
@@ -60,6 +61,9 @@ class Scorer:
         if isinstance(folds, bool) or not isinstance(folds, Integral) or folds < 2:
             raise InputError(f"folds must be a whole number of at least 2, not {folds!r}.")
         self.treatments, self._seen, self._threads = seen.treatments, seen, threads
+        self._rows, X = len(X), X[seen.sample]
+        # Weights that are small throughout would let a model's penalty outweigh the data.
+        weights = seen.weights / min(seen.weights.mean(), 1)
         # Dealing out rows sorted by treatment leaves every fold some of each to learn from.
         order = np.lexsort((np.random.default_rng(seed).random(len(X)), seen.given))
         fold = np.argsort(order) % folds
@@ -68,15 +72,25 @@ class Scorer:
         self._assignment = None
         with threadpool_limits(threads):
             self._outcomes = [
-                CrossFit(for_outcome, X, seen.outcome, fold, got) for got in seen.received.T
+                CrossFit(for_outcome, X, seen.outcome, weights, fold, got)
+                for got in seen.received.T
             ]
             if seen.propensity is None:
                 everyone = np.ones(len(X), dtype=bool)
-                self._assignment = CrossFit(for_treatment, X, seen.given, fold, everyone, True)
+                self._assignment = CrossFit(
+                    for_treatment, X, seen.given, weights, fold, everyone, True
+                )
         self._chances, self.notes = _usable(seen, self._assignment and self._assignment.unseen)
 
     def training(self, method: str | None = None) -> np.ndarray:
-        """The score of each treatment for each training row; by default doubly robust."""
+        """The score of each treatment for each training sample; by default doubly robust."""
+        return self._seen.by_sample(self._observed(method), self._rows)
+
+    def error(self, method: str | None = None) -> float:
+        """The `standard_error` of the training scores."""
+        return standard_error(self._observed(method), self._seen.weights)
+
+    def _observed(self, method: str | None) -> np.ndarray:
         seen, predicted = self._seen, np.hstack([model.unseen for model in self._outcomes])
         if np.ptp(seen.outcome) == 0:  # any difference between scores would be noise
             return np.full(predicted.shape, seen.outcome[0])
@@ -84,17 +98,21 @@ class Scorer:
             return predicted
         return _corrected(predicted * (method != "inverse-propensity"), seen, self._chances)
 
-    def held_out(self, X: np.ndarray, treatment: Any, outcome: Any, propensity: Any) -> np.ndarray:
+    def held_out(
+        self, X: np.ndarray, weights: np.ndarray, treatment: Any, outcome: Any, propensity: Any
+    ) -> np.ndarray:
         """Doubly robust scores for other rows: of the three, only these give honest intervals."""
-        seen = Observations.of(len(X), treatment, outcome, propensity, self.treatments)
-        estimated = None
+        seen = Observations.of(weights, treatment, outcome, propensity, self.treatments)
+        X, estimated = X[seen.sample], None
         with threadpool_limits(self._threads):
             if seen.propensity is None:
                 if self._assignment is None:
                     raise InputError("Training had known propensities. Give these rows' too.")
                 estimated = self._assignment.predict(X)
             predicted = np.hstack([model.predict(X) for model in self._outcomes])
-        return _corrected(predicted, seen, _usable(seen, estimated)[0])
+        return seen.by_sample(
+            _corrected(predicted, seen, _usable(seen, estimated)[0]), len(weights)
+        )
 
 
 def _corrected(predicted: np.ndarray, seen: Observations, chances: np.ndarray) -> np.ndarray:
@@ -108,7 +126,7 @@ def _usable(seen: Observations, estimated: Any) -> tuple[np.ndarray, list[str]]:
     own = chances[seen.received]
     rare = (chances < floor).any(axis=1) | (own > 1 - floor)
     notes = []
-    if rare.mean() > 0.01 or own.min() < floor / 2:
+    if np.average(rare, weights=seen.weights) > 0.01 or own.min() < floor / 2:
         notes.append(
             f"Poor overlap: for {rare.sum():,} of {len(rare):,} rows some treatment has a "
             f"propensity below {floor:.2g}, so the data say little about it there. Consider "

@@ -8,6 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from formulations.core.tables.weights import as_count, variance_of_mean
 from formulations.errors import InputError
 
 
@@ -21,19 +22,19 @@ class PolicyValue:
     value, standard_error
         The estimate and its standard error, in the outcome's units.
     rows
-        The number of rows that it rests on.
+        The number of samples that it rests on. One of weight 2 counts twice.
     """
 
     value: float
     standard_error: float
-    rows: int
+    rows: float
 
     @classmethod
     def of(cls, scores: np.ndarray, weights: np.ndarray) -> PolicyValue:
         """The weighted mean of each row's score for the treatment that the policy gives it."""
-        shares, rows = weights / weights.sum(), int(np.count_nonzero(weights))
-        mean = float(shares @ scores)
-        spread = float(np.linalg.norm(shares * (scores - mean)))
+        scores, weights = scores[weights > 0], weights[weights > 0]
+        mean, rows = float(weights / weights.sum() @ scores), as_count(weights.clip(1).sum())
+        spread = math.sqrt(variance_of_mean(scores, weights))
         return cls(mean, spread * math.sqrt(rows / (rows - 1)) if rows > 1 else math.inf, rows)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:

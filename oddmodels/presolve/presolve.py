@@ -8,6 +8,7 @@ import numpy as np
 
 from formulations.core import Problem, Skeleton
 from formulations.core.ranks import identical_rows, summed
+from formulations.core.tables.weights import as_count
 from formulations.rules.invariance import asymmetric_rule, one_sided_rule
 from formulations.runtime.effort import Spend
 from oddmodels.ledger import Ledger
@@ -59,11 +60,11 @@ class Presolve:
         lower = least_mismatch(self._cost, len(problem.skeleton.nodes))
         self._forced = float(lower.min()) if len(lower) >= len(problem.classes) else self._forced
         lower[0] = ledger.leaf_bound
-        errors = 0
+        errors: float = 0
         if groups < rows and problem.task == "classes":
-            counts = np.zeros((groups, len(problem.classes)), int)
-            np.add.at(counts, (self._group, problem.y), 1)
-            errors = rows - counts.max(axis=1).sum()
+            counts = np.zeros((groups, len(problem.classes)))
+            np.add.at(counts, (self._group, problem.y), problem.sample_weight)
+            errors = as_count((counts.sum(axis=1) - counts.max(axis=1)).sum())
         forced = f"; identical rows force {errors} errors" * (problem.task == "classes")
         ledger.report("rows", f"{rows:,} rows merge into {groups:,}{forced}")
         ledger.claim_sizes(lower, "counting")

@@ -78,6 +78,7 @@ def reduced_problem(
     is_default = problem.cost is problem.default_cost
     small.default_cost = small.cost if is_default else summed(problem.default_cost, group)
     small.y, small.large_offset = small.cost.argmin(axis=1), None
+    small.sample_weight = np.bincount(group, problem.sample_weight)
     kept = [v for layer, w in zip(problem.skeleton.layers, skeleton.widths) for v in layer[:w]]
     small.node_cost = problem.node_cost[kept]
 

@@ -46,7 +46,8 @@ def widened(problem: Problem, diagram: Diagram, all_features: bool) -> Diagram:
     """The same routing with each split at its maximum margin, on its own features or on all."""
     routing, nodes = problem.route(diagram), dict(diagram.nodes)
     for u, node in diagram.nodes.items():
-        negative, positive = routing.rows[u, 0], routing.rows[u, 1]
+        sides = routing.rows[u, 0], routing.rows[u, 1]
+        negative, positive = (some[problem.sample_weight[some] > 0] for some in sides)
         split: Split | None = None
         if not len(negative) or not len(positive):
             continue

@@ -8,6 +8,7 @@ import numpy as np
 
 from formulations.core import Diagram, Problem
 from formulations.core.routing import route
+from formulations.core.tables.weights import as_count, given_weights
 from oddmodels.config import Config
 from oddmodels.data import Dataset
 from oddmodels.folds import for_fold
@@ -30,14 +31,15 @@ class Classification(Task):
         return self._plain.replace(**settings)
 
     def judge(self, rows: Dataset) -> Judge:
-        """Errors and accuracy, without weights."""
+        """Errors and accuracy, in which samples count by their weights."""
         index = {label: k for k, label in enumerate(self._plain.classes)}
         X = self._plain.X if rows is self.train else self._plain.schema.transform(rows.X)
         y = np.array([index.get(label, -1) for label in rows.y])
+        weights = given_weights(rows.weights, len(y))
 
         def figures(diagram: Diagram) -> dict[str, float]:
-            errors = int((route(diagram, X).predicted != y).sum())
-            accuracy = {"accuracy": 1 - errors / len(y)}
+            errors = as_count(weights @ (route(diagram, X).predicted != y))
+            accuracy = {"accuracy": 1 - errors / float(weights.sum())}
             return accuracy if rows is self.train else accuracy | {"errors": errors}
 
         return figures

@@ -10,6 +10,7 @@ import numpy as np
 
 from formulations.core import Diagram, Problem
 from formulations.core.routing import route
+from formulations.core.tables.weights import given_weights
 from formulations.errors import InputError
 from oddmodels.config import Config
 from oddmodels.data import Dataset
@@ -40,7 +41,9 @@ class Prescription(Task):
         from oddmodels.policies.scores import Scorer  # scikit-learn is slow to import
 
         train = self.train
-        seen = Observations.of(len(train.y), train.treatment, train.y, train.propensity)
+        seen = Observations.of(
+            self._plain.sample_weight, train.treatment, train.y, train.propensity
+        )
         return Scorer(self._plain.X, seen, seed=self.seed)
 
     def _problem(self, config: Config) -> Problem:
@@ -48,10 +51,9 @@ class Prescription(Task):
             if config.score_method is not None:
                 raise InputError("score_method is for --treatment. With --costs, leave it out.")
             return self._plain.replace(**config.problem_settings())
-        scores = self._scorer.training(config.score_method)
-        return policy_problem(
-            self._plain, scores, self._scorer.treatments, config.problem_settings()
-        )
+        scorer, method, settings = self._scorer, config.score_method, config.problem_settings()
+        scores, error = scorer.training(method), scorer.error(method)
+        return policy_problem(self._plain, scores, scorer.treatments, settings, error)
 
     def solve(self, problem: Problem, **settings: Any) -> Result:
         """The result notes poor overlap, since nobody sees a warning in a grid's worker."""
@@ -67,7 +69,8 @@ class Prescription(Task):
         elif rows is self.train:
             costs = -self._scorer.training()
         else:
-            costs = -self._scorer.held_out(X, rows.treatment, rows.y, rows.propensity)
+            weights = given_weights(rows.weights, len(X))
+            costs = -self._scorer.held_out(X, weights, rows.treatment, rows.y, rows.propensity)
 
         def figures(diagram: Diagram) -> dict[str, float]:
             paid = costs[np.arange(len(X)), route(diagram, X).predicted]

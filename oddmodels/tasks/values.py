@@ -40,12 +40,14 @@ class Regression(Task):
         X = self._plain.X if rows is self.train else self._plain.schema.transform(rows.X)
         y = np.asarray(rows.y, dtype=np.float64)
 
+        varies = np.ptp(y if rows.weights is None else y[np.asarray(rows.weights) > 0]) > 0
+
         def mean(values: np.ndarray) -> float:
             return float(np.average(values, weights=rows.weights))
 
         def figures(diagram: Diagram) -> dict[str, float]:
             errors = y - np.array(diagram.classes)[route(diagram, X).predicted]
-            spread = mean(SQUARED(y - mean(y))) if np.ptp(y) else 0.0
+            spread = mean(SQUARED(y - mean(y))) if varies else 0.0
             explained = {"r2": 1 - mean(SQUARED(errors)) / spread} if spread else {}
             return {"cost": mean(self._loss(errors))} | explained
 

@@ -104,7 +104,8 @@ def test_printing_drops_float_noise_but_keeps_digits_that_matter():
 def test_unseen_and_missing_values_at_prediction():
     schema = Schema.fit(pd.DataFrame({"pet": ["cat", "dog", "eel"], "kg": [4.0, 30.0, 1.0]}))
     new = pd.DataFrame({"pet": ["owl", None], "kg": [np.nan, 2.0]})
-    assert schema.transform(new).tolist() == [[0, 0, 0, 4], [0, 0, 0, 2]]
+    with pytest.warns(UserWarning, match="'owl'"):
+        assert schema.transform(new).tolist() == [[0, 0, 0, 4], [0, 0, 0, 2]]
     numeric = Schema.fit(pd.DataFrame({"kg": [4.0, 30.0, 1.0]}))
     assert numeric.transform([[np.nan]]).tolist() == [[4]]
 

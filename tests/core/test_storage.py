@@ -26,7 +26,8 @@ def stump(split, classes=("a", "b"), width=1):
 def test_a_version_1_file_still_loads_and_predicts():
     diagram = Diagram.load(VERSION_1)
     rows = pd.DataFrame({"kg": [3, 9, None, 9], "colour": ["red", "red", "red", "pink"]})
-    assert diagram.predict(rows).tolist() == ["cat", "dog", "dog", "eel"]
+    with pytest.warns(UserWarning, match="'pink'"):
+        assert diagram.predict(rows).tolist() == ["cat", "dog", "dog", "eel"]
     assert diagram.schema.target == "pet"
     assert diagram.counts[0, 1] == (1, 2, 0)
 

@@ -30,7 +30,7 @@ from oddmodels import (
     objective,
     register_objective,
 )
-from oddmodels.estimators.importances import importances
+from oddmodels.estimators.importances import gini, importances
 from oddmodels.registry import OBJECTIVES
 from oddmodels.rules import min_recall, statistical_parity
 from tests.needs import need_solver
@@ -129,8 +129,9 @@ def test_categories_are_remembered_and_an_unseen_one_fails_the_test():
     model = quick().fit(X, [0, 1, 0, 1])
     assert model.predict(X).tolist() == model.predict(X.to_numpy()).tolist() == [0, 1, 0, 1]
     new = pd.DataFrame({"pet": ["owl", None]})  # neither "is dog"
-    assert model.predict(new).tolist() == [0, 0]
-    assert Diagram.from_json(model.diagram_.to_json()).predict(new).tolist() == [0, 0]
+    for predictor in (model, Diagram.from_json(model.diagram_.to_json())):
+        with pytest.warns(UserWarning, match="'owl'"):
+            assert predictor.predict(new).tolist() == [0, 0]
 
 
 def test_missing_values_in_an_array_can_carry_the_class():
@@ -175,9 +176,10 @@ def test_probabilities_paths_and_exits_agree():
         assert paths[:, column].sum() == sum(counts[v, 0]) + sum(counts[v, 1])
 
 
-def test_the_most_probable_class_is_the_predicted_one_even_for_a_minority_label():
+def test_a_bare_leaf_with_a_minority_label_has_the_shares_of_all_samples():
     model = quick(cost_matrix={("b", "a"): 10}).fit([[0]] * 3, ["a", "a", "b"])
-    assert model.predict([[0]]).tolist() == ["b"] and model.predict_proba([[0]]).argmax() == 1
+    assert model.predict([[0]]).tolist() == ["b"]
+    assert model.predict_proba([[0]])[0] == pytest.approx([2 / 3, 1 / 3])
     assert model.apply([[0]]).tolist() == [0] and model.decision_path([[0]]).toarray() == [[1]]
 
 
@@ -281,7 +283,9 @@ def test_an_oblique_splits_importance_does_not_depend_on_units():
     X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1.0]]), [0, 0, 0, 1]
     problem = Problem(X * [1, 1000], y, "1", splits="oblique")
     diagram = problem.diagram({0: Node(Split.oblique([1, 0.001], 1.5), Leaf(0), Leaf(1))})
-    assert importances(diagram, problem, np.ones(4)) == pytest.approx([0.5, 0.5])
+    weights = np.ones(4)
+    found = importances(diagram, problem, weights, gini(problem, weights))
+    assert found == pytest.approx([0.5, 0.5])
 
 
 def test_large_integers_that_merge_get_a_warning():

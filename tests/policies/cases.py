@@ -41,8 +41,11 @@ def priced_case(seed, budget=False, **drawing):
     if not budget:
         return priced
     k, share = random.choice(case.y), Fraction(random.randint(0, 5), 10)
-    treated = Form.of({("predicts", i, k): 1 for i in rows})
-    limit = Demand((Row(treated, "<=", math.floor(share * len(rows))),))
+    if "sample_weight" in settings:  # whole, since the truth has whole coefficients only
+        settings["sample_weight"] = [math.ceil(w) for w in settings["sample_weight"]]
+    weights = settings.get("sample_weight", [1] * len(rows))
+    treated = Form.of({("predicts", i, k): weights[i] for i in rows})
+    limit = Demand((Row(treated, "<=", math.floor(share * sum(weights))),))
     return replace(priced, rules=(*case.rules, limit), budget=(k, float(share)))
 
 

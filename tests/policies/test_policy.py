@@ -37,15 +37,7 @@ class OneTarget(ODDPolicy):
         return np.asarray(y).real.astype(float).reshape(-1, 1) % 3 == np.arange(3)
 
 
-TIES = "weights and repeats have the same objective, but ties may fall differently"
-
-
-@parametrize_with_checks(
-    [OneTarget(max_depth=1, split_cost=0.01, time_limit=math.inf)],
-    expected_failed_checks=lambda _: {
-        f"check_sample_weight_equivalence_on_{kind}_data": TIES for kind in ("dense", "sparse")
-    },
-)
+@parametrize_with_checks([OneTarget(max_depth=1, split_cost=0.01, time_limit=math.inf)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -141,13 +133,13 @@ def test_two_rows_for_each_of_three_treatments_suffice():
     assert list(policy.predict([[0]])) == ["c"]
 
 
-def test_doubtful_propensities_get_a_warning():
+def test_doubtful_propensities_get_a_warning_and_wrong_ones_an_error():
     X, treatment, outcome = (data := study(2000, 5)).observed
     with pytest.warns(UserWarning, match="Poor overlap"):
         plain(propensity_model=LogisticRegression()).fit(X, X[:, 0] > 0, outcome)
     with pytest.warns(UserWarning, match="Poor overlap: for 1 of 60"):
         plain().fit(*SMALL.observed, propensity=[0.001] + [0.5] * 59)
-    with pytest.warns(UserWarning, match="chance of the treatment that this row got"):
+    with pytest.raises(InputError, match="chance of the treatment that this row got"):
         plain().fit(X, treatment, outcome, propensity=data.chance)
 
 

@@ -16,6 +16,7 @@ from formulations.core.schema import Schema
 from formulations.core.storage.labels import label_from_json, label_to_json
 from formulations.core.storage.reading import Reading
 from formulations.core.tables.column import Column
+from formulations.core.tables.weights import as_count
 from formulations.errors import InputError
 from formulations.runtime.files import replacing
 
@@ -54,7 +55,7 @@ def dumps(diagram: Diagram) -> str:
         "counts": None
         if counts is None
         else [
-            {"node": int(u), "side": int(side), "rows": list(map(int, rows))}
+            {"node": int(u), "side": int(side), "rows": list(map(as_count, rows))}
             for (u, side), rows in counts.items()
         ],
     }
@@ -218,7 +219,7 @@ def _diagram(document: dict[str, Any], make: type[Diagram]) -> Diagram:
     counts = None
     if _get(document, "counts", list, optional=True) is not None:
         counts = {
-            (_get(entry, "node", int), _get(entry, "side", int)): _all(entry, "rows", int)
+            (_get(entry, "node", int), _get(entry, "side", int)): _all(entry, "rows", float)
             for entry in _all(document, "counts", dict)
         }
     task = _get(document, "task", str) if document["version"] > 1 else "classes"

@@ -12,7 +12,7 @@ import numpy as np
 
 from formulations.errors import InputError
 
-KINDS = ("number", "boolean", "ordered", "date", "category")
+KINDS = ("number", "boolean", "ordered", "date", "time", "category")
 EPOCH = datetime(1970, 1, 1)
 
 
@@ -28,7 +28,7 @@ class Column:
     kind
         A "category" becomes one 0/1 feature for each of `indicated`. The others become one
         feature: a "number" itself, a "boolean" 0 or 1, an "ordered" category its place in
-        `categories`, and a "date" its seconds since 1970.
+        `categories`, a "date" its seconds since 1970, and a "time" those since midnight.
     categories
         The values that training showed, as text.
     marks_missing
@@ -99,7 +99,7 @@ class Column:
         """The feature as a term of a sum. A condition in brackets counts 1 if it holds."""
         if self.is_indicator(part):
             return f"[{self.features[part]}]"
-        units = {"ordered": "rank", "date": "seconds"}
+        units = {"ordered": "rank", "date": "seconds", "time": "seconds"}
         return f"{units[self.kind]}({self.name})" if self.kind in units else self.name
 
     def _value(self, threshold: float) -> str:
@@ -109,6 +109,8 @@ class Column:
             if self.step >= 86400 and self.low % 86400 == self.high % 86400 == 0:
                 threshold = math.ceil(threshold / 86400) * 86400
             return str(EPOCH + timedelta(seconds=threshold)).removesuffix(" 00:00:00")
+        if self.kind == "time" and 0 <= threshold < 86400:
+            return str((EPOCH + timedelta(seconds=threshold)).time())
         # A threshold lies midway between training values, so this rounding passes none of them.
         for digits in range(6, 17):
             short = float(f"{threshold:.{digits}g}")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from formulations.core.tables.containers import as_column, as_floats, as_frame, is_table
 from formulations.core.tables.labels import MAX_CLASSES, encode_labels
 from formulations.errors import InputError
 
@@ -16,10 +17,9 @@ MAX_COST = 1e100
 
 def cost_table(costs: Any, labels: Any = None, name: str = "costs") -> tuple[tuple, np.ndarray]:
     """The label of each column, in their order, and the numbers as a new read-only matrix."""
+    costs = as_frame(costs) if is_table(costs) else costs
     try:
-        if np.asarray(costs).dtype.kind in "cmM":
-            raise TypeError
-        matrix = np.array(costs, dtype=np.float64, order="C")
+        matrix = as_floats(costs)
     except (TypeError, ValueError, OverflowError):
         raise InputError(
             f"{name} must be a table of numbers with no gaps, one column for each decision."
@@ -49,7 +49,7 @@ def _labels(labels: Any, width: int) -> tuple[Any, ...]:
     if isinstance(labels, str) or not hasattr(labels, "__len__") or len(labels) != width:
         raise InputError(f"Give a label for each of the {width} columns, not {labels!r:.60}.")
     try:
-        distinct, codes = encode_labels(list(labels))
+        distinct, codes = encode_labels(list(as_column(labels)))
     except InputError:
         raise InputError("A decision has no name. Give each a text or a number.") from None
     named = tuple(distinct[k] for k in codes)

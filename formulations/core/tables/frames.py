@@ -1,22 +1,26 @@
-"""Encoding the columns of a DataFrame. This module alone in the core imports pandas."""
+"""Encoding the columns of a DataFrame. Only a table makes the core import pandas."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime, time
 from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from formulations.core.tables.categories import category_text, meant, warn_of_unseen
 from formulations.core.tables.column import EPOCH, Column
+from formulations.core.tables.marks import is_mark
 from formulations.core.tables.matrix import (
     MAX_EXPANDED_CELLS,
     all_finite,
     require_finite,
     warn_if_merged,
 )
+from formulations.core.tables.weights import lower_median
 from formulations.errors import InputError
 
 #: The most categories in one column.
@@ -25,22 +29,19 @@ MAX_CATEGORIES = 2000
 _KIND_OF_CONTENT = {
     **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal"], "number"),
     **dict.fromkeys(["timedelta", "timedelta64", "empty"], "number"),
-    **dict.fromkeys(["date", "datetime", "datetime64"], "date"),
+    **dict.fromkeys(["date", "datetime", "datetime64", "period"], "date"),
+    "time": "time",
+    "interval": "ordered",
     "boolean": "boolean",
 }
-_TRUTH = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0}
+#: The kinds of column among whose values a text such as "NA" is missing.
+_MARKED = ("number", "boolean", "date", "time")
+_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "1": 1.0, "0": 0.0}
 
 
-def as_frame(X: Any) -> pd.DataFrame:
-    """A pandas DataFrame from one of pandas, Polars or Arrow, or from a 2-D array."""
-    if isinstance(X, pd.DataFrame):
-        return X
-    return X.to_pandas() if hasattr(X, "to_pandas") else pd.DataFrame(X)
-
-
-def fit_columns(frame: pd.DataFrame) -> tuple[Column, ...]:
-    """Learn each column's encoding."""
-    columns = tuple(_fit(str(name), values) for name, values in frame.items())
+def fit_columns(frame: pd.DataFrame, weights: np.ndarray) -> tuple[Column, ...]:
+    """Learn each column's encoding from samples with these positive weights."""
+    columns = tuple(_fit(str(name), values, weights) for name, values in frame.items())
     wide = [column for column in columns if column.kind == "category"]
     width = sum(len(column.categories) for column in wide)
     if width * len(frame) > MAX_EXPANDED_CELLS:
@@ -53,16 +54,22 @@ def fit_columns(frame: pd.DataFrame) -> tuple[Column, ...]:
     return columns
 
 
-def _fit(name: str, values: pd.Series) -> Column:
-    missing = bool(values.isna().any())
+def _kind(name: str, values: pd.Series) -> str:
     if isinstance(values.dtype, pd.CategoricalDtype):
-        kind = "ordered" if values.cat.ordered and values.notna().any() else "category"
-    else:
-        content = pd.api.types.infer_dtype(values.dropna() if missing else values)
-        if content == "complex":
-            raise InputError(f"Column {name!r} holds complex numbers. Give real ones.")
-        kind = _KIND_OF_CONTENT.get(content, "category")
+        return "ordered" if values.cat.ordered and values.notna().any() else "category"
+    present = values.dropna() if values.hasnans else values
+    content = pd.api.types.infer_dtype(present)
+    if content == "complex":
+        raise InputError(f"Column {name!r} holds complex numbers. Give real ones.")
+    if content in ("mixed", "mixed-integer"):
+        others = [value for value in _factorised(name, present)[1] if not is_mark(value)]
+        content = pd.api.types.infer_dtype(others)
+        return kind if (kind := _KIND_OF_CONTENT.get(content)) in _MARKED else "category"
+    return _KIND_OF_CONTENT.get(content, "category")
 
+
+def _fit(name: str, values: pd.Series, weights: np.ndarray) -> Column:
+    kind = _kind(name, values)
     if kind == "category":
         distinct = _factorised(name, values)[1]
         if len(distinct) > MAX_CATEGORIES:
@@ -71,21 +78,32 @@ def _fit(name: str, values: pd.Series) -> Column:
                 f"categories is {MAX_CATEGORIES:,}. Drop it if it is an id or free text, convert "
                 "it if it holds numbers, or group its rare values."
             )
-        return Column(name, kind, tuple(sorted(set(map(_text, distinct)))), missing)
+        return Column(
+            name, kind, tuple(sorted(set(map(category_text, distinct)))), bool(values.hasnans)
+        )
 
-    levels = tuple(map(_text, values.cat.categories)) if kind == "ordered" else ()
-    column = Column(name, kind, levels, missing)
+    levels = tuple(map(category_text, _levels(values))) if kind == "ordered" else ()
+    column = Column(name, kind, levels)
     numbers = _numbers(column, values)
     if kind in ("number", "date"):
         warn_if_merged(name, values, numbers)
-    present = numbers[np.isfinite(numbers)]
+    known = np.isfinite(numbers)
     # The lower median is one of the values, so filling in makes no new place for a threshold.
-    fill = float(np.quantile(present, 0.5, method="lower")) if len(present) else 0.0
-    return replace(column, fill=fill).measured(present)
+    fill = lower_median(numbers[known], weights[known]) if known.any() else 0.0
+    return replace(column, marks_missing=not known.all(), fill=fill).measured(numbers[known])
+
+
+def _levels(values: pd.Series) -> Any:
+    """The categories of an ordered column, rising."""
+    is_listed = isinstance(values.dtype, pd.CategoricalDtype)
+    return values.cat.categories if is_listed else sorted(values.dropna().unique())
 
 
 def encode(
-    columns: Sequence[Column], values: Sequence[pd.Series], order: Literal["C", "F"] = "F"
+    columns: Sequence[Column],
+    values: Sequence[pd.Series],
+    order: Literal["C", "F"] = "F",
+    warn: bool = True,
 ) -> np.ndarray:
     """The features of these columns, by default each contiguous in memory."""
     widths = [len(column.features) for column in columns]
@@ -93,17 +111,18 @@ def encode(
     j = 0
     for column, series, width in zip(columns, values, widths):
         if column.kind == "category":
-            places = _places(column, series)
+            places = _places(column, series, warn)
             rows = np.flatnonzero(places >= 0)
             matrix[rows, j + places[rows]] = 1
         else:
-            matrix[:, j] = numbers = _numbers(column, series)
+            matrix[:, j] = numbers = _numbers(column, series, warn)
             if not all_finite(numbers):
                 if column.fill is not None:
                     matrix[np.isnan(matrix[:, j]), j] = column.fill
                 require_finite(matrix[:, j : j + 1], [column.name])
         if column.marks_missing:
-            matrix[:, j + width - 1] = series.isna().to_numpy()
+            is_listed = column.kind in ("category", "ordered")
+            matrix[:, j + width - 1] = series.isna().to_numpy() if is_listed else np.isnan(numbers)
         j += width
     return matrix
 
@@ -118,13 +137,6 @@ def as_it_is(columns: Sequence[Column], frame: pd.DataFrame) -> np.ndarray | Non
     return matrix if all_finite(matrix) else None
 
 
-def _text(value: Any) -> str:
-    """Categories are matched by text. A gap makes pandas turn 1 into 1.0, so both are "1"."""
-    if isinstance(value, Real) and not isinstance(value, int) and float(value).is_integer():
-        return str(int(value))  # type: ignore[call-overload]
-    return str(value)
-
-
 def _factorised(name: str, values: pd.Series) -> tuple[np.ndarray, Any]:
     try:
         return pd.factorize(values)
@@ -134,21 +146,28 @@ def _factorised(name: str, values: pd.Series) -> tuple[np.ndarray, Any]:
         ) from None
 
 
-def _places(column: Column, values: pd.Series) -> np.ndarray:
+def _places(column: Column, values: pd.Series, warn: bool) -> np.ndarray:
     """Each value's feature or rank; -1 if it has none, as when it is missing or was not seen."""
     codes, distinct = _factorised(column.name, values)
-    place = {category: k for k, category in enumerate(column.indicated or column.categories)}
-    return np.array([*(place.get(_text(value), -1) for value in distinct), -1])[codes]
+    categories = meant(column, distinct)
+    if warn and None in categories:
+        warn_of_unseen(column, [v for v, known in zip(distinct, categories) if known is None])
+    place: dict[str | None, int] = {
+        c: k for k, c in enumerate(column.indicated or column.categories)
+    }
+    return np.array([*(place.get(category, -1) for category in categories), -1])[codes]
 
 
-def _numbers(column: Column, values: pd.Series) -> np.ndarray:
+def _numbers(column: Column, values: pd.Series, warn: bool = False) -> np.ndarray:
     """The single feature of a column that is not a category, with NaN where it is missing."""
     if column.kind == "ordered":
-        places = _places(column, values)
+        places = _places(column, values, warn)
         return np.where(places < 0, np.nan, places)
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.start_time
     stored = values.dtype.kind
     if stored == "b" or (stored in "iuf" and column.kind == "number"):
-        if column.kind != "date":
+        if column.kind in ("number", "boolean"):
             if isinstance(values.dtype, np.dtype):
                 return values.to_numpy(dtype=np.float64)
             return values.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -177,11 +196,17 @@ def _seconds(dates: Any) -> np.ndarray:
 
 
 def _number(kind: str, value: Any) -> float:
+    if is_mark(value):
+        return np.nan
     if kind == "boolean":
-        return _TRUTH[_text(value).lower()]
+        return _TRUTH[category_text(value).strip().lower()]
+    if kind == "time":
+        clock = time.fromisoformat(value) if isinstance(value, str) else value
+        return float(_seconds([datetime.combine(EPOCH, clock)])[0])
     if kind == "date":
         if isinstance(value, Real):
             raise TypeError
+        value = value.start_time if isinstance(value, pd.Period) else value
         read = pd.Timestamp.fromisoformat if isinstance(value, str) else pd.Timestamp
         return float(_seconds([read(value)])[0])
     return value.total_seconds() if hasattr(value, "total_seconds") else float(value)

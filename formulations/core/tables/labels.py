@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from formulations.core.tables.containers import as_column
+from formulations.core.tables.marks import marks_among_numbers
 from formulations.core.tables.matrix import MAX_EXPANDED_CELLS
 from formulations.errors import InputError
 
@@ -32,7 +34,7 @@ def _as_vector(y: Any) -> np.ndarray:
 def encode_labels(y: Any) -> tuple[tuple[Any, ...], np.ndarray]:
     """The distinct labels, sorted, and each row's index into them."""
     try:
-        found, codes = _factorised(y)
+        found, codes = _factorised(as_column(y))
     except (TypeError, NotImplementedError):
         raise InputError("y holds lists or other containers. Give one label per row.") from None
     found = [label.item() if isinstance(label, np.generic) else label for label in found]
@@ -63,6 +65,31 @@ def _factorised(y: Any) -> tuple[list[Any], np.ndarray]:
     return list(index), np.fromiter(map(index.__getitem__, labels), np.intp, len(labels))
 
 
+def observed_labels(y: Any) -> tuple[tuple[Any, ...], np.ndarray]:
+    """`encode_labels` for classes or treatments, where "NA" among numbers is a missing one."""
+    labels, codes = encode_labels(y)
+    for k in marks_among_numbers(labels)[:1]:
+        raise InputError(
+            f"The label of row {int((codes == k).argmax())} is missing: among numbers or truth "
+            f"values, that is what {labels[k]!r} means. Drop that row or label it."
+        )
+    return labels, codes
+
+
+def position(label: Any, labels: Sequence[Any]) -> int | None:
+    """Where a label is among some, or None. A number and its text name the same label."""
+    if label in labels:
+        return labels.index(label)
+    texts = list(map(str, labels))
+    return texts.index(str(label)) if str(label) in texts else None
+
+
+def listed_order(y: Any) -> list[Any] | None:
+    """The categories of a categorical column, in the order in which it lists them; or None."""
+    categories = getattr(getattr(as_column(y), "dtype", None), "categories", None)
+    return None if categories is None else categories.tolist()
+
+
 def looks_continuous(classes: Sequence[Any], rows: int) -> bool:
     """Whether there are many classes, and they are fractions or hardly ever recur."""
     fractions = (isinstance(label, float) and not label.is_integer() for label in classes)
@@ -71,7 +98,7 @@ def looks_continuous(classes: Sequence[Any], rows: int) -> bool:
 
 def training_labels(y: Any) -> tuple[tuple[Any, ...], np.ndarray]:
     """`encode_labels` for a `y` that should hold classes, and is questioned if it seems not to."""
-    classes, codes = encode_labels(y)
+    classes, codes = observed_labels(y)
     if not len(codes):
         raise InputError("The data has no rows. Give at least one labelled row.")
     found = f"y has {len(classes):,} different values in {len(codes):,} rows"

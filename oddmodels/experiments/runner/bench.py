@@ -105,8 +105,8 @@ class Bench:
 
     def _scores(self, diagram: Diagram, problem: Problem) -> dict[str, Any]:
         routing = route(diagram, problem.X)
-        visits = [len(routing.rows_at(u)) for u in diagram.nodes if u != diagram.root]
-        scores = {"support": np.mean(visits) / len(problem.X) if visits else None}
+        visits = [problem.count(routing.rows_at(u)) for u in diagram.nodes if u != diagram.root]
+        scores = {"support": np.mean(visits) / problem.count() if visits else None}
         for name, judge in self._judges.items():
             scores |= {f"{name}_{figure}": value for figure, value in judge(diagram).items()}
         return scores

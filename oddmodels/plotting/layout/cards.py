@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from formulations.core import Diagram, Leaf
 from oddmodels.plotting.flows import Counts, arriving, class_mix
 from oddmodels.plotting.lettering import GLUE, printable, width_of, wrap
-from oddmodels.plotting.words import condition, label_text, name_of, tally
+from oddmodels.plotting.words import condition, figure, label_text, name_of, tally
 
 # Lengths are in CSS pixels.
 TITLE_SIZE, TITLE_LINE = 12.0, 15.0
@@ -113,4 +113,4 @@ def _figures(diagram: Diagram, counts: Counts | None, room: float) -> tuple[str,
         return ()
     if lists_every_class(diagram) or diagram.task != "classes":
         return wrap(tally(diagram, counts), COUNT_SIZE, room)
-    return (f"{sum(counts)} ({max(counts) / sum(counts):.0%})" if any(counts) else "0",)
+    return (f"{figure(sum(counts))} ({max(counts) / sum(counts):.0%})" if any(counts) else "0",)
