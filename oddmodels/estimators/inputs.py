@@ -44,10 +44,11 @@ def training_labels(y: Any, estimator: Any) -> Any:
     if y is None:
         name = type(estimator).__name__
         raise InputError(f"{name} requires y to be passed, but the target y is None.")
-    if not isinstance(y, list | tuple) or any(isinstance(label, list) for label in y):
-        if not isinstance(y := as_column(y), pd.Series):
-            y = np.asarray(y)
-            y = y if y.ndim == 1 else column_or_1d(y, warn=True)
+    y = as_column(y)
+    is_flat_list = isinstance(y, list | tuple) and not any(isinstance(label, list) for label in y)
+    if not is_flat_list and not isinstance(y, pd.Series):
+        y = np.asarray(y)
+        y = y if y.ndim == 1 else column_or_1d(y, warn=True)
     values = y if isinstance(y, np.ndarray) else pd.Series(y).to_numpy()
     if values.dtype.kind == "c":
         raise InputError("Complex data not supported as labels.")
