@@ -28,7 +28,7 @@ class Entries:
 
 
 #: A term's name and its flattened index, or several as `Entries`. None stands for the constant 1.
-Key = tuple[str, int | Entries] | None
+Key = tuple[str, Any] | None
 #: The key of the default mismatch cost, which stands for a weighted sum of `predicts`.
 MISMATCH = ("mismatch", 0)
 

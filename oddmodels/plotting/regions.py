@@ -73,7 +73,7 @@ def plot_regions(
     strip = held.iloc[[0] * (_CELLS * 40)].copy()  # strips, so that wide tables fit in memory
     for i in range(0, _CELLS, 40):
         strip[pair[0]], strip[pair[1]] = np.tile(across, 40), np.repeat(up[i : i + 40], _CELLS)
-        plane = strip if isinstance(X, pd.DataFrame) else strip.to_numpy()
+        plane = strip if is_table(X) else strip.to_numpy()
         predicted[i : i + 40] = diagram.route(plane).predicted.reshape(40, _CELLS)
 
     ax = axes_or_new(ax, (6.4, 4.4))

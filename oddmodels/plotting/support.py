@@ -20,6 +20,8 @@ def node_support(diagram: Any, X: Any = None) -> dict[int, float]:
     The rows are those of `X`, or else the training rows, whose counts a solved diagram carries.
     """
     diagram = as_diagram(diagram)
+    seen: dict[int, float]
+    total: float
     if X is not None:
         routing = diagram.route(X)
         seen, total = {u: len(routing.rows_at(u)) for u in diagram.nodes}, len(routing.predicted)

@@ -61,7 +61,8 @@ class Scorer:
         if isinstance(folds, bool) or not isinstance(folds, Integral) or folds < 2:
             raise InputError(f"folds must be a whole number of at least 2, not {folds!r}.")
         self.treatments, self._seen, self._threads = seen.treatments, seen, threads
-        self._rows, X = len(X), X[seen.sample]
+        self._rows: int = len(X)
+        X = X[seen.sample]
         # Weights that are small throughout would let a model's penalty outweigh the data.
         weights = seen.weights / min(seen.weights.mean(), 1)
         # Dealing out rows sorted by treatment leaves every fold some of each to learn from.

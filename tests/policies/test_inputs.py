@@ -113,4 +113,5 @@ def test_tables_of_any_library_serve_as_scores_observations_and_propensities(lib
     chances = table({"treated": [0.5] * 60, "control": [0.5] * 60})
     expected = plain().fit(AGES, seen.to_pandas(), propensity=0.5).scores_
     assert plain().fit(X, seen, propensity=chances).scores_.equals(expected)
-    assert plain().fit(X, seen["treatment"], seen["outcome"], 0.5).scores_.equals(expected)
+    by_column = plain().fit(X, seen["treatment"], seen["outcome"], propensity=0.5)
+    assert by_column.scores_.equals(expected)

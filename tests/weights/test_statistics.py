@@ -90,7 +90,7 @@ def test_fractional_counts_are_reported_and_stored():
     counts = Diagram.from_json(result.diagram.to_json()).counts
     assert sorted(counts.values()) == [(0.25, 2), (1.5, 0)]
     assert node_support(result.diagram) == {0: 1}
-    assert near_optimal(problem, 0).table()["errors"].tolist() == [0.25]
+    assert near_optimal(problem, 0).to_frame()["errors"].tolist() == [0.25]
 
 
 def test_count_takes_positions_or_a_mask_and_refuses_the_rest():

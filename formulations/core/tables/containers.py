@@ -53,8 +53,7 @@ def as_column(values: Any) -> Any:
         frame = as_frame(values)
         return frame.iloc[:, 0] if frame.shape[1] == 1 else frame
     if isinstance(values, np.ma.MaskedArray):
-        is_masked = np.ma.getmaskarray(values)
-        return np.where(is_masked, None, values.data) if is_masked.any() else values.data
+        return np.array(values.tolist(), dtype=object) if values.mask.any() else values.data
     if hasattr(values, "to_pandas"):
         values = values.to_pandas().rename_axis(POSITIONS)
     return _ordinary(values) if hasattr(values, "iloc") and _is_unusual(values.dtype) else values
@@ -134,7 +133,7 @@ def require_same_order(indexes: Mapping[str, Any]) -> None:
 
 def require_aligned(**arguments: Any) -> None:
     """`require_same_order` for the arguments themselves, and the columns of any mapping."""
-    indexes = {}
+    indexes: dict[str, Any] = {}
     for name, values in arguments.items():
         if isinstance(values, Mapping):
             indexes |= {f"{name}[{key!r}]": index_of(column) for key, column in values.items()}

@@ -38,7 +38,7 @@ def class_colour(index: int) -> str:
     return to_hex(colorsys.hls_to_rgb(index * 0.381966 % 1, (0.42, 0.55, 0.68)[index % 3], 0.55))
 
 
-def purity(counts: Sequence[int]) -> float:
+def purity(counts: Sequence[float]) -> float:
     """The majority's share, rescaled so that an even mix is 0 and a single class is 1."""
     if not sum(counts):
         return 0.0
@@ -46,7 +46,7 @@ def purity(counts: Sequence[int]) -> float:
     return (max(counts) / sum(counts) - even) / (1 - even) if even < 1 else 1.0
 
 
-def node_colour(counts: Sequence[int] | None) -> str:
+def node_colour(counts: Sequence[float] | None) -> str:
     """The majority class's colour, fading to white as the classes even out."""
     if not counts:
         return PAPER
