@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from formulations.core import Diagram, Problem
-from formulations.core.storage.reading import origin_of
+from formulations.core.tables.reading import origin_of
 from formulations.runtime.deadline import Deadline
 from oddmodels.config import Config
 from oddmodels.data import Dataset

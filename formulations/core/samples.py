@@ -11,9 +11,9 @@ import numpy as np
 
 from formulations.core.class_numbers import ClassNumber, ClassNumbers
 from formulations.core.schema import Schema
-from formulations.core.storage.reading import origin_of
 from formulations.core.tables.containers import as_column, index_of, require_same_order
 from formulations.core.tables.labels import label_array, position
+from formulations.core.tables.reading import origin_of
 from formulations.core.tables.training import as_given, training_table
 from formulations.errors import InputError, unknown
 

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from formulations.core.node import POSITIVE, Split
-from formulations.core.storage.reading import Reading, origin_of
 from formulations.core.tables.column import Column, plain
 from formulations.core.tables.containers import as_frame, is_table
 from formulations.core.tables.matrix import as_numbers, as_table, require_finite
+from formulations.core.tables.reading import Reading, origin_of
 from formulations.core.tables.training import training_table
 from formulations.errors import InputError, unknown
 

@@ -57,7 +57,6 @@ def test_an_index_without_a_header_is_skipped(predict):
     assert predict("".join(f"{i},007,1\n" for i in range(25)))[1] == "spy\n" + "yes\n" * 25
 
 
-@pytest.mark.xfail(reason="the warning is moving into the encoding of columns")
 def test_an_unseen_category_is_answered_with_a_warning(predict):
     code, out, err = predict("code,kg\n008,1\n")
     assert (code, out) == (0, "spy\nno\n") and "did not show: '008'" in err

@@ -13,6 +13,7 @@ from oddmodels.ledger import run_alone
 from oddmodels.plotting import plot_frontier
 from oddmodels.registry import FORMULATIONS
 from tests.policies.cases import priced_case, priced_problem
+from tests.ruled.differences import all_present
 from tests.truth import faults, truth
 
 X = pd.DataFrame({"age": [1, 2, 8, 9], "site": list("nsns")})
@@ -67,7 +68,7 @@ def test_the_units_of_the_costs_change_nothing(scale, shift, budget):
 
 def test_near_optimal_lists_what_the_brute_force_does():
     for seed in range(6):
-        case = priced_case(seed, seed % 2)
+        case = all_present(priced_case(seed, seed % 2))
         within = 0.2371 * np.ptp(case.table)  # on no objective's edge
         near = om.near_optimal(priced_problem(case), within, time_limit=600)
         assert near.complete and list(near.objectives) == pytest.approx(truth(case).near(within))

@@ -1,5 +1,7 @@
 """The search under rules and `near_optimal`, each against the independent brute force."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from oddmodels import near_optimal
@@ -28,8 +30,18 @@ def engine_faults(case, problem, known):
         yield f"bounds {ledger.sizes}, above {known.by_size()}"
 
 
+def all_present(case):
+    """The case with no weight of 0. The brute force lists diagrams that differ only there."""
+    weights = case.settings.get("sample_weight", ())
+    if all(weights):
+        return case
+    return replace(case, settings=case.settings | {"sample_weight": [w or 1 for w in weights]})
+
+
 def list_faults(case, problem, known, within, limit):
     """What `near_optimal` gets wrong."""
+    if (present := all_present(case)) is not case:
+        case, problem, known = present, as_problem(present), truth(present)
     near, true = near_optimal(problem, within, limit, time_limit=600), known.near(within)
     if near.complete != (len(true) <= limit):
         yield f"stopped for {near.stop_reason} with {len(near)} of {len(true)}"

@@ -93,6 +93,13 @@ def test_fractional_counts_are_reported_and_stored():
     assert near_optimal(problem, 0).to_frame()["errors"].tolist() == [0.25]
 
 
+def test_near_optimal_lists_the_same_diagrams_for_weights_and_copies():
+    y, weights = np.array(list("abaabbab")), [2, 0, 1, 3, 1, 0, 1, 2]
+    weighted = near_optimal(Problem(LINE, y, "1-1", sample_weight=weights), 0.25)
+    copies = near_optimal(Problem(LINE.repeat(weights, axis=0), y.repeat(weights), "1-1"), 0.25)
+    assert len(copies) > 3 and weighted.objectives == pytest.approx(copies.objectives)
+
+
 def test_count_takes_positions_or_a_mask_and_refuses_the_rest():
     @rule
     def at_most(t, problem, samples):

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from formulations.core.node import Leaf, Node, Split, Target
 from formulations.core.schema import Schema
 from formulations.core.storage.labels import label_from_json, label_to_json
-from formulations.core.storage.reading import Reading
 from formulations.core.tables.column import Column
+from formulations.core.tables.reading import Reading
 from formulations.core.tables.weights import as_count
 from formulations.errors import InputError
 from formulations.runtime.files import replacing

@@ -58,8 +58,8 @@ def warn_of_unseen(column: Column, values: Sequence[Any]) -> None:
     shown = ", ".join(f"{category_text(value)!r:.60}" for value in values[:5])
     fate = "count as its median" if column.kind == "ordered" else "match none of its categories"
     warnings.warn(
-        f"Column {column.name!r} holds values that training did not show, which {fate}: "
-        f"{shown}{', ...' * (len(values) > 5)}.",
+        f"Column {column.name!r} holds values that training did not show: "
+        f"{shown}{', ...' * (len(values) > 5)}. They {fate}.",
         UnseenCategoryWarning,
         stacklevel=2,
     )

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from formulations.core import Schema
-from formulations.core.storage.reading import Reading
 from formulations.core.tables.column import Column
+from formulations.core.tables.reading import Reading
 
 #: Missing in any column.
 BLANK = frozenset({"", "?"})

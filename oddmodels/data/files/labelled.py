@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from formulations.core.storage.reading import attach_origin
 from formulations.core.tables.labels import looks_continuous
+from formulations.core.tables.reading import attach_origin
 from formulations.errors import InputError
 from oddmodels.data.dataset import Dataset
 from oddmodels.data.files.grid import CellGrid, some_lines

@@ -11,7 +11,7 @@ from dataclasses import replace
 import pandas as pd
 
 from formulations.core import Schema
-from formulations.core.storage.reading import Reading
+from formulations.core.tables.reading import Reading
 from formulations.errors import InputError
 from oddmodels.data.files.cells import typed_frame
 from oddmodels.data.files.dates import record_orders
