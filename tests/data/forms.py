@@ -122,6 +122,7 @@ FORMS = {
     "padded title without a header": "Staff,,,,\n" + BODY,
     "comments": "# made by hand, twice\n" + CSV + "# the end\n",
     "footer": CSV + "\nSource: payroll\n",
+    "footer with commas": CSV + "Source: payroll, finance, 2024\n",
     "padded footer": CSV + "Source: payroll,,,,\n",
     "footer of one word": CSV + "confidential,,,,\n",
     "footer with a value": CSV + ",,,,\nExported,2024-05-01,,,\n",
@@ -133,6 +134,7 @@ FORMS = {
     "totals with a label": CSV + f"All,{SUMS},,all\n",
     "totals without a word": CSV + f",{SUMS},,\n",
     "totals without a header": BODY + f"Total,{SUMS},,\n",
+    "totals with a mean": CSV + f"Total,{TOTAL[1]},{STAFF.rate.mean():.2f},,\n",
     "totals first": HEAD + f"Total,{SUMS},,\n" + BODY,
     "totals, means and a footer": CSV
     + f"Sum,{SUMS},,\nAverage,{STAFF.pay.mean():.0f},{STAFF.rate.mean():.1f},,\n\nSource: us\n",

@@ -62,6 +62,10 @@ def read(content, model, **options):
         ("r,y\n5%,0\n9%,1\n", {}, "r\n7%\n", [7]),
         ("r,y\n0.05,0\n0.09,1\n", {}, "r\n7%\n", [0.07]),
         ("size;y\n1,5;0\n2,5;1\n", {"categorical": "size"}, "size\n2.5\n", ["2,5"]),
+        ("a;y\n1,5;0\n2,5;1\n", {}, "1,5\n2,5\n", [1.5]),
+        (ENGLISH, {}, "pay,rate\n,-\n1,2\n", [1, 2]),
+        (ENGLISH, {"missing": "-"}, "pay,rate\n-,-\n1,2\n", [None, None]),
+        ("who,y\nO'Neil,0\nLee,1\n", {}, "who\nO\u2019Neil\n", ["O'Neil"]),
         ("smokes,y\nyes,0\nno,1\n", {}, "smokes\nYES\n", ["yes"]),
     ],
     ids=lambda value: repr(value[:24]) if isinstance(value, str) else "",
@@ -155,6 +159,20 @@ def test_columns_without_a_header_keep_their_places(order, new, expected):
 def test_a_last_sample_that_lacks_most_values_gets_its_answer(last):
     model = trained_on("id,a,b,y\np1,1,2,0\np2,3,4,1\n", drop="id")
     assert len(read(f"id,a,b\np3,1,2\np4,3,4\n{last}\n", model)) == 3
+
+
+@pytest.mark.parametrize("columns", [["a"], ["a", "b"]])
+@pytest.mark.parametrize("gap", [0, 1, 2])
+def test_a_sample_that_lacks_every_value_keeps_its_place(columns, gap):
+    table = pd.DataFrame({"a": [1, 2, 3], "b": [4, 5, 6]})[columns].astype(float)
+    table.iloc[gap] = np.nan
+    model = trained_on(table.assign(y=[0, 1, 1]).to_csv(index=False))
+    assert om.read_table(table.to_csv(index=False).encode(), model=model).equals(table)
+
+
+def test_empty_cells_are_spacing_where_training_had_no_gaps():
+    table = om.read_table(b"pay,rate\n1,2\n,\n3,4\n,\n", model=trained_on(ENGLISH))
+    assert table.pay.tolist() == [1, 3] and "Skipped the empty line 3." in table.attrs["notes"]
 
 
 def test_words_for_numbers_in_the_first_sample_are_an_error():

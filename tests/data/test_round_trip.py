@@ -114,7 +114,7 @@ def test_every_estimator_keeps_the_reading(fitted):
 #: These name or order their columns otherwise, or have another meaning for a cell.
 OWN = ("no header,", "units", "LIBSVM", "repeated name", "numbers as", "unnamed", "xlsx with a m")
 #: Unless training had such a line, it is taken for a sample of a new team.
-OWN += ("padded title without", "footer of one word", "dashes for units")
+OWN += ("padded title without", "footer of one word")
 
 
 def test_one_model_reads_each_form_that_shows_its_convention():

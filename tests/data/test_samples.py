@@ -127,3 +127,31 @@ def test_stata_codes_become_their_labels_only_if_all_have_one():
     labels = {"sex": {1: "f", 2: "m"}, "age": {99: "refused"}}
     X = load(saved("to_stata", table, value_labels=labels)).X
     assert X.fillna("gap").to_numpy().tolist() == [["f", 30, "gap"], ["m", 99, "x"]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kept"),
+    [("none 10 20", 3), ("None 0 1", 2), ("NA 10 20", 2), ("- yes yes", 3), ("- no yes", 2)],
+)
+def test_none_is_a_treatment_where_nothing_else_stands_for_zero(cells, kept):
+    text = "a,arm,y\n" + "".join(f"1,{cell},5\n" for cell in cells.split())
+    assert len(load(text, treatment="arm").y) == kept
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ('a,y\n -   ,u\n" 1,200.00 ",v\n (5.00),u\n', 0),
+        ("y;a\nu; -   \nv; 1.200,00 \n", 0),
+        ("y, a   , b\nu, -   , 1\nv, 12.5, 2\n", -1),
+        ("a,y\n-,u\n5,v\n", -1),
+    ],
+    ids=range(4),
+)
+def test_a_dash_is_zero_only_as_excel_pads_it(text, first):
+    assert load(text, target="y").X.a.fillna(-1)[0] == first
+
+
+def test_a_slip_in_the_first_sample_does_not_make_it_a_header():
+    with pytest.raises(InputError, match="Line 1 could be column names or data"):
+        load("about 5.1,3.5,1.4,0\n4.9,3.0,1.3,0\n6.3,3.3,6.0,1\n")

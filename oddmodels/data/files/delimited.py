@@ -66,7 +66,7 @@ def _encoding(content: bytes) -> str:
 
 
 def _records(text: str, sep: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold anything, each with its first line."""
+    """The rows, each with its first line. Unless `strict`, only those that hold anything."""
     if sep == " ":
         text = re.sub(r"(?m)^ +| +$", "", text.replace("\t", " "))
     elif '" ' in text:  # padding after a closing quote is no error
@@ -76,7 +76,7 @@ def _records(text: str, sep: str, strict: bool) -> Iterator[tuple[int, list[str]
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
-            if any(cells):
+            if any(cells) or (strict and cells):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -124,8 +124,11 @@ def _separator_for(model: Schema, text: str) -> str:
         width = max(Counter(map(len, rows)).most_common(1), default=(0, 0))[0]
         return any(names <= set(row) for row in rows), len(names) <= width <= len(model.layout)
 
-    own, trained = _separator(text), reading_of_model(model).sep
-    return own if trained in (None, own) else max(own, str(trained), key=fit)
+    own, trained = _separator(text), reading_of_model(model)
+    if trained.sep is None or trained.sep == own:
+        return own
+    # The first wins a tie: a lone 1,5 is one number if training had decimal commas.
+    return max([trained.sep, own] if own == trained.decimal else [own, trained.sep], key=fit)
 
 
 def _is_from_r(text: str) -> bool:
@@ -133,6 +136,14 @@ def _is_from_r(text: str) -> bool:
     header, _, body = text.partition("\n")
     quoted = re.fullmatch(r'"[^"]*"(.("[^"]*"))+', header)
     return bool(quoted and '"NA"' not in body and re.search(r'"[^\W\d][^"\n]*"', body))
+
+
+def _with_accounting_zeros(text: str, sep: str) -> str:
+    """Excel writes 0 as " -   ". In a file with other padding, that is a dash for no value."""
+    end = rf'"?(?:{re.escape(sep)}|$)'
+    if sep == " " or " -   " not in text or re.search(rf"(?m)[^-\s]  +{end}", text):
+        return text
+    return re.sub(rf'(?m)((?:^|{re.escape(sep)})"?) -   (?={end})', r"\g<1>0", text)
 
 
 def split(text: str, sep: str | None, notes: list[str], model: Schema | None) -> CellGrid:
@@ -146,7 +157,14 @@ def split(text: str, sep: str | None, notes: list[str], model: Schema | None) ->
         if sep not in (",", NO_SEPARATOR):
             name = _SEPARATORS.get(sep, repr(sep))
             notes.append(f"Cells are separated by {name}; --sep overrides that.")
-    records = list(_records(text, sep, strict=True))
-    rows, lines = [row for _, row in records], [line for line, _ in records]
-    blank = BLANK | {"NA"} if _is_from_r(text) else BLANK
-    return CellGrid(rows, lines, notes, sep=sep, blank=blank)
+    grid = CellGrid([], [], notes, sep=sep, blank=BLANK | {"NA"} if _is_from_r(text) else BLANK)
+    for line, row in _records(_with_accounting_zeros(text, sep), sep, strict=True):
+        if any(row):
+            grid.rows.append(row)
+            grid.lines.append(line)
+        else:
+            grid.empty_lines.append(line)
+    if grid.empty_lines:  # a line of blanks has no cells
+        lines = text.split("\n")
+        grid.empty_lines = [line for line in grid.empty_lines if lines[line - 1].strip(" ")]
+    return grid

@@ -23,6 +23,8 @@ class CellGrid:
     ----------
     rows, lines
         The rows that hold anything, and the line on which each starts, from 1.
+    empty_lines, header_line
+        The lines whose cells are all empty, and the line of the header or else 0.
     notes
         What has been inferred so far.
     names
@@ -53,6 +55,8 @@ class CellGrid:
     lines: list[int]
     notes: list[str]
     names: list[str] = field(default_factory=list)
+    empty_lines: list[int] = field(default_factory=list)
+    header_line: int = 0
     has_header: bool = True
     kinds: dict[int, str] = field(default_factory=dict)
     kept_as_numbers: set[int] = field(default_factory=set)

@@ -73,7 +73,7 @@ def is_header(first: list[str], body: list[list[str]], predicting: bool) -> bool
         # Numbers that name columns, such as years or wavelengths, are distinct and in order.
         values = [number(cell) or 0.0 for cell in numbers]
         jumbled = values not in (sorted(values), sorted(values, reverse=True))
-        measured = jumbled and not all(map(str.isdecimal, numbers))
+        measured = (jumbled or _lie_within(first, body)) and not all(map(str.isdecimal, numbers))
         return None if numbers and (recurring or measured or not unique) else True
     if not numbers:
         words = [cell for cell in first if cell]
@@ -95,6 +95,17 @@ def is_header(first: list[str], body: list[list[str]], predicting: bool) -> bool
     if not predicting and novel and len(body) >= 10 and all(map(str.isdecimal, numbers)):
         return None
     return False
+
+
+def _lie_within(first: list[str], body: list[list[str]]) -> bool:
+    """Whether each number of the first row is about as large as the numbers below it."""
+    for cell, column in zip(first, zip(*body)):
+        below = [value for value in map(number, column) if value is not None]
+        if (value := number(cell)) is not None and below:
+            slack = max(below) - min(below)
+            if not min(below) - slack <= value <= max(below) + slack:
+                return False
+    return True
 
 
 def line_naming(model: Schema, grid: CellGrid) -> int | None:

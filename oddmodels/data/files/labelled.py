@@ -141,9 +141,10 @@ def _numbers(column: pd.Series) -> pd.Series:
     values = cells.astype(np.float64)
     for i in np.flatnonzero(~np.isfinite(values))[:1]:
         found = "no value" if pd.isna(column.iloc[i]) else repr(str(column.iloc[i])[:60])
+        hint = "" if pd.isna(column.iloc[i]) else ", with 1 for yes and 0 for no"
         raise InputError(
             f"Column {column.name!r} must hold numbers, but data row {i + 1} has {found}. "
-            "Correct it, with 1 for yes and 0 for no, or choose another column."
+            f"Correct it{hint}, or choose another column."
         )
     return values
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 from formulations.errors import InputError
+from oddmodels.data.files.empty_lines import restore_empty_samples
 from oddmodels.data.files.grid import CellGrid, some_lines
 from oddmodels.data.files.header import (
     filled,
@@ -33,6 +34,7 @@ def find_table(grid: CellGrid, header: bool | int | None) -> None:
     if not grid.rows:
         raise InputError("The file has no rows. Give a table with one row per sample.")
     if not grid.names:
+        last_filled = grid.lines[-1]
         skip_rulers(grid)
         # A sample to predict that has words for numbers is an error, and no line of units.
         may_have_units = header is not None or grid.model is None or grid.trained.remarks
@@ -41,6 +43,8 @@ def find_table(grid: CellGrid, header: bool | int | None) -> None:
         _take_header(grid, header, may_have_units)
         grid.skip(summary_rows(grid.rows), "the totals")
         _drop_unnamed(grid)
+        if grid.model:
+            restore_empty_samples(grid, grid.model, last_filled)
     _name_apart(grid)
 
 
@@ -84,7 +88,7 @@ def _take_header(grid: CellGrid, header: bool | int | None, may_have_units: bool
         grid.names = [""] * len(first)
         grid.remarks |= any(len(title) == len(first) for title in rows[:start])
         return
-    grid.names = names_on([*rows[:start], first], start)
+    grid.names, grid.header_line = names_on([*rows[:start], first], start), grid.lines[0]
     repeated = [first] * any(map(is_text, first))
     grid.keep_rows(range(1, len(grid.rows)))
     grid.skip([i for i, row in enumerate(grid.rows) if row in repeated], "the repeated header")

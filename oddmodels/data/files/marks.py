@@ -13,7 +13,8 @@ import pandas as pd
 from formulations.errors import InputError
 from oddmodels.data.files.numbers import is_missing, number
 
-_TRUTH = {"true", "false", "t", "f", "yes", "no", "y", "n"}
+_FALSE = {"false", "f", "no", "n"}
+_TRUTH = {"true", "t", "yes", "y", *_FALSE}
 #: What programs write for no value, and nobody calls a class.
 _NO_LABEL = re.compile(r"#(N/A|DIV/0!|VALUE!|NUM!|REF!)|<NA>|nan|NaN|NaT|\\N|\.")
 
@@ -76,6 +77,9 @@ def separate_marks(given: Collection[str], cells: Collection[str]) -> list[str]:
 def marks_among_labels(labels: Collection[str]) -> set[str]:
     """The labels that mean no value. Among words, NA and None may be classes."""
     rest = [label for label in labels if not is_missing(label)]
-    if rest and all(number(label) is not None or label.lower() in _TRUTH for label in rest):
-        return set(filter(is_missing, labels))
-    return set(filter(_NO_LABEL.fullmatch, labels))
+    if not rest or not all(number(label) is not None or label.lower() in _TRUTH for label in rest):
+        return set(filter(_NO_LABEL.fullmatch, labels))
+    # Among the doses 10 and 20, or beside a lone "yes", these stand for the zero or the no.
+    has_zero = any(number(label) == 0 or label.lower() in _FALSE for label in rest)
+    zeros = () if has_zero else ("none", "-") if len(rest) == 1 else ("none",)
+    return {label for label in labels if is_missing(label) and label.lower() not in zeros}

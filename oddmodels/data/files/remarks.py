@@ -11,6 +11,7 @@ from oddmodels.data.files.totals import SUM_WORD
 
 SAMPLE = 2000
 _RULER = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
+_CAPTION = re.compile(r"[^\W\d]+: ")
 _DASHES = re.compile(r"[-=_]+")  # in place of a header's units
 
 
@@ -29,10 +30,18 @@ def skip_remarks(grid: CellGrid, width: int) -> None:
         end -= 1
     remarks = {i for i in range(1, end) if len(rows[i]) != width and rows[i][0].startswith("#")}
     dashes = (i for i in range(1, min(end, 3)) if _DASHES.fullmatch("".join(rows[i])))
-    remarks |= {i for i in dashes if _is_no_sample(grid) or _RULER.match(max(rows[i], key=len))}
+    remarks |= {i for i in dashes if _is_underline(grid, i)}
     remarks |= set(range(end, len(rows)))
     grid.remarks |= any(len(rows[i]) == width for i in remarks)
     grid.skip(remarks, "the remark")
+
+
+def _is_underline(grid: CellGrid, i: int) -> bool:
+    """Whether a line of dashes near the top is no sample that lacks every value."""
+    if _is_no_sample(grid) or _RULER.match(max(grid.rows[i], key=len)):
+        return True
+    names = set(grid.model.columns if grid.model else ())
+    return i == 1 and len(names) > 1 and names <= set(grid.rows[0]) and "-" not in grid.marks
 
 
 def _is_no_sample(grid: CellGrid) -> bool:
@@ -59,6 +68,8 @@ def _is_footer(grid: CellGrid, i: int, width: int) -> bool:
     """Whether a last row is a caption with its value, such as "Exported", "2024-05-01"."""
     row = grid.rows[i]
     first = next(filter(None, row))
+    if _CAPTION.match(first) and (len(row) != width or _follows_gap(grid, i)):
+        return _is_unlike_column(grid, i)  # a sentence, which its commas have split
     if filled(row) != 2 or width < 3 or not is_text(first) or _is_value(grid, row, first):
         return False
     captioned = first.endswith((":", "=")) or (len(row) < width and SUM_WORD.fullmatch(first))

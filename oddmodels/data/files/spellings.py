@@ -8,9 +8,13 @@ from collections.abc import Iterable, Mapping
 from formulations.core.tables.column import Column
 from oddmodels.data.files.numbers import is_missing, number
 
+#: The quotation marks and dashes that a word processor puts in place of the typed ones.
+_TYPESET = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().rstrip(".").split())
+    text = unicodedata.normalize("NFKC", text).translate(_TYPESET)
+    return " ".join(text.casefold().rstrip(".").split())
 
 
 def unified(
@@ -42,7 +46,7 @@ def unified(
 
 
 def _is_word(key: str, *texts: str) -> bool:
-    if len({text.rstrip(".") for text in texts}) == 1:
+    if len({text.translate(_TYPESET).rstrip(".") for text in texts}) == 1:
         return True
     is_code = (len(key) < 3 and key != "no") or any(map(str.isdigit, key))
     words = [word for text in texts for word in text.split()]

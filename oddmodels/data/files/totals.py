@@ -87,6 +87,8 @@ def _is_named_summary(row: list[str], word: int, formula: Any, above: Rows) -> b
     hits = sum(_equals(formula, above, j, row[j]) for j in telling)
     if formula is not np.sum:
         return hits > len(filled) / 2 and len(above) > 2
+    if hits:  # beside sums, a line of totals gives the mean of a rate or a price
+        hits += sum(_equals(np.mean, above, j, row[j]) for j in telling)
     # A total that was typed once, or that counts hidden lines, still dwarfs the samples.
     large = sum(_is_large(row[j], _values(above, j, ".")) for j in filled)
     return 2 * hits >= len(filled) or (large == len(filled) > 1 and len(above) >= 5)

@@ -79,6 +79,7 @@ def _fill(grid: CellGrid, page: Any, size: int, limit: int) -> int:
                 grid.units[j] = "share"
     width = max(map(len, grid.rows), default=0)
     check_size(size := size + sum(width - len(row) for row in grid.rows), limit)
+    grid.empty_lines = sorted({*range(1, max(grid.lines, default=0))} - {*grid.lines})
     grid.rows = [row + [""] * (width - len(row)) for row in grid.rows]
     return size
 
