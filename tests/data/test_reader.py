@@ -277,6 +277,7 @@ def two_sheets():
         ("x;y\n1.234;a\n987;b\n", "Line 2.*--decimal", {"decimal": ","}, 1234),
         ("x;y\n85.000;a\n60.500;b\n", "Line 2.*--decimal", {"decimal": ","}, 85000),
         ("x\ty\n1.234\ta\n987\tb\n", "Line 2.*--decimal", {"decimal": ","}, 1234),
+        ("x\ton\ty\n1.234\t31.01.2024\ta\n", "Line 2.*--decimal", {"decimal": ","}, 1234),
         ("2019,2020,kind\n" + "5,6,a\n7,8,b\n" * 6, "names or data", {"header": True}, 5),
         ("a,b,y\nkg,cm,-\n" + "5,6,a\n7,8,b\n" * 3, "both look like", {"header": 2}, 5),
         ("x,y\n1.5,a\n2.5,b\n3.5,a\nlost,b\n", "Line 5: 'lost'", {"missing": "lost"}, 1.5),
@@ -284,7 +285,7 @@ def two_sheets():
         (two_sheets(), "'train', 'test'.*--sheet", {"sheet": "test"}, 1.5),
         ("y,x\n" + "".join(f"a,{i}.5\n" for i in range(30)), "--target", {"target": 0}, 0.5),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_an_ambiguous_file_names_the_cause_and_the_fix_works(content, message, fix, first):
     with pytest.raises(InputError, match=message):

@@ -155,3 +155,8 @@ def test_a_dash_is_zero_only_as_excel_pads_it(text, first):
 def test_a_slip_in_the_first_sample_does_not_make_it_a_header():
     with pytest.raises(InputError, match="Line 1 could be column names or data"):
         load("about 5.1,3.5,1.4,0\n4.9,3.0,1.3,0\n6.3,3.3,6.0,1\n")
+
+
+@pytest.mark.parametrize("sep", [";", "\t"])
+def test_a_decimal_comma_in_each_line_is_no_separator(sep):
+    assert load("1,5;red;u\n2,5;blue;v\n3,5;red;u\n".replace(";", sep)).X.x0[0] == 1.5

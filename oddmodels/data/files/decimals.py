@@ -114,8 +114,13 @@ def _distance(cells: Iterable[str], mark: str, column: Column) -> float:
 def _by_custom(grid: CellGrid, j: int, evidence: _Evidence) -> str:
     """A point, where nothing suggests a file that groups thousands by points."""
     cell = next((cell for cell in evidence.doubtful if "," in cell), evidence.doubtful[0])
-    if "," in cell or grid.sep == ";" or (grid.sep != "," and evidence.beside_whole_numbers):
+    hinted = evidence.beside_whole_numbers or "d.m.y" in grid.dates.values()
+    if "," in cell or grid.sep == ";" or (grid.sep != "," and hinted):
         raise _ambiguous(grid, j, cell)
+    if grid.sep != "," and not grid.decimal_by_custom:
+        grid.notes.append(
+            f"Took a point as the decimal mark in {cell!r}; --decimal overrides that."
+        )
     grid.decimal_by_custom = True
     return "."
 

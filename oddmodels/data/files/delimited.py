@@ -89,25 +89,38 @@ def _records(text: str, sep: str, strict: bool) -> Iterator[tuple[int, list[str]
 
 def _is_amount(cell: str) -> bool:
     amount, unit = amount_and_unit(cell)
-    return number(amount if unit and unit.isalpha() else cell) is not None and cell[-1] != ","
+    has_unit = unit and unit.isalpha() and "\t" not in cell
+    return number(amount if has_unit else cell) is not None and cell[-1] != ","
 
 
 def _separator(text: str) -> str:
     """The separator that gives the most even rows and the most numbers."""
     sample = re.sub(r"(?m)^#.*\n", "", text[:1_000_000]) or text
     best, best_score = NO_SEPARATOR, 0.0
+    best_rows: list[list[str]] = []
     for rank, sep in enumerate(_SEPARATORS):
         rows = [row for _, row in islice(_records(sample, sep, strict=False), 200)]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if widths.total() < len(rows) / 3 or not widths:
             continue
-        width, count = widths.most_common(1)[0]
-        cells = [cell for row in rows if len(row) == width for cell in row[:30]][-600:]
+        width = widths.most_common(1)[0][0]
+        even = [row for row in rows if len(row) == width]
+        if best_rows and _is_explained(sep, even, best, best_rows):
+            continue
+        cells = [cell for row in even for cell in row[:30]][-600:]
         numeric = sum(map(_is_amount, cells)) / len(cells)
-        score = count / len(rows) + numeric / 2 - rank / 1000 - (sep == " ") / 8
+        score = len(even) / len(rows) + numeric / 2 - rank / 1000 - (sep == " ") / 8
         if score > best_score:
-            best, best_score = sep, score
+            best, best_score, best_rows = sep, score, even
     return best
+
+
+def _is_explained(sep: str, rows: list[list[str]], other: str, others: list[list[str]]) -> bool:
+    """Whether `sep` gives even rows only because of the `other` separator and its cells."""
+    if sep == " ":  # which takes tabs for blanks, and also splits the words of a title
+        return other == "\t" and len(rows[0]) == len(others[0])
+    decimals = sum(any("," in c and number(c) is not None for c in row) for row in others)
+    return sep == "," and len(others) >= len(rows) and decimals > len(rows) / 2
 
 
 def _separator_for(model: Schema, text: str) -> str:

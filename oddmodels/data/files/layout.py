@@ -41,11 +41,18 @@ def find_table(grid: CellGrid, header: bool | int | None) -> None:
         if header is None and grid.model and grid.model.encoding:
             header = line_naming(grid.model, grid)
         _take_header(grid, header, may_have_units)
-        grid.skip(summary_rows(grid.rows), "the totals")
+        grid.skip(_totals(grid), "the totals")
         _drop_unnamed(grid)
         if grid.model:
             restore_empty_samples(grid, grid.model, last_filled)
     _name_apart(grid)
+
+
+def _totals(grid: CellGrid) -> list[int]:
+    """A spreadsheet adds a mark such as -999 to its sum, and a statistics program does not."""
+    if (found := summary_rows(grid.rows)) or not grid.marks:
+        return found
+    return summary_rows([grid.unmarked(row) for row in grid.rows])
 
 
 def _name_apart(grid: CellGrid) -> None:

@@ -20,7 +20,6 @@ from oddmodels.data.files.formats import open_file
 from oddmodels.data.files.grid import CellGrid, reading_of_model, some_lines
 from oddmodels.data.files.layout import find_table
 from oddmodels.data.files.marks import Marks, separate_marks
-from oddmodels.data.files.numbers import is_text
 from oddmodels.data.files.options import ReaderOptions, positions
 from oddmodels.data.files.totals import SUM_WORD, summary_rows
 from oddmodels.data.files.units import take_unit
@@ -77,8 +76,8 @@ class Table:
         cells = open_file(content_of(source, options.max_unpacked), options, notes, model)
         if isinstance(cells, CellGrid):
             cells.model = model
-            parts = (part.strip() for mark in options.missing for part in [mark, *mark.split(",")])
-            cells.marks = frozenset([*filter(is_text, parts), *reading_of_model(model).missing])
+            given = separate_marks(options.missing, ())
+            cells.marks = frozenset([*given, *reading_of_model(model).missing])
             find_table(cells, options.header)
         else:
             cells = _without_totals(cells, notes)
@@ -132,8 +131,8 @@ class Table:
         numeric = dict.fromkeys(j for j, kind in kinds.items() if kind in (None, "number"))
         for j in numeric:
             take_unit(grid, j, missing)
-        settle_decimals(grid, numeric, self.options.decimal, missing)
         record_orders(grid)
+        settle_decimals(grid, numeric, self.options.decimal, missing)
         self.marks = self.marks.with_given(texts, grid.decimal or ".")
 
     def typed(self) -> pd.DataFrame:

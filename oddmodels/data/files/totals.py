@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from oddmodels.data.files.numbers import is_missing, number
+from oddmodels.data.files.dates import is_date
+from oddmodels.data.files.numbers import is_missing, is_text, number
 
 _SUM = r"(?:grand |sub-?)?total[se]?|sum|summe|gesamt\w*|insgesamt|somme|suma|soma|totaal"
 SUM_WORD = re.compile(rf"(?:{_SUM})\b.{{0,30}}|.{{1,40}} (?:{_SUM})", re.IGNORECASE)
@@ -80,7 +81,7 @@ def _sums_up(row: list[str], rows: Rows, count: int) -> bool:
 def _is_named_summary(row: list[str], word: int, formula: Any, above: Rows) -> bool:
     """The word alone is not enough, as there is a company called Total."""
     filled = _numeric(row)
-    if all(number(other[word]) is not None or is_missing(other[word]) for other in above):
+    if all(not is_text(other[word]) or is_date(other[word]) for other in above):
         return True
     # Any sample may equal the sum of one value, or the mean of two.
     telling = [j for j in filled if np.count_nonzero(_values(above, j, ".")) > 1]
