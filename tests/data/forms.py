@@ -111,6 +111,7 @@ FORMS = {
     "day first": csv(date_format="%d/%m/%Y"),
     "month first": csv(date_format="%m/%d/%y"),
     "dates in doubt": (csv(SPARSE, date_format="%d/%m/%Y"), {"dates": "dmy"}),
+    "times of day": csv(STAFF.assign(joined=[f"{day.month}:{day.day:02}" for day in STAFF.joined])),
     "a number as a mark": (csv(MARKED), {"missing": "-99.90"}),
     "words as marks": (csv(na_rep="lost"), {"missing": "gone,lost"}),
     "accounting": csv(STAFF.assign(pay=[f" ${pay:,}.00 " for pay in STAFF.pay])),

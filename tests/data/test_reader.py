@@ -1,5 +1,6 @@
 import gzip
 import io
+from datetime import time
 
 import numpy as np
 import pandas as pd
@@ -147,6 +148,8 @@ def test_numbers_are_read_exactly(values, decimal):
         (["yes", "Yes", "yes", "NO", "no", "no"], ["yes"] * 3 + ["no"] * 3),
         (["Aa", "aa", "AA"], ["Aa", "aa", "AA"]),
         (["31/01/24", "1-Feb-55"], [pd.Timestamp("2024-01-31"), pd.Timestamp("1955-02-01")]),
+        (["9:15", "17:00:30", "1:05 PM"], [time(9, 15), time(17, 0, 30), time(13, 5)]),
+        (["9:15", "3:1"], ["9:15", "3:1"]),
         (["1.2.10", "40/30/30"], ["1.2.10", "40/30/30"]),
         (["$5", "($1.50)", "2.5-"], [5, -1.5, -2.5]),
         (["5%", "12.5 %"], [5, 12.5]),

@@ -2,19 +2,20 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from sklearn.model_selection import train_test_split
 
 import oddmodels as om
 from oddmodels.cli import main
 from oddmodels.experiments import run_grid
-from tests.data.forms import FORMS, STAFF, form
+from tests.data.forms import FORMS, MARKED, STAFF, csv, form, german, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 QUICK = {"iterations": 300, "solver": "none", "presolve": False, "time_limit": 600}
 FLAGS = "--depth 4 --split-cost 0.001 --iterations 300 --solver none --no-presolve"
-LABELS = STAFF.grade.tolist()
+LABELS, HIGH = STAFF.grade.tolist(), (STAFF.grade == "high").to_numpy()
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +41,43 @@ def test_from_the_command_line(name, capfd):
     counts = om.Diagram.load("model.json").counts
     assert sum(counts[0, 0]) + sum(counts[0, 1]) == len(STAFF)
     assert predicted(capfd) == LABELS
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize(
+    ("added", "flags", "expected"),
+    [
+        ({"y": HIGH * 2.5}, "--task values", HIGH * 2.5),
+        ({"a": 1 * HIGH, "b": 1 - HIGH}, "--costs 4,5", None),
+        ({"sex": ["f", "m"] * 12, "y": STAFF.grade}, "--attributes 4", LABELS),
+    ],
+    ids=["values", "costs", "attributes"],
+)
+def test_with_columns_in_other_roles(added, flags, expected, header, capfd):
+    table = MARKED.drop(columns="grade").assign(**added)
+    Path("staff").write_text(german(table, header=header) + "\nSource: payroll\n", encoding="utf-8")
+    words = f"fit staff --output model.json --missing -99,9 {FLAGS} {flags}".split()
+    if "attributes" in flags:
+        words[-1] = "sex" if header else "x4"
+    assert main(words) == 0, capfd.readouterr().err
+    if expected is None:
+        expected = np.array(["a", "b"] if header else ["x4", "x5"])[1 * HIGH]
+    assert predicted(capfd) == list(map(str, expected))
+
+
+def test_an_unseen_category_gets_a_warning_from_every_format(capfd):
+    Path("staff").write_bytes(form("clean")[0])
+    by_problem().save("model.json")
+    new = STAFF[:3].assign(team=["KÖLN", "west", "south"], pay=41_000, rate=1.25)
+    for content in (
+        csv(new).encode(),
+        *(saved(f"to_{f}", new) for f in ("parquet", "stata", "excel")),
+    ):
+        Path("new").write_bytes(content)
+        assert main(["predict", "model.json", "new"]) == 0
+        out, err = capfd.readouterr()
+        assert out.split()[1] == "high" and err.count("did not show") == 1
+        assert "'west'" in err and "KÖLN" not in err
 
 
 def solved(X, y):
@@ -112,7 +150,16 @@ def test_every_estimator_keeps_the_reading(fitted):
 
 
 #: These name or order their columns otherwise, or have another meaning for a cell.
-OWN = ("no header,", "units", "LIBSVM", "repeated name", "numbers as", "unnamed", "xlsx with a m")
+OWN = (
+    "no header,",
+    "times",
+    "units",
+    "LIBSVM",
+    "repeated name",
+    "numbers as",
+    "unnamed",
+    "xlsx with a m",
+)
 #: Unless training had such a line, it is taken for a sample of a new team.
 OWN += ("padded title without", "footer of one word")
 

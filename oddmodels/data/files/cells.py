@@ -27,8 +27,8 @@ def typed_frame(
     grid: CellGrid, kinds: Mapping[int, str | None], marks: Marks, date_order: str | None
 ) -> pd.DataFrame:
     """
-    The columns that `kinds` lists, each as a "number", "boolean", "date" or "category", or as
-    the "label". A kind of None is inferred.
+    The columns that `kinds` lists, each as a "number", "boolean", "date", "time" or "category",
+    or as the "label". A kind of None is inferred.
     """
     columns = {
         grid.names[j]: _Cells(grid, j, marks, date_order).read(kind) for j, kind in kinds.items()
@@ -54,6 +54,7 @@ class _Cells:
             "number": self._numbers,
             "boolean": self._booleans,
             "date": self._dates,
+            "time": self._times,
             "label": self._labels,
         }
         return readers.get(kind or self._kind(), self._categories)()
@@ -88,6 +89,8 @@ class _Cells:
             return "boolean"
         if present and all(map(dates.is_date, present)):
             return "date"
+        if present and all(map(dates.is_time, present)):
+            return "time"
         values = {cell: number(cell, self.decimal) for cell in present}
         words = [cell for cell, value in values.items() if value is None]
         if not words:
@@ -175,6 +178,13 @@ class _Cells:
                 f"{values[cell].date()}."
             )
         return self._mapped(values, "datetime64[us]")
+
+    def _times(self) -> pd.Series:
+        for cell in self.present:
+            if not dates.is_time(cell):
+                raise self._error(cell, "is not a time of day", "Write times as 17:30.")
+        values = {cell: pd.Timestamp(f"2000-01-01 {cell}").time() for cell in self.present}
+        return self._mapped(values, object)
 
     def _categories(self) -> pd.Series:
         # A code such as 007 is not the mark 7.

@@ -26,6 +26,14 @@ _D, _M = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])"
 _SHORT_YEAR = re.compile(
     rf"({_D}/{_M}/|{_M}/{_D}/|(?=\d\d\.\d\d){_D}\.{_M}\.|{_D}-{_MONTH}-)(\d\d)({_TIME})"
 )
+_CLOCK = re.compile(
+    r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?|(0?\d|1[0-2])(:[0-5]\d){1,2} ?[AP]M"
+)
+
+
+def is_time(cell: str) -> bool:
+    """Whether a cell is a time of day."""
+    return bool(_CLOCK.fullmatch(cell))
 
 
 def has_short_year(cell: str) -> bool:

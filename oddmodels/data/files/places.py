@@ -10,7 +10,7 @@ from formulations.core import Diagram
 from formulations.core.schema import lacking
 from formulations.core.tables.column import Column
 from formulations.errors import InputError
-from oddmodels.data.files.dates import is_date
+from oddmodels.data.files.dates import is_date, is_time
 from oddmodels.data.files.grid import CellGrid, reading_of_model
 from oddmodels.data.files.layout import counts_rows
 from oddmodels.data.files.numbers import is_missing, number
@@ -118,8 +118,10 @@ def _misfit(layout: Sequence[str], columns: list[list[str]], diagram: Diagram) -
 def _oddness(cell: str, column: Column) -> float:
     if column.categories:
         return cell not in column.categories
-    if column.kind != "number":
-        return not is_date(cell) if column.kind == "date" else len(cell) > 5
+    if column.kind in ("date", "time"):
+        return not (is_date(cell) or is_time(cell))
+    if column.kind == "boolean":
+        return len(cell) > 5
     values = [v for mark in ".," if (v := number(amount_and_unit(cell)[0], mark)) is not None]
     slack = (column.high - column.low) / 10
     return (
