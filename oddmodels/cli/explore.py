@@ -35,8 +35,8 @@ def run(args: argparse.Namespace) -> int:
                 signal.signal(number, signal.default_int_handler)
         if not explorer.is_local:
             print(
-                f"Listening on {args.host}. There is no login: whoever can reach this address "
-                "can read the folder's data and run solves.",
+                f"Listening on {args.host}. Nothing is encrypted: whoever can watch this network "
+                "can read the token and the data. An SSH tunnel avoids that.",
                 file=sys.stderr,
             )
         print(f"The explorer is at {explorer.url} (Ctrl-C stops it)", flush=True)

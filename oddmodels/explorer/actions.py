@@ -6,10 +6,12 @@ import contextlib
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
+from urllib.parse import parse_qs
 
 from formulations.core import Problem
 from formulations.errors import OddError
 from oddmodels.explorer.calls import CALLS
+from oddmodels.explorer.carrying import Adaptation, carry_calls, carry_reading
 from oddmodels.explorer.settings import (
     COLUMN_LISTS,
     DEFAULTS,
@@ -23,55 +25,132 @@ from oddmodels.explorer.workspace import Entry, Workspace
 from oddmodels.registry import formulation_names, get_formulation
 from oddmodels.solvers import get_solver, solver_names
 
+_PHASES = ("search", "solve")
+
 
 def act(
     workspace: Workspace, request: Mapping[str, Any], overtaken: Callable[[], bool]
 ) -> dict[str, Any]:
-    """The run to show next, if the draft allows one, with a message and the menus of the fields."""
+    """
+    The run to show next, if the draft allows one, with a message and the menus of the fields.
+
+    Beside the draft, a request may bring the pin with its settings, and as `before` the draft and
+    the columns of the last reply.
+    """
     action, shown = request["action"], workspace.find(request["run"])
     session = shown.run.session if shown else request["session"]
-    reply: dict[str, Any] = {"session": session, "message": "", "notice": ""}
-    entry, draft = None, request.get("draft", DEFAULTS)
+    pin, notices = _keep_pin(workspace, session, request)
+    if pin and not shown and request["pin"].partition(".")[0] == request["run"]:
+        shown = workspace.find(pin.partition(".")[0])  # both sides show the one run
+    reply: dict[str, Any] = {"session": session, "message": "", "pin": pin}
+    entry, draft, phase = None, request.get("draft", DEFAULTS), action
     if action == "open":
         draft = from_query(request["query"], shown.run.draft if shown else DEFAULTS)
-        reply["draft"] = draft
+        reply |= {"draft": draft, "lost": not shown}
         if shown and draft == {**shown.run.draft, **{key: draft[key] for key in SOLVING}}:
             entry = shown
         elif not shown:
-            reply["lost"] = True
-        if request["run"] and not shown:
-            reply["notice"] = "The server no longer holds that run, so it starts again."
+            phase = _phase_in(request["query"])
+    adapted = Adaptation(draft)
+    problem = None
     try:
-        entry = entry or workspace.run_for(session, draft, shown, overtaken)
+        if not entry:
+            _follow_data(workspace, session, adapted, request.get("before"))
+            try:
+                plain = reply.get("lost", False)
+                entry = workspace.run_for(session, adapted.draft, shown, overtaken, plain)
+            except OddError:
+                problem = _follow_target(workspace, session, adapted, request.get("before"), shown)
+                if not adapted.changed.keys() & CALLS.keys():
+                    raise
+                entry = workspace.run_for(session, adapted.draft, shown, overtaken)
         name = draft["formulation"]
         if entry and name in formulation_names() and not _fits(name, entry.run.problem):
-            reply["notice"] = f"{name} cannot express this problem, so the formulation is now auto."
-            reply["changed"] = {"formulation": "auto"}
-            draft = {**draft, **reply["changed"]}
-        if entry and action in ("search", "solve"):
-            entry = workspace.start(entry, action, draft)
+            notices.append(f"{name} cannot express this problem, so the formulation is now auto.")
+            adapted.set("formulation", "auto")
+        if entry and phase in _PHASES and not (entry is shown and entry.running):
+            entry = workspace.start(entry, phase, adapted.draft)
+        if entry and request["run"] and reply.get("lost"):
+            notices.append("The server no longer held that run, so it is made again.")
     except OddError as error:
         reply["message"] = for_the_page(str(error))
-    return (
-        reply | {"run": entry and entry.run.key} | _menus(workspace, session, draft, entry, shown)
-    )
+    if entry:
+        problem = entry.run.problem
+    elif problem is None and shown and not _has_moved(shown.run.draft, adapted.draft):
+        problem = shown.run.problem
+    reply |= {"changed": adapted.changed, "notice": " ".join([*notices, adapted.notice()]).strip()}
+    reply["run"] = entry and entry.run.key
+    return reply | _menus(workspace, session, adapted.draft, entry, problem)
+
+
+def _keep_pin(
+    workspace: Workspace, session: str, request: Mapping[str, Any]
+) -> tuple[str | None, list[str]]:
+    """The pin, whose run is made again if it is gone; or None, with a notice that says why."""
+    pin, query = request.get("pin"), request.get("pinned")
+    key, dot, step = (pin or "").partition(".")
+    if not pin or workspace.find(key):
+        return pin, []
+    lost = "The server no longer holds the pinned run"
+    try:
+        entry = workspace.run_for(session, from_query(query), plain=True) if query else None
+        if entry is None:
+            return None, [f"{lost}."]
+        if (phase := _phase_in(query or "")) in _PHASES:
+            entry = workspace.start(entry, phase, from_query(query or ""))
+    except OddError as error:
+        return None, [f"{lost}, and cannot make it again. {for_the_page(str(error))}"]
+    entry.pinned = True
+    return entry.run.key + dot + step, []
+
+
+def _phase_in(query: str) -> str:
+    return parse_qs(query.removeprefix("?")).get("phase", [""])[-1]
+
+
+def _has_moved(old: Draft, new: Draft) -> bool:
+    return (old["data"], old["target"]) != (new["data"], new["target"])
+
+
+def _follow_data(
+    workspace: Workspace, session: str, adapted: Adaptation, before: Mapping[str, Any] | None
+) -> None:
+    """Adapt the reader's settings, if the data set has changed since the last reply."""
+    data = adapted.draft["data"]
+    if before and before["draft"]["data"] != data:
+        own = next(
+            (e.run.draft for e in workspace.listed(session) if e.run.setup.data == data), None
+        )
+        carry_reading(adapted, workspace.sources, before["draft"], before["columns"], own)
+
+
+def _follow_target(
+    workspace: Workspace,
+    session: str,
+    adapted: Adaptation,
+    before: Mapping[str, Any] | None,
+    shown: Entry | None,
+) -> Problem:
+    """Adapt the rules, the objective and the class weights, and give the problem without them."""
+    draft = adapted.draft
+    earlier = [before["draft"] if before else draft, shown.run.draft if shown else draft]
+    dataset = workspace.dataset(session, draft["data"], reading_of(draft), shown)
+    return carry_calls(adapted, dataset, [old for old in earlier if _has_moved(old, draft)])
 
 
 def _menus(
-    workspace: Workspace, session: str, draft: Draft, entry: Entry | None, shown: Entry | None
+    workspace: Workspace, session: str, draft: Draft, entry: Entry | None, problem: Problem | None
 ) -> dict[str, Any]:
-    sources, nearest = workspace.sources, entry or shown
+    sources = workspace.sources
     columns: Sequence[str] = entry.run.dataset.layout if entry else ()
     if not entry:
         with contextlib.suppress(OddError):
             columns = sources.columns(draft["data"], reading_of(draft))
-    same_data = nearest and nearest.run.setup.data == draft["data"]
-    classes = [str(label) for label in nearest.run.problem.classes] if nearest and same_data else []
-    fitting = (n for n in formulation_names() if not nearest or _fits(n, nearest.run.problem))
+    classes = [str(label) for label in problem.classes] if problem else []
     choices: dict[str, Iterable[str]] = {
         "data": sources.choices(session),
         **dict.fromkeys(("target", *COLUMN_LISTS), columns),
-        "formulation": fitting,
+        "formulation": (n for n in formulation_names() if not problem or _fits(n, problem)),
         "solver": filter(_is_usable, solver_names()),
     }
     props: dict[str, dict[str, Any]] = {}
@@ -83,6 +162,9 @@ def _menus(
         props[key] = {"options": [{"value": value, "label": label(value)} for value in listed]}
     props["target"]["placeholder"] = str(entry.run.dataset.y.name) if entry else "The last column"
     menus = {key: calls.menu(classes) for key, calls in CALLS.items()}
+    for key, menu in menus.items():
+        options = [{"value": n, "label": n, "title": about["tip"]} for n, about in menu.items()]
+        props[f"{key}-menu"] = {"options": options}
     return {"props": props, "menus": menus, "columns": columns, "classes": classes}
 
 

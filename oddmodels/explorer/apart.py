@@ -44,6 +44,7 @@ def _serve(parent: Parent, problem: Problem, config: Config, registered: dict) -
         from oddmodels import solve
 
         restore(registered)
+        _start_up(config)
         stop = parent.stop
         result = solve(problem, config=config, progress=lambda p: send("progress", p), stop=stop)
         send("result", result)
@@ -52,3 +53,14 @@ def _serve(parent: Parent, problem: Problem, config: Config, registered: dict) -
     except Exception as error:  # a user's own formulation or solver may raise anything
         traceback.print_exc()
         send("error", f"The solve failed with {type(error).__name__}: {error}")
+
+
+def _start_up(config: Config) -> None:
+    """Each solve has a new process, so its libraries are loaded here, before the clock starts."""
+    import numba  # noqa: F401
+    import pyomo.environ  # noqa: F401
+
+    from oddmodels.solvers import require_solver
+
+    if config.solver != "none":
+        require_solver(config.solver)

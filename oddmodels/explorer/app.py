@@ -1,5 +1,5 @@
 """
-The Dash application: the page, the requests that it makes, and whom it answers.
+The Dash application: the page, and the requests that it makes.
 
 The page fetches its answers itself, as callbacks give no say over order and none over a retry.
 """
@@ -8,16 +8,15 @@ from __future__ import annotations
 
 import io
 import logging
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import flask
 from dash import ClientsideFunction, Dash, Input, State
 from plotly.io.json import to_json_plotly
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
+from formulations.errors import OddError
 from oddmodels.explorer.actions import act
 from oddmodels.explorer.calls import CALLS
 from oddmodels.explorer.downloads import file_for
@@ -28,29 +27,27 @@ from oddmodels.explorer.view import look, step_of
 from oddmodels.explorer.workspace import Workspace
 
 
-def create_app(workspace: Workspace, host_names: Collection[str] | None) -> Dash:
-    """The application. If `host_names` is given, it answers only requests addressed to them."""
+def create_app(workspace: Workspace, prefix: str) -> Dash:
+    """The application. The page puts `prefix` before the path of each of its requests."""
     app = Dash(
         __name__,
         assets_folder=str(Path(__file__).with_name("assets")),
         title="oddmodels explorer",
         update_title="",
         serve_locally=True,
+        routes_pathname_prefix="/",
+        requests_pathname_prefix=prefix,
     )
     app.layout = page()
     fields = [Input(key, "value") for key in DEFAULTS if key not in CALLS]
     app.clientside_callback(
         ClientsideFunction("explorer", "edited"), *fields, State("form", "data")
     )
+    menus = [Input(f"{key}-menu", "value") for key in CALLS]
+    app.clientside_callback(ClientsideFunction("explorer", "chosen"), *menus)
     server, request = app.server, flask.request
     server.config["MAX_CONTENT_LENGTH"] = MAX_UPLOAD
     newest: dict[str, int] = {}  # the number of the last request of each page that is waiting
-
-    @server.before_request
-    def refuse_other_sites() -> None:
-        # Otherwise a web page could point its own name at 127.0.0.1 and read the data.
-        if host_names and urlsplit(f"//{request.host}").hostname not in host_names:
-            flask.abort(403, "This explorer answers only at localhost.")
 
     @server.post("/act")
     def answer_action() -> flask.Response:
@@ -99,5 +96,7 @@ def _explain(error: Exception) -> flask.Response:
     if isinstance(error, HTTPException):
         text = TOO_LARGE if isinstance(error, RequestEntityTooLarge) else error.description
         return flask.Response(text, error.code, mimetype="text/plain")
+    if isinstance(error, OddError):
+        return flask.Response(str(error), 400, mimetype="text/plain")
     logging.getLogger(__name__).error("A request failed", exc_info=error)
     return flask.Response(f"Unexpected {type(error).__name__}: {error}", 500, mimetype="text/plain")

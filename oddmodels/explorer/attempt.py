@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,6 +21,8 @@ from oddmodels.result import Progress, Result
 class Attempt:
     """
     One call of `solve`, which continues a run and hands it to `keep` with the new steps.
+
+    The last of those is always its own outcome, even if that is worse than the construction.
 
     Attributes
     ----------
@@ -39,7 +42,8 @@ class Attempt:
         self._run, self._keep = run, keep
         self._config = run.setup.config(phase, run.draft)
         self._moments: list[Moment] = []
-        self._best = run.worth(run.moments[run.best].diagram)
+        self._best = run.construction_worth
+        self._incumbent: Diagram | None = None
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._work, name=f"explorer {phase}", daemon=True)
         self._thread.start()
@@ -53,6 +57,13 @@ class Attempt:
     def cancelled(self) -> bool:
         """Whether it was asked to stop."""
         return self._stop.is_set()
+
+    @property
+    def state(self) -> str:
+        """Where it stands, in a word or two."""
+        if self.running:
+            return "cancelling" if self.cancelled else "running"
+        return verdict(self.result) if self.result else "failed"
 
     def cancel(self) -> None:
         """Ask it to stop. The best diagram so far is kept."""
@@ -78,6 +89,9 @@ class Attempt:
         except Exception as error:  # the page must hear of it, whatever it is
             logging.getLogger(__name__).exception("The %s failed", self.phase)
             self.error = f"The {self.phase} failed with {type(error).__name__}: {error}"
+        if self.error is not None:
+            kept = " This is its best diagram until then." if self._incumbent else ""
+            self._add("result", f"The {self.phase} failed.{kept}", self._incumbent, {})
         self._keep(replace(self._run, moments=(*self._run.moments, *self._moments)))
 
     def _see(self, progress: Progress) -> None:
@@ -86,6 +100,7 @@ class Attempt:
         self.points = [*self.points[: -1 if flat else None], progress]
         if progress.diagram is None or progress.objective is None:
             return
+        self._incumbent = progress.diagram
         if progress.objective < self._best - 1e-11:
             text = f"A better diagram, found in the {progress.phase} phase."
             self._add("better", text, progress.diagram, {"seconds": progress.seconds})
@@ -96,18 +111,14 @@ class Attempt:
         self.lines += [": ".join(line.split(maxsplit=1)) for line in result.summary().splitlines()]
         self.points = [*self.points, Progress(result.seconds, "", result.objective, result.bound)]
         self.result = result
-        worse = result.objective is None or result.objective > self._best + 1e-11
-        if not (worse and self.cancelled):
-            diagram = result.require_diagram()
-            text = f"The {self.phase}'s result: {verdict(result)}."
-            if worse:
-                text += " It is worse than an earlier step."
-            figures = {"bound": result.bound, "gap": result.gap, "seconds": result.seconds}
-            self._add("result", text, diagram, figures)
+        text = f"The {self.phase}'s result: {verdict(result)}."
+        figures = {"bound": result.bound, "gap": result.gap, "seconds": result.seconds}
+        finite = {key: v for key, v in figures.items() if v is not None and math.isfinite(v)}
+        self._add("result", text, result.diagram, finite)
 
-    def _add(self, kind: str, text: str, diagram: Diagram, figures: dict) -> None:
+    def _add(self, kind: str, text: str, diagram: Diagram | None, figures: dict) -> None:
         problem = self._run.problem
-        diagram = problem.with_counts(problem.place(diagram))
+        diagram = diagram and problem.with_counts(problem.place(diagram))
         self._moments.append(Moment(kind, text, diagram, self.phase, self._config, (), figures))
 
 
@@ -117,4 +128,6 @@ def verdict(result: Result) -> str:
     if result.stop_reason == "finished":
         return status
     reason = "cancelled" if result.stop_reason == "interrupt" else result.stop_reason
+    if reason == "time_limit" and any(note.startswith("Start-up") for note in result.notes):
+        reason = "start-up used the time"
     return f"{status} ({reason.replace('_', ' ')})"

@@ -6,23 +6,16 @@ In a draft, such a field is JSON: a list of pairs, each a name and the text of e
 
 from __future__ import annotations
 
-import contextlib
 import inspect
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from formulations.errors import InputError
+from oddmodels.explorer.typed import items_of, table_of, value_of
 from oddmodels.registry import registry_of
-
-
-def value_of(text: str) -> Any:
-    """The number that a field holds, or else its text, for the library to accept or explain."""
-    for kind in (int, float):
-        with contextlib.suppress(ValueError):
-            return kind(text)
-    return text
 
 
 def pairs_in(field: str) -> list[tuple[str, dict[str, str]]]:
@@ -94,6 +87,11 @@ CALLS: Mapping[str, Registered | Weights] = {
 }
 
 
+def field_of(pairs: Sequence[tuple[str, Mapping[str, str]]]) -> str:
+    """The field that holds these names with their parameters."""
+    return json.dumps(pairs, separators=(",", ":"), ensure_ascii=False) if pairs else ""
+
+
 def _parameters(entry: Any) -> dict[str, inspect.Parameter]:
     declared = inspect.signature(entry).parameters if callable(entry) else {}
     return {k: p for k, p in declared.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
@@ -103,20 +101,29 @@ def _hints(entry: Any) -> Iterator[tuple[str, str]]:
     for key, parameter in _parameters(entry).items():
         if parameter.default is not parameter.empty:
             yield key, "optional" if parameter.default is None else str(parameter.default)
-        elif "Mapping" in str(parameter.annotation):
+        elif "Mapping" in str(parameter.annotation) or key == "costs":
             yield key, "column=0.1, …"
         else:
             yield key, "column, …" * ("Sequence" in str(parameter.annotation))
 
 
 def _argument(parameter: inspect.Parameter, text: str) -> Any:
-    items = [item.strip() for item in text.split(",") if item.strip()]
-    if "Mapping" in str(parameter.annotation):
-        if "=" not in text:
-            return value_of(text)
-        pairs = (item.rpartition("=") for item in items)
-        return {key.strip(): value_of(value) for key, _, value in pairs}
-    if "Sequence" in str(parameter.annotation):
+    """A parameter's value. The text's own form decides, as few parameters declare their type."""
+    declared = str(parameter.annotation)
+    if parameter.name in ("label", "group", "given") or declared in ("str", str(str)):
+        return text  # a label or a column may look like a number, or hold any sign
+    if (table := table_of(text)) is not None:
+        return table
+    items = items_of(text.removeprefix("[").removesuffix("]") if text[0] == "[" else text)
+    if "Sequence" in declared and not re.search(r"\[(float|int)\]", declared):
         return items
-    # A label or a column may look like a number.
-    return text if parameter.name in ("label", "group", "given") else value_of(text)
+    numbers = [value_of(item) for item in items]
+    is_list = len(numbers) > 1 or "Sequence" in declared
+    if is_list and not any(isinstance(number, str) for number in numbers):
+        return numbers
+    if isinstance(value := value_of(text), str) and parameter.name == "costs":
+        raise InputError(
+            f"Cannot read the costs {text!r}. Give one number for all columns, or a cost for each "
+            "column that has one, as in: age=0.5, income=0.1"
+        )
+    return value

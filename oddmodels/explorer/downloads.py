@@ -6,6 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
+from formulations.errors import InputError
 from oddmodels.explorer.timeline import Timeline
 from oddmodels.fitting import as_model, completed
 from oddmodels.plotting import save_picture
@@ -18,8 +19,6 @@ def file_for(kind: str, run: Timeline, step: int) -> tuple[str, bytes]:
         re.sub(r"[^\w-]+", "-", Path(dataset.name).stem, flags=re.ASCII).strip("-")[:60] or "data"
     )
     rows_file = f"{name}-seed{moment.config.seed}-training.parquet"
-    if kind == "model":
-        return f"{name}-model.json", as_model(moment.diagram, dataset).to_json().encode()
     if kind == "rows":
         # Parquet keeps every type and every bit, and no spreadsheet runs its text as a formula.
         # Columns that were left out stay, empty, so that one config suits this file and the source.
@@ -34,6 +33,10 @@ def file_for(kind: str, run: Timeline, step: int) -> tuple[str, bytes]:
         if dataset.weights is not None:
             usage += "# Those rows lack the source's row weights, so the diagram may differ.\n"
         return config_file, (usage + completed(moment.config, dataset).to_toml()).encode()
+    if moment.diagram is None:
+        raise InputError(f"This {moment.phase} found no diagram. Go to a step that has one.")
+    if kind == "model":
+        return f"{name}-model.json", as_model(moment.diagram, dataset).to_json().encode()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{name}.{kind}")
         save_picture(moment.diagram, path)

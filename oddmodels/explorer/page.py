@@ -8,7 +8,7 @@ from dash import dcc, html
 
 from oddmodels.explorer.calls import CALLS
 from oddmodels.explorer.panels import attributes
-from oddmodels.explorer.settings import COLUMN_LISTS, DEFAULTS, PER_DATA, READING, SWITCHES
+from oddmodels.explorer.settings import COLUMN_LISTS, DEFAULTS, READING, SWITCHES
 from oddmodels.explorer.sources import MAX_UPLOAD, TOO_LARGE
 from oddmodels.options import OPTIONS
 from oddmodels.plotting.painting import colours
@@ -20,19 +20,20 @@ DOWNLOADS = {
     "png": ("PNG", "The picture of this step"),
     "pdf": ("PDF", "The picture of this step"),
     "config": ("Config", "Settings with which oddmodels fit repeats this phase"),
-    "rows": ("Training rows", "The half of the data that the config is to be run on"),
+    "rows": ("Training data", "The half of the data that the config is to be run on"),
 }
 
 
 def page() -> html.Div:
     """The page, with empty fields. The browser fills them from its address."""
     style = {"--changed": colours.ACCENT, "--ink": colours.INK, "--muted": colours.MUTED}
-    form = {"defaults": DEFAULTS, "perData": PER_DATA, "limit": MAX_UPLOAD, "refusal": TOO_LARGE}
+    form = {"defaults": DEFAULTS, "limit": MAX_UPLOAD, "refusal": TOO_LARGE}
+    fields = html.Div([_setup(), _construction(), _solving()], id="fields")
     return html.Div(
         [
             dcc.Store(id="form", data=form | {"several": {k: c.several for k, c in CALLS.items()}}),
             _header(),
-            html.Aside([_setup(), _construction(), _solving(), _buttons()], id="left"),
+            html.Aside([fields, _buttons()], id="left"),
             _stage(),
             _information(),
         ],
@@ -96,11 +97,19 @@ def _setup() -> html.Section:
                 _field("Alpha", _text("alpha"), "The cost of using every node"),
                 _field("Seed", _text("seed"), "Decides the 50/25/25 split and random choices"),
             ),
-            *(
-                html.Div(id=f"{key}-calls", className="calls", **attributes(data_label=calls.label))
-                for key, calls in CALLS.items()
-            ),
+            *map(_calls, CALLS),
         ]
+    )
+
+
+def _calls(key: str) -> html.Div:
+    """A menu of rules, objectives or class weights. The browser draws the cards of those chosen."""
+    prompt = "Add…" if CALLS[key].several else "Choose…"
+    menu = dcc.Dropdown(
+        id=f"{key}-menu", placeholder=prompt, clearable=False, searchable=False, maxHeight=360
+    )
+    return html.Div(
+        [_field(CALLS[key].label, menu), html.Div(id=f"{key}-calls")], className="calls"
     )
 
 
@@ -113,7 +122,7 @@ def _reading() -> html.Details:
 
     fields = [
         *map(columns, COLUMN_LISTS),
-        _row(text("missing", "-999, n.a."), text("header", "yes, no or line")),
+        _row(text("missing", "-999; n.a."), text("header", "yes, no or line")),
         _row(text("sep"), text("decimal")),
         _row(text("dates", "dmy"), text("encoding"), text("sheet")),
     ]
@@ -162,12 +171,12 @@ def _stage() -> html.Main:
 
     pinned = [
         html.Div(
-            [html.Div(id="pinned-caption"), html.Button("Unpin", id="unpin")], className="bar"
+            [html.Button("Unpin", id="unpin"), html.Div(id="pinned-caption")], className="bar"
         ),
         html.Div(id="pinned-picture", className="picture"),
     ]
     current = [
-        html.Div([html.Div(id="caption"), html.Button("Zoom", id="zoom")], className="bar"),
+        html.Div([html.Button("Zoom", id="zoom"), html.Div(id="caption")], className="bar"),
         html.Div(id="picture", className="picture"),
     ]
     controls = [
@@ -176,10 +185,12 @@ def _stage() -> html.Main:
         control("next", "Next step (right arrow)"),
     ]
     revert = html.Button("Undo", id="revert", title="Return the fields to the run on show")
+    dismiss = html.Button("Dismiss", id="dismiss")
     return html.Main(
         [
             html.Div([html.Div(id="message", role="alert"), revert], id="refusal"),
-            html.Div([html.P(id="notice"), html.Div(id="warnings")], id="remarks", role="status"),
+            html.Div([html.P(id="notice"), dismiss], id="news", role="status"),
+            html.Div([html.P(id="silence"), html.Div(id="warnings")], id="remarks", role="status"),
             html.Div(
                 [html.Div(pinned, id="pinned-pane", hidden=True), html.Div(current, id="pane")],
                 id="panes",
@@ -194,10 +205,10 @@ def _information() -> html.Aside:
     return html.Aside(
         [
             html.Section(id="scores"),
-            html.Section(id="step"),
             html.Section(id="node"),
             html.Section(progress, id="progress", hidden=True),
             html.Section([html.H2("Runs"), html.Div(id="runs")], id="runs-panel"),
+            html.Section(id="step"),
             html.Section([html.H2("Log"), html.Div(html.Pre(id="log"))], id="log-panel"),
         ],
         id="right",

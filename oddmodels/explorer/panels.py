@@ -10,8 +10,8 @@ from typing import Any
 from dash import html
 
 from formulations.core import Diagram, Leaf, Target
-from oddmodels.explorer.attempt import Attempt, verdict
-from oddmodels.explorer.timeline import Timeline
+from oddmodels.explorer.attempt import Attempt
+from oddmodels.explorer.timeline import PARTS, Timeline
 from oddmodels.plotting.flows import arriving, total_rows
 from oddmodels.plotting.layout.places import lay_out_together
 from oddmodels.plotting.painting import colours
@@ -23,7 +23,7 @@ from oddmodels.plotting.words import arcs_to, condition, count_paths, name_of, p
 
 _KINDS = {"pure_flow": "pure flow", "better": "improvement"}
 _FIGURES = {
-    "rows": ("Rows", "{:,}"),
+    "rows": ("Samples", "{:,}"),
     "entropy_gain": ("Entropy gained", "{:,.2f} bits"),
     "entropy_increase": ("Entropy lost", "{:,.2f} bits"),
     "bound": ("Lower bound", "{:.5f}"),
@@ -41,7 +41,9 @@ def attributes(**given: Any) -> dict[str, Any]:
 def facts(run: Timeline) -> str:
     """The size of the data."""
     sizes = " / ".join(f"{len(rows):,}" for rows in run.parts.values())
-    return f"{sizes} rows · {run.dataset.X.shape[1]} columns · {len(run.problem.classes)} classes"
+    return (
+        f"{sizes} samples · {run.dataset.X.shape[1]} columns · {len(run.problem.classes)} classes"
+    )
 
 
 def chips(run: Timeline, current: int) -> list[html.Div]:
@@ -63,6 +65,8 @@ def picture(run: Timeline, step: int, selected: Target | None, alone: bool = Fal
     Laid out `alone`, it is narrower, as it keeps no room for the nodes of other steps.
     """
     diagram = run.moments[step].diagram
+    if diagram is None:
+        return ""
     layout = lay_out_together([diagram], [1.0]) if alone else run.layout
     if selected is not None:
         return render(compose(diagram, layout, focus=arcs_to(diagram, selected)))
@@ -73,6 +77,8 @@ def picture(run: Timeline, step: int, selected: Target | None, alone: bool = Fal
 def figures(run: Timeline, step: int) -> dict[str, str]:
     """The objective, the nodes used and the accuracy on each part."""
     diagram = run.moments[step].diagram
+    if diagram is None:
+        return dict.fromkeys(("objective", "used", *PARTS), "none")
     return {
         "objective": f"{run.problem.objective(diagram):.5f}",
         "used": f"{len(diagram.nodes)} of {len(run.problem.skeleton.nodes)}",
@@ -104,12 +110,14 @@ def step_panel(run: Timeline, step: int) -> list[Any]:
         for key, (label, form) in _FIGURES.items()
         if moment.figures.get(key) is not None
     ]
-    if step and (before := run.moments[step - 1].diagram) != (now := moment.diagram):
+    before, now = run.moments[step - 1].diagram if step else None, moment.diagram
+    if before and now and before != now:
         total = problem.objective(now) - problem.objective(before)
         nodes = problem.node_cost[[*now.nodes]].sum() - problem.node_cost[[*before.nodes]].sum()
         errors = (problem.errors(now) or 0) - (problem.errors(before) or 0)
+        of_errors = f"Cost of errors ({errors:+,.10g})"
         rows += [
-            (f"Cost of errors ({errors:+,.10g})", _signed(total - nodes)),
+            ("Before node costs" if moment.config.objective else of_errors, _signed(total - nodes)),
             (f"Cost of nodes ({len(now.nodes) - len(before.nodes):+})", _signed(nodes)),
             ("Change of objective", _signed(total)),
         ]
@@ -124,12 +132,14 @@ def _signed(number: float) -> str:
     return f"{round(number, 5) + 0.0:+.5f}"
 
 
-def node_panel(diagram: Diagram, target: Target | None) -> list[Any]:
-    """The support of a box, its rows by class, and the paths that lead to it."""
+def node_panel(diagram: Diagram | None, target: Target | None) -> list[Any]:
+    """The support of a box, its samples by class, and the paths that lead to it."""
+    if diagram is None:
+        return []
     if target is None:
         return [html.P("Click a node to see its support and the paths to it.", className="hint")]
     counts = arriving(diagram, target) or ()
-    support = f"{sum(counts) / total_rows(diagram):.1%} ({sum(counts):,} rows)"
+    support = f"{sum(counts) / total_rows(diagram):.1%} ({sum(counts):,} samples)"
     classes = [
         html.Span([html.I(style={"background": colours.class_colour(k)}), f"{label}: {count:,}"])
         for k, (label, count) in enumerate(zip(diagram.classes, counts))
@@ -140,7 +150,7 @@ def node_panel(diagram: Diagram, target: Target | None) -> list[Any]:
         tests = [
             condition(diagram, u, s) for u, s in path if not diagram.nodes[u].split.is_constant
         ]
-        paths.append(html.Li([html.Div(test) for test in tests] or "every row"))
+        paths.append(html.Li([html.Div(test) for test in tests] or "every sample"))
     number = count_paths(diagram, target)
     shown = f"{number:,}" if number == len(paths) else f"{number:,}, first {len(paths)} shown"
     name = name_of(diagram, target)
@@ -153,21 +163,20 @@ def node_panel(diagram: Diagram, target: Target | None) -> list[Any]:
     ]
 
 
-def state_of(attempt: Attempt) -> str:
-    """Where a search or a solve stands, in a word or two."""
-    if attempt.running:
-        return "cancelling" if attempt.cancelled else "running"
-    return verdict(attempt.result) if attempt.result else "failed"
+def time_and_gap(attempt: Attempt) -> str:
+    """How long a search or a solve has run, and how far it is from a proof."""
+    if not attempt.points:
+        return ""
+    last = attempt.points[-1]
+    return f"{last.seconds:.1f} s" + ("" if last.gap is None else f" · gap {last.gap:.1%}")
 
 
 def status(attempt: Attempt) -> list[Any]:
-    """The same, with the phase, the time and the gap."""
-    state, last = state_of(attempt), attempt.points[-1] if attempt.points else None
-    if last is None:
-        return [html.B(state)]
-    gap = "" if last.gap is None else f" · gap {last.gap:.1%}"
-    phase = f": {last.phase}" if state == "running" else ""
-    return [html.B(state + phase), " ", html.Span(f"{last.seconds:.1f} s{gap}")]
+    """Where a search or a solve stands, with its phase, its time and its gap."""
+    state = attempt.state
+    if state == "running":
+        state += f": {attempt.points[-1].phase if attempt.points else 'start-up'}"
+    return [html.B(state), " ", html.Span(time_and_gap(attempt))]
 
 
 def chart(attempt: Attempt) -> str:

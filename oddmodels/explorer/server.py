@@ -6,6 +6,7 @@ import atexit
 import importlib.util
 import ipaddress
 import os
+import secrets
 import socket
 import threading
 from html import escape
@@ -23,7 +24,9 @@ class Explorer:
     Attributes
     ----------
     url
-        Where a browser finds it.
+        The link to open. It carries the token.
+    token
+        The secret, new at each start, without which every request is refused.
     is_local
         Whether only this computer can reach it.
     """
@@ -38,6 +41,7 @@ class Explorer:
             )
         from werkzeug.serving import WSGIRequestHandler, make_server
 
+        from oddmodels.explorer.access import Guard, prefix_for
         from oddmodels.explorer.app import create_app
         from oddmodels.explorer.workspace import Workspace
 
@@ -46,18 +50,20 @@ class Explorer:
                 pass
 
         self._workspace, self._height = Workspace(folder), height
+        self.token = secrets.token_hex(24)
         with _listen(host, port) as listener:
             address, port = listener.getsockname()[:2]
             ip = ipaddress.ip_address(address)
             self.is_local = ip.is_loopback
             names = {"localhost", address, host.lower()} if self.is_local else None
-            app = create_app(self._workspace, names)
+            app = create_app(self._workspace, prefix_for(self.token))
+            guarded = Guard(app.server, self.token, port, names)
             # Not `app.run`, which lets environment variables switch the debugger on.
             self._server = make_server(
-                address, port, app.server, True, request_handler=Quiet, fd=listener.fileno()
+                address, port, guarded, True, request_handler=Quiet, fd=listener.fileno()
             )
         shown = "localhost" if ip.is_unspecified else f"[{ip}]" if ip.version == 6 else str(ip)
-        self.url = f"http://{shown}:{port}/"
+        self.url = f"http://{shown}:{port}/?token={self.token}"
         self._thread = threading.Thread(
             target=self._server.serve_forever, args=(0.1,), name="explorer", daemon=True
         )
@@ -118,7 +124,7 @@ def explore(
     port
         The default is 8050, or any free port if that is taken. 0 takes any free port.
     host
-        The address to listen on. There is no login, so change it only on a network you trust.
+        The address to listen on. Nothing is encrypted, so change it only on a network you trust.
     height
         The height in pixels of the page inside a notebook.
     """

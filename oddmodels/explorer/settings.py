@@ -11,7 +11,8 @@ from urllib.parse import parse_qs, urlencode
 from formulations.core import Skeleton
 from formulations.errors import InputError, unknown
 from oddmodels.config import Config
-from oddmodels.explorer.calls import CALLS, value_of
+from oddmodels.explorer.calls import CALLS
+from oddmodels.explorer.typed import items_of, value_of, with_point
 from oddmodels.options import OPTIONS
 from warmstart.construction import Construction
 
@@ -45,7 +46,7 @@ READING = {
     "sheet": "Sheet",
 }
 COLUMN_LISTS = ("drop", "attributes", "categorical")
-#: These speak of one table's columns and labels, so each data set has its own.
+#: These speak of one table's columns and labels, so another data set may not suit them.
 PER_DATA: Draft = dict.fromkeys([*READING, *CALLS], "") | {key: [] for key in COLUMN_LISTS}
 #: These are read when Search or Solve is pressed. A change to any other makes a new run.
 SOLVING = {
@@ -95,7 +96,7 @@ def reading_of(draft: Draft) -> Config:
     given = {key: draft[key] for key in READING if draft[key]}
     given |= _parsed(draft, *given.keys() - {*COLUMN_LISTS, "missing"})
     if "missing" in given:
-        given["missing"] = [mark.strip() for mark in given["missing"].split(",")]
+        given["missing"] = items_of(given["missing"])
     return Config.from_mapping(given)
 
 
@@ -169,7 +170,8 @@ _HEURISTIC_ONLY: dict[str, Any] = {"solver": "none", "presolve": False, "time_li
 
 
 def _parsed(draft: Draft, *keys: str) -> dict[str, Any]:
-    return {key: OPTIONS[key].parse(draft[key]) for key in keys}
+    texts = {key: draft[key] if key in READING else with_point(draft[key]) for key in keys}
+    return {key: OPTIONS[key].parse(text) for key, text in texts.items()}
 
 
 def _whole(name: str, text: str, most: int) -> int:

@@ -26,6 +26,11 @@ PARTS = ("training", "validation", "test")
 _LISTENING = threading.Lock()  # all threads share the state of `warnings`
 
 
+def parts_of(dataset: Dataset, seed: int) -> dict[str, np.ndarray]:
+    """The positions of the samples for training, validation and test."""
+    return dict(zip(PARTS, thesis_split(len(dataset.y), seed)))
+
+
 @dataclass(frozen=True)
 class Moment:
     """
@@ -34,7 +39,8 @@ class Moment:
     Attributes
     ----------
     kind, text, diagram, nodes, figures
-        As in the construction's `Step`. The diagram carries its training counts.
+        As in the construction's `Step`. The diagram carries its training counts. It is None in
+        the last step of a search or a solve that found none.
     phase
         "construction", "search" or "solve".
     config
@@ -43,7 +49,7 @@ class Moment:
 
     kind: str
     text: str
-    diagram: Diagram
+    diagram: Diagram | None
     phase: str
     config: Config
     nodes: tuple[int, ...] = ()
@@ -54,6 +60,8 @@ class Moment:
 class Timeline:
     """
     What the page calls a run. It is immutable, and holds all that showing or continuing it needs.
+
+    Its steps are those of a construction, and then those of at most one search or solve.
 
     Attributes
     ----------
@@ -91,7 +99,7 @@ class Timeline:
         setup = Setup.parse(draft)
         config = setup.config("construction", draft)
         seed = config.seed
-        parts = dict(zip(PARTS, thesis_split(len(dataset.y), seed)))
+        parts = parts_of(dataset, seed)
         with _LISTENING, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             problem = build_problem(dataset, config, parts["training"])
@@ -111,40 +119,36 @@ class Timeline:
         return cls(session, draft, setup, dataset, version, parts, problem, doubts, moments)
 
     def fork(self, draft: Draft) -> Timeline:
-        """A new run with the same steps, for a search or a solve to continue."""
-        return replace(self, draft=draft, key=secrets.token_hex(8))
+        """A new run with the same construction, for a search or a solve to continue."""
+        moments = self.moments[: self.constructed + 1]
+        return replace(self, draft=draft, moments=moments, key=secrets.token_hex(8))
 
     @cached_property
-    def ends(self) -> list[int]:
-        """The steps that end a phase."""
-        configs = [moment.config for moment in self.moments]
-        return [i for i, after in enumerate([*configs[1:], None]) if after is not configs[i]]
+    def constructed(self) -> int:
+        """The last step of the construction."""
+        return sum(moment.phase == "construction" for moment in self.moments) - 1
+
+    @property
+    def last(self) -> int:
+        """The step to open at, which is the run's own outcome."""
+        return len(self.moments) - 1
 
     @cached_property
-    def best(self) -> int:
-        """The step to open at: the latest of the best that end a phase."""
-        return min(reversed(self.ends), key=lambda i: self.worth(self.moments[i].diagram))
-
-    @cached_property
-    def objective(self) -> float:
-        """That of the best step."""
-        return self.problem.objective(self.moments[self.best].diagram)
-
-    def worth(self, diagram: Diagram) -> float:
-        """The objective, rounded so that ties are ties, or infinity if a rule is broken."""
-        meets = self.problem.meets_rules(diagram)
-        return round(self.problem.objective(diagram), 12) if meets else np.inf
+    def construction_worth(self) -> float:
+        """The objective of the construction, or infinity if it breaks a rule."""
+        diagram = self.moments[self.constructed].diagram
+        assert diagram is not None
+        return self.problem.objective(diagram) if self.problem.meets_rules(diagram) else np.inf
 
     @cached_property
     def layout(self) -> Layout:
         """One layout for all steps. It favours the diagrams that end a phase."""
-        count = len(self.moments)
-        weights = [1.0 if step in self.ends else 0.5 / count for step in range(count)]
-        weights[self.best] = 2.0
-        return lay_out_together([moment.diagram for moment in self.moments], weights)
+        favoured, others = {self.constructed: 1.0, self.last: 2.0}, 0.5 / len(self.moments)
+        drawn = {i: m.diagram for i, m in enumerate(self.moments) if m.diagram is not None}
+        return lay_out_together([*drawn.values()], [favoured.get(i, others) for i in drawn])
 
     def accuracies(self, diagram: Diagram) -> dict[str, float | None]:
-        """The accuracy on each part; None for a part with no rows."""
+        """The accuracy on each part, by the samples' weights; None for an empty part."""
         right = diagram.predict(self.dataset.X).astype(object) == np.asarray(self.dataset.y, object)
         w = given_weights(self.dataset.weights, len(right))
         return {
@@ -155,7 +159,8 @@ class Timeline:
     def changes(self, step: int) -> tuple[set[int], set[tuple[int, int]]]:
         """The nodes, and the (node, side) pairs, that a step is about. Removed nodes count."""
         moment = self.moments[step]
-        now, before = moment.diagram.nodes, self.moments[step - 1].diagram.nodes if step else {}
+        earlier = self.moments[step - 1].diagram if step else None
+        now, before = (diagram.nodes if diagram else {} for diagram in (moment.diagram, earlier))
         nodes = {u for u in now if u not in before or now[u].split != before[u].split}
         arcs = {
             (u, side)

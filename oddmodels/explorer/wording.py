@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from oddmodels.explorer.calls import CALLS, pairs_in
 from oddmodels.explorer.settings import READING, SWITCHES
@@ -26,9 +27,20 @@ def _label(name: str) -> str:
     return READING.get(name, name.replace("_", " ").capitalize())
 
 
-def described(run: Timeline, step: int) -> dict[str, str]:
-    """Every setting that led to a step, each as a short phrase."""
-    draft, setup, config = run.draft, run.setup, run.moments[step].config
+def call_in_words(name: str, given: Mapping[str, str]) -> str:
+    """A rule, an objective or class weights, with the parameters as they were typed."""
+    parameters = [text if "=" in text else f"{key}={text}" for key, text in given.items()]
+    return f"{name}({', '.join(parameters)})" if given else name
+
+
+def setting_in_words(key: str, value: str | list[str]) -> str:
+    """One of the settings that say how to read a file."""
+    return f"{READING[key].lower()}: {', '.join(value) if isinstance(value, list) else value}"
+
+
+def described(run: Timeline, phase: str) -> dict[str, str]:
+    """Every setting that led to a phase of a run, each as a short phrase."""
+    draft, setup, config = run.draft, run.setup, run.setup.config(phase, run.draft)
     words = {
         "data": run.dataset.name,
         "skeleton": str(run.problem.skeleton),
@@ -37,21 +49,19 @@ def described(run: Timeline, step: int) -> dict[str, str]:
         "splits": f"{config.splits} splits",
         "purity": f"purity {setup.construction.purity:g}",
         "restarts": f"{setup.restarts} restarts",
-        "phase": run.moments[step].phase,
+        "phase": phase,
     }
-    for key, label in READING.items():
-        value = run.dataset.y.name if key == "target" else draft[key] or "not given"
-        words[key] = f"{label.lower()}: {', '.join(value) if isinstance(value, list) else value}"
+    for key in READING:
+        value = str(run.dataset.y.name) if key == "target" else draft[key] or "default"
+        words[key] = setting_in_words(key, value)
     for key, label in SWITCHES.items():
         words[key] = f"{label.lower()} {'on' if key in draft['switches'] else 'off'}"
     for key, calls in CALLS.items():
-        chosen = [
-            " ".join([name, *map("=".join, given.items())]) for name, given in pairs_in(draft[key])
-        ]
+        chosen = [call_in_words(*pair) for pair in pairs_in(draft[key])]
         words[key] = f"{calls.label.lower()}: {', '.join(chosen) or 'default'}"
-    if words["phase"] != "construction":
+    if phase != "construction":
         words["iterations"] = f"{config.iterations:,} iterations"
-    if words["phase"] == "solve":
+    if phase == "solve":
         words["solver"] = f"{config.formulation} on {config.solver}"
         words["time_limit"] = f"limit {config.time_limit:g} s"
         words["warm_start"] = "warm start" if config.warm_start else "cold start"
@@ -61,4 +71,4 @@ def described(run: Timeline, step: int) -> dict[str, str]:
 
 def differences(words: dict[str, str], other: dict[str, str]) -> list[str]:
     """The keys of the phrases that set one description apart from another."""
-    return [key for key, phrase in words.items() if phrase != other.get(key)]
+    return [key for key, phrase in words.items() if phrase != other.get(key, phrase)]

@@ -13,6 +13,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from formulations.errors import InputError
+from oddmodels.config import Config
+from oddmodels.data import Dataset
 from oddmodels.explorer.attempt import Attempt
 from oddmodels.explorer.settings import Draft, Setup
 from oddmodels.explorer.sources import Sources, Upload
@@ -75,34 +77,45 @@ class Workspace:
             return self.sources.add(upload, {e.run.setup.data for e in self._entries.values()})
 
     def run_for(
-        self, session: str, draft: Draft, shown: Entry | None, overtaken: Callable[[], bool]
+        self,
+        session: str,
+        draft: Draft,
+        shown: Entry | None = None,
+        overtaken: Callable[[], bool] = bool,
+        plain: bool = False,
     ) -> Entry | None:
         """
         The run that a draft describes: the one on show, the newest like it, or else a new one.
 
-        None if the construction was overtaken by a later edit.
+        With `plain`, only a construction will do. None if a later edit overtook the construction.
         """
         setup = Setup.parse(draft)
         version = self.sources.version(setup.data)
-        dataset = None
-        for entry in [*filter(None, [shown]), *self.listed(session)]:
-            run = entry.run
-            # A run outlives its source, but a file that has changed is read again.
-            if run.setup.data == setup.data and version in (None, run.version):
-                if run.setup == setup:
-                    return entry
-                if run.setup.reading == setup.reading:
-                    dataset = run.dataset
-        dataset = dataset or self.sources.load(setup.data, setup.reading)
+        for entry in self._on_source(session, setup.data, shown):
+            if entry.run.setup == setup and not (plain and entry.attempt):
+                return entry
+        dataset = self.dataset(session, setup.data, setup.reading, shown)
         run = Timeline.construct(
             session, draft, dataset, version, lambda: self._closed or overtaken()
         )
         return None if self._closed or overtaken() else self._keep(run)
 
+    def dataset(self, session: str, data: str, reading: Config, shown: Entry | None) -> Dataset:
+        """The data of a source, from a run that holds it or else by reading it."""
+        for entry in self._on_source(session, data, shown):
+            if entry.run.setup.reading == reading:
+                return entry.run.dataset
+        return self.sources.load(data, reading)
+
+    def _on_source(self, session: str, data: str, shown: Entry | None) -> list[Entry]:
+        # A run outlives its source, but a file that has changed is read again.
+        version, entries = self.sources.version(data), filter(None, [shown, *self.listed(session)])
+        return [e for e in entries if e.run.setup.data == data and version in (None, e.run.version)]
+
     def start(self, base: Entry, phase: str, draft: Draft) -> Entry:
-        """A new run that continues `base` with a search or a solve."""
+        """A new run that continues the construction of `base` with a search or a solve."""
         with self._lock:
-            if base.running or self._closed:
+            if self._closed:
                 return base
             busy = [e.attempt for e in self._entries.values() if e.attempt and e.running]
             if len(busy := [attempt for attempt in busy if not attempt.cancelled]) >= MAX_RUNNING:

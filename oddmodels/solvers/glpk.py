@@ -7,6 +7,7 @@ import math
 import re
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -50,8 +51,16 @@ class Glpk:
         progress: list[re.Match[str]] = []
         keep = program.logging_to(job, monitor, log)
 
+        unread = False  # whether GLPK has saved a better point that was not passed on yet
+
         def read(line: str) -> None:
+            nonlocal unread
             keep(line)
+            if line.startswith("Writing MIP solution"):
+                unread = line.endswith("best'...")
+            elif unread and (point := _read_when_whole(folder / "best", job.milp)) is not None:
+                unread = False
+                monitor.incumbent(point)
             if re.match(r"Invalid |No .* specified|Only one input", line):
                 raise SolverError(f"GLPK refuses an option: {line}")
             if found := _PROGRESS.match(line):
@@ -122,6 +131,15 @@ def _read_solution(path: Path, milp: Milp) -> np.ndarray | None:
     # An optimum may lean on a big-M, as GLPK rounds its integers afterwards. The library checks it.
     optimal = re.search(r"^s mip \d+ \d+ o ", text, re.MULTILINE)
     return x[:-1] if optimal or milp.violation(x[:-1]) <= 1e-3 else None
+
+
+def _read_when_whole(path: Path, milp: Milp) -> np.ndarray | None:
+    """GLPK says that it has written a file just before it closes it."""
+    for pause in (0, 0.01, 0.05):
+        time.sleep(pause)
+        if (x := _read_solution(path, milp)) is not None:
+            return x
+    return None
 
 
 def _stop(status: str, is_mip: bool) -> str:

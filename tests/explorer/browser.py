@@ -13,7 +13,9 @@ FLAGS = [
     "--disable-sync",
 ]
 #: Milliseconds. Generous, since a first run compiles the search, perhaps on a busy machine.
-PATIENCE = 240_000
+PATIENCE = 60_000
+#: A short laptop window, and a narrow one.
+SIZES = [(1366, 650), (1024, 768)]
 
 
 def chromium_on_path():
@@ -35,18 +37,32 @@ def chromium():
 class Visitor:
     """One tab, with the errors on its console and the addresses that it asked for."""
 
-    def __init__(self, context, url, **settings):
+    def __init__(self, context, url, size=None, **settings):
         self.page = page = context.new_page()
         self.errors, self.requests = [], []
         page.set_default_timeout(PATIENCE)
+        if size:
+            page.set_viewport_size({"width": size[0], "height": size[1]})
         page.on("console", lambda m: self.errors.append(m.text) if m.type == "error" else None)
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("request", lambda request: self.requests.append(request.url))
-        page.goto(f"{url}?{urlencode(settings)}" if settings else url)
+        page.goto(f"{url}&{urlencode(settings)}" if settings else url)
         page.wait_for_selector("#step-number, #message:not(:empty)")
 
     def text(self, selector):
         return self.page.text_content(selector)
+
+    def at_each_size(self):
+        """For checks that follow a solve, which is too dear to repeat for each window."""
+        for width, height in SIZES:
+            self.page.set_viewport_size({"width": width, "height": height})
+            self.page.evaluate("new Promise(requestAnimationFrame)")
+            yield width, height
+
+    def listed(self, run=None):
+        """The name, the objective and any outcome that Runs gives for a run."""
+        cells = self.page.locator(f"#runs [data-run='{run or self.run}'] > *")
+        return cells.all_text_contents()[1:]
 
     def wait_for(self, selector, text):
         self.page.locator(selector).filter(has_text=text).wait_for()
@@ -72,7 +88,7 @@ class Visitor:
         self.wait_for_run(f":not([data-run='{before}'])", running)
 
     def wait_for_run(self, which="", running=False):
-        self.page.wait_for_selector(f"#picture{which}[data-running={str(running).lower()}] svg")
+        self.page.wait_for_selector(f"#picture{which}[data-running={str(running).lower()}]")
         self.wait_for_step(self.step)
         self.page.wait_for_selector(f"#runs [data-run='{self.run}'][aria-current=true]")
 
@@ -80,13 +96,15 @@ class Visitor:
         self.page.reload()
         self.page.wait_for_selector("#step-number")
 
-    def upload(self, name, text):
-        file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+    def upload(self, name, content):
+        content = content.encode() if isinstance(content, str) else content
+        file = {"name": name, "mimeType": "text/csv", "buffer": content}
         self.page.set_input_files("#upload input", file)
 
     def add(self, field, name, **parameters):
         """Choose a rule, an objective or class weights, and fill in the parameters."""
-        self.page.select_option(f"#{field}-calls select", name)
+        self.choose(f"{field}-menu", name)
+        self.page.locator(f"#{field}-calls .call b").filter(has_text=name).last.wait_for()
         for key, text in parameters.items():
             self.page.locator(f"#{field}-calls input[name='{key}']").last.fill(text)
 

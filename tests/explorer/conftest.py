@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.explorer.browser import Visitor, chromium, chromium_on_path
+from tests.explorer.browser import SIZES, Visitor, chromium, chromium_on_path
 from tests.needs import need, need_module
 
 
@@ -64,4 +64,10 @@ def visit(context, explorer):
         visitor.page.close()
     for visitor in visitors:
         assert visitor.errors == []
-        assert [r for r in visitor.requests if not r.startswith((explorer.url, "blob:"))] == []
+        origin = explorer.url.partition("?")[0]
+        assert [r for r in visitor.requests if not r.startswith((origin, "blob:"))] == []
+
+
+@pytest.fixture(params=SIZES, ids="{0[0]}x{0[1]}".format)
+def size(request):
+    return request.param

@@ -190,18 +190,18 @@ def test_a_running_solve_survives_a_typo_a_reload_an_edit_and_a_failed_poll(visi
     with visitor.redrawing():
         page.fill("#skeleton", "1-2")
     assert page.is_enabled("#solve")
-    visitor.wait_for(f"#runs [data-run='{solving}']", "solve: running")
+    visitor.wait_for(f"#runs [data-run='{solving}']", "running")
     with visitor.redrawing(running=True):
         page.go_back()
     assert (visitor.run, page.input_value("#skeleton")) == (solving, "1-2-4-4-4")
 
     page.route("**/look", lambda route: route.abort())
-    visitor.wait_for("#notice", "does not answer")
+    visitor.wait_for("#silence", "does not answer")
     page.unroute("**/look")
     page.wait_for_selector("#chart .incumbent path", state="attached")
     page.click("#cancel")
     visitor.wait_for("#status", "cancelled")
-    assert (visitor.text("#notice"), page.is_enabled("#solve")) == ("", True)
+    assert (visitor.text("#silence"), page.is_enabled("#solve")) == ("", True)
     assert all("ERR_FAILED" in error for error in visitor.errors)
     visitor.errors.clear()
 
@@ -226,7 +226,9 @@ def test_a_search_survives_a_typo_a_reload_and_a_worse_solve(visit, tmp_path):
     page.click("#aids >> text=Presolve")
     with visitor.redrawing():
         page.click("#solve")
-    assert "worse than an earlier step" in page.get_attribute("#steps button >> nth=-1", "title")
+    assert float(visitor.text("#objective")) > float(objective)
+    with visitor.redrawing():
+        page.click(f"#runs [data-run='{searched}']")
     assert visitor.text("#objective") == objective
     assert visitor.download("model", tmp_path).read_text() == model
     with visitor.redrawing():

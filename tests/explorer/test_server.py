@@ -49,7 +49,7 @@ def uploaded(workspace, table):
 
 def get(explorer, path, **headers):
     connection = HTTPConnection(urlsplit(explorer.url).netloc, timeout=120)
-    connection.request("GET", path, headers=headers)
+    connection.request("GET", f"{path}?token={explorer.token}", headers=headers)
     response = connection.getresponse()
     status, text = response.status, response.read().decode()
     connection.close()
@@ -99,7 +99,9 @@ def test_only_the_folders_own_files_are_on_offer(folder, explorer):
 def test_the_server_refuses_an_upload_over_the_limit(explorer):
     connection = HTTPConnection(urlsplit(explorer.url).netloc, timeout=120)
     connection.request(
-        "PUT", "/upload?name=a&session=b", headers={"Content-Length": MAX_UPLOAD + 1}
+        "PUT",
+        f"/upload?name=a&session=b&token={explorer.token}",
+        headers={"Content-Length": MAX_UPLOAD + 1},
     )
     response = connection.getresponse()
     assert (response.status, b"upload limit of 20 MB" in response.read()) == (413, True)
@@ -135,7 +137,7 @@ def test_edits_evict_only_constructions_and_an_address_outlives_its_run(monkeypa
     plain = [ask(workspace, f"data=iris&seed={seed}")[1] for seed in (2, 3, 4)]
     assert workspace.listed("mine") == [plain[2], plain[1], searched]
     reply, again = ask(workspace, to_query(plain[0].run.draft), "open", shown=plain[0])
-    assert "no longer holds that run" in reply["notice"]
+    assert "no longer held that run" in reply["notice"]
     assert again.run.moments[-1].diagram == plain[0].run.moments[-1].diagram
     assert ask(workspace, "data=iris", shown=again)[1] is searched
 
@@ -328,7 +330,9 @@ def test_ending_the_command_leaves_no_solver(folder):
             request = {"action": "solve", "tab": "a", "serial": 1, "session": "a", "run": None}
             body = json.dumps(request | {"draft": from_query(urlencode(HARD))})
             connection = HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE / 1000)
-            connection.request("POST", "/act", body, {"Content-Type": "application/json"})
+            connection.request(
+                "POST", f"/act?{urlsplit(url).query}", body, {"Content-Type": "application/json"}
+            )
             assert json.load(connection.getresponse())["message"] == ""
             connection.close()
             while not (solvers := psutil.Process(server.pid).children(recursive=True)):

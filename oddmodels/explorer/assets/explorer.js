@@ -16,20 +16,37 @@
 
   let form, fields, editTimer, playTimer, lookTimer;
   let session = tab;
-  let view = { run: null, step: null, selected: null, pin: null }; // step null is the best step
+  // Step null is the last step. `pinned` holds the settings from which the pin can be made again.
+  let view = { run: null, step: null, selected: null, pin: null, pinned: null };
+  let before = null; // the draft and the columns of the last reply to an action
   let frame = null; // the last answer to `look`
   let sent = null; // the draft that the server saw last, as JSON
+  let unsent = false; // whether an edit failed to reach the server
   let serial = 0; // of the last action
   let settled = 0; // actions up to this one may no longer change the run on show
   let uploading = Promise.resolve();
-  let [begun, playing, pressing, looking, failing] = Array(5).fill(false);
+  let [begun, playing, pressing, looking] = Array(4).fill(false);
   const painted = {};
   const narrow = matchMedia("(max-width: 1120px)");
 
+  // The server is away, or was restarted with another token. The page tries until that passes.
+  class Unreachable extends Error {}
+
   async function request(path, options) {
-    const response = await fetch(path, options).catch(() => Promise.reject(new Error(SILENT)));
-    if (!response.ok) throw new Error((await response.text()) || SILENT);
+    const prefix = JSON.parse(byId("_dash-config").textContent).requests_pathname_prefix;
+    const response = await fetch(prefix + path, options).catch(() => null);
+    if (!response) throw new Unreachable(SILENT);
+    if (response.status === 403) throw new Unreachable(await response.text());
+    say("silence", "");
+    if (!response.ok) throw new Error((await response.text()) || response.statusText);
     return response;
+  }
+
+  function report(error) {
+    if (!(error instanceof Unreachable)) return say("message", error.message);
+    say("silence", `${error.message} This page keeps trying.`);
+    clearTimeout(lookTimer);
+    lookTimer = setTimeout(view.run ? look : open, RETRY_PAUSE);
   }
 
   async function post(path, body) {
@@ -43,13 +60,20 @@
     sent = JSON.stringify(more.draft);
     byId("busy").className = "on";
     try {
-      const reply = await post("act", { action, tab, serial, session, run: from, ...more });
+      const { pin, pinned } = view;
+      const state = { tab, serial, session, run: from, pin, pinned, before: more.draft && before };
+      const reply = await post("act", { action, ...state, ...more });
+      unsent = false;
+      if (view.pin === pin && reply.pin !== pin) view = { ...view, pin: reply.pin };
       const current = mine === serial && (!more.draft || more.draft.data === fields.read().data);
       if (current) {
         session = reply.session;
-        fields.replace({ ...reply.draft, ...reply.changed });
+        const draft = { ...(reply.draft ?? more.draft), ...reply.changed };
+        // A file that cannot be read changes nothing, so a corrected one inherits the settings.
+        if (reply.columns.length || !before) before = { draft, columns: reply.columns };
+        fields.write({ ...reply.draft, ...reply.changed });
         fields.offerMenus(reply);
-        sent = JSON.stringify(reply.draft ? fields.read() : { ...more.draft, ...reply.changed });
+        sent = JSON.stringify(reply.draft ? fields.read() : draft);
         say("message", reply.message);
         say("notice", reply.notice);
         if (/“(?!Target)/.test(reply.message)) byId("reading").open = true;
@@ -61,14 +85,15 @@
         settled = mine;
         if (view.run && action !== "open") history.pushState(null, "", location.href);
         setPlaying(false);
-        view = { ...view, run: reply.run, step: null, selected: null };
+        view = { ...view, run: reply.run, step: action === "open" ? view.step : null, selected: null };
       }
       if (begun) keepDraft();
       look();
     } catch (error) {
       sent = null;
-      say("message", error.message);
-      if (action === "open" && error.message === SILENT) setTimeout(open, RETRY_PAUSE, more.query);
+      unsent = action !== "open" && error instanceof Unreachable;
+      if (action === "open" && error instanceof Unreachable) view = { ...view, run: null };
+      report(error);
     } finally {
       if (mine === serial) byId("busy").className = "";
     }
@@ -94,10 +119,20 @@
   function open(query = location.search) {
     const address = new URLSearchParams(query);
     const step = address.has("step") ? address.get("step") - 1 : null;
-    view = { run: address.get("run"), step, selected: null, pin: address.get("pin") };
+    const [run, pin, pinned] = ["run", "pin", "pinned"].map((key) => address.get(key));
+    view = { run, step, selected: null, pin, pinned };
     settled = serial;
     setPlaying(false);
     return act("open", { query });
+  }
+
+  // Open the address, and keep what was typed since.
+  async function reopen() {
+    const draft = history.state?.draft;
+    await open();
+    if (draft) fields.write(draft);
+    begun = true;
+    edited();
   }
 
   // One request at a time, so that a slow server slows the page down but is never flooded.
@@ -108,15 +143,12 @@
     looking = true;
     try {
       const reply = await post("look", { ...asked, draft: fields.read() });
-      if (failing) say("notice", "");
-      failing = false;
       if (reply?.polling) lookTimer = setTimeout(look, POLL_PAUSE);
       if (asked === view && reply) paint(reply);
-      else if (asked === view) return void open(); // the run is gone, but the address has its settings
+      else if (asked === view) return void reopen(); // the run is gone, but the address has its settings
+      if (unsent) edited();
     } catch (error) {
-      failing = true;
-      say("notice", `${error.message} Trying again.`);
-      lookTimer = setTimeout(look, RETRY_PAUSE);
+      report(error);
     } finally {
       looking = false;
     }
@@ -125,10 +157,13 @@
 
   function paint(reply) {
     frame = { ...reply, run: view.run };
+    if (view.pin && !reply.pinned) say("notice", "The server no longer holds the pinned run.");
+    // Changed in place, as another object would count as another view.
+    Object.assign(view, { pin: reply.pinned && view.pin, pinned: reply.pinned });
     const holder = byId("picture");
     const changed = (key, value) => painted[key] !== (painted[key] = JSON.stringify(value));
     for (const [id, props] of Object.entries(reply.props)) if (changed(id, props)) setProps(id, props);
-    document.body.classList.toggle("comparing", Boolean(reply.pictures["pinned-picture"]));
+    document.body.classList.toggle("comparing", Boolean(view.pin));
     arrange();
     const focused = holder.contains(document.activeElement) && document.activeElement.dataset.key;
     for (const [id, svg] of Object.entries(reply.pictures)) if (changed(id, svg)) draw(byId(id), svg);
@@ -137,17 +172,19 @@
       box.classList.toggle("selected", box.dataset.key === view.selected);
       if (box.dataset.key === focused) box.focus({ preventScroll: true });
     }
-    if (changed("cursor", [view.run, reply.step])) requestAnimationFrame(revealStep);
     byId("search").disabled = byId("solve").disabled = reply.running;
     byId("cancel").disabled = !reply.running;
     Object.assign(holder.dataset, { run: view.run, step: reply.step, running: reply.running });
 
     const step = view.step === null ? "" : `&step=${reply.step + 1}`;
-    const pin = view.pin ? `&pin=${encodeURIComponent(view.pin)}` : "";
-    const address = `?run=${view.run}${step}${pin}&${reply.query}`;
+    const address = `?run=${view.run}${step}&${reply.query}${pinInAddress()}`;
     if (changed("address", [address, location.search])) history.replaceState(history.state, "", address);
     if (playing && reply.step === reply.steps - 1) setPlaying(false);
     if (playing) playTimer ??= setTimeout(() => move(reply.step + 1), PLAY_PAUSE);
+  }
+
+  function pinInAddress() {
+    return view.pin ? `&${new URLSearchParams({ pin: view.pin, pinned: view.pinned ?? "" })}` : "";
   }
 
   function arrange() {
@@ -197,7 +234,7 @@
   }
 
   function visit(run) {
-    const query = `?run=${run}${view.pin ? `&pin=${encodeURIComponent(view.pin)}` : ""}`;
+    const query = `?run=${run}${pinInAddress()}`;
     if (run !== view.run) history.pushState(null, "", query);
     open(query);
   }
@@ -219,10 +256,10 @@
     setProps("data", { options: [option, ...options], value: option.value });
   }
 
-  const report = (error) => say("message", error.message);
   const CLICKS = {
     "#search, #solve": (button) => press(button.id),
     "#cancel": () => post("cancel", { run: frame.run }).catch(report),
+    "#dismiss": () => say("notice", ""),
     "#revert": () => open(),
     "#runs button": (button) => visit(button.dataset.run),
     "#steps button": (button) => go(Number(button.dataset.step)),
@@ -230,7 +267,7 @@
     "#previous": () => go(here() - 1),
     "#next": () => go(here() + 1),
     "#play": togglePlay,
-    "#pin": () => show({ pin: `${frame.run}.${frame.step}` }),
+    "#pin": () => show({ pin: view.step === null ? frame.run : `${frame.run}.${frame.step}` }),
     "#unpin": () => show({ pin: null }),
     "#zoom": (button) => (button.ariaPressed = byId("panes").classList.toggle("zoomed")),
     "[id^=save-]": (button) => download(button.value).catch(report),
@@ -239,7 +276,7 @@
   document.addEventListener("click", ({ target }) => {
     for (const [selector, handle] of Object.entries(CLICKS)) {
       const found = target.closest(selector);
-      if (found && (frame || found.matches(".primary"))) handle(found, target);
+      if (found && (frame || found.matches(".primary, #dismiss"))) handle(found, target);
     }
   });
 
@@ -247,12 +284,12 @@
     const { target, key } = event;
     if (!frame || event.altKey || event.ctrlKey || event.metaKey) return;
     // Text fields, radio buttons and open menus have their own use for these keys.
-    if (target.closest("input:not([type=checkbox]), select, [role=dialog]")) return;
+    if (target.closest("input:not([type=checkbox]), [role=dialog]")) return;
     const stops = { ArrowLeft: here() - 1, ArrowRight: here() + 1, Home: 0, End: frame.steps };
     if (key in stops) go(stops[key]);
     else if (key === "Escape") select(null);
     else if (key === "Enter" && target.closest("#picture [data-key]")) select(target.dataset.key);
-    else if (key === " " && !target.closest("header, aside, .bar, #refusal")) togglePlay();
+    else if (key === " " && !target.closest("header, aside, .bar, #refusal, #news")) togglePlay();
     else return;
     event.preventDefault();
   });
@@ -271,15 +308,6 @@
   narrow.addEventListener("change", arrange);
   window.addEventListener("popstate", () => open());
 
-  async function begin() {
-    const draft = history.state?.draft;
-    arrange();
-    await open();
-    if (draft) fields.replace(draft);
-    begun = true;
-    edited();
-  }
-
   window.dash_clientside = window.dash_clientside || {};
   window.dash_clientside.explorer = {
     edited(...values) {
@@ -287,7 +315,14 @@
       if (form) return;
       form = values.at(-1);
       fields = window.explorerFields(form, edited);
-      begin();
+      // Dash draws the steps some time after it is given them.
+      const changes = { subtree: true, childList: true, attributeFilter: ["aria-current"] };
+      new MutationObserver(revealStep).observe(byId("steps"), changes);
+      arrange();
+      reopen();
+    },
+    chosen(...names) {
+      Object.keys(form?.several ?? {}).forEach((key, i) => names[i] && fields.choose(key, names[i]));
     },
   };
 })();

@@ -5,8 +5,6 @@ window.explorerFields = function (form, onEdit) {
   const { set_props: setProps } = window.dash_clientside;
   const keys = Object.keys(form.defaults);
   const calls = {}; // the text of the fields for rules, objectives and weights: see calls.py
-  const remembered = {}; // the settings of each data set that was left
-  let last = null;
   let offer = { menus: {}, columns: [], classes: [] };
 
   function make(tag, properties, ...children) {
@@ -15,33 +13,46 @@ window.explorerFields = function (form, onEdit) {
     return element;
   }
 
+  function pairsIn(key) {
+    try {
+      return JSON.parse(calls[key]).map(([name, given]) => [name, { ...given }]);
+    } catch {
+      return []; // empty, or a damaged address, which the server explains
+    }
+  }
+
+  function store(key, pairs) {
+    calls[key] = pairs.length ? JSON.stringify(pairs) : "";
+    onEdit();
+  }
+
+  // Give a card to what was chosen in a menu, and empty the menu for the next choice.
+  function choose(key, name) {
+    setProps(`${key}-menu`, { value: null });
+    store(key, [...(form.several[key] ? pairsIn(key) : []), [name, {}]]);
+    drawCalls(key);
+    document.querySelector(`#${key}-calls .call:last-of-type`).scrollIntoView({ block: "nearest" });
+  }
+
   function drawCalls(key) {
     const holder = document.getElementById(`${key}-calls`);
     const menu = offer.menus[key] ?? {};
-    let pairs = [];
-    try {
-      pairs = JSON.parse(calls[key]).map(([name, given]) => [name, { ...given }]);
-    } catch {} // empty, or a damaged address, which the server explains
-    const save = (redraw) => {
-      calls[key] = pairs.length ? JSON.stringify(pairs) : "";
-      if (redraw) drawCalls(key);
-      onEdit();
-    };
-    const options = Object.entries(menu).map(([name, { tip }]) => make("option", { title: tip }, name));
-    const prompt = make("option", { value: "" }, form.several[key] ? "Add…" : "Choose…");
-    const select = make("select", { ariaLabel: holder.dataset.label }, prompt, ...options);
-    select.onchange = () => {
-      pairs = [...(form.several[key] ? pairs : []), [select.value, {}]];
-      save(true);
-    };
+    const pairs = pairsIn(key);
     const cards = pairs.map(([name, given], i) => {
       const remove = make("button", { ariaLabel: `Remove ${name}` }, "×");
-      remove.onclick = () => save(pairs.splice(i, 1));
+      remove.onclick = () => {
+        store(key, pairs.filter((_, j) => j !== i));
+        drawCalls(key);
+        Object.assign(holder, { tabIndex: -1 }).focus(); // so that Tab goes on from here
+      };
       const inputs = (menu[name]?.hints ?? []).map(([parameter, placeholder]) => {
         const input = make("input", { name: parameter, value: given[parameter] ?? "", placeholder });
         const list = { label: "classes", group: "columns", given: "columns" }[parameter];
         if (list) input.setAttribute("list", `${key}-${list}`);
-        input.oninput = () => save(void (given[parameter] = input.value));
+        input.oninput = () => {
+          given[parameter] = input.value;
+          store(key, pairs);
+        };
         return make("label", {}, make("span", {}, parameter), input);
       });
       const head = make("div", { title: menu[name]?.tip ?? "" }, make("b", {}, name), remove);
@@ -50,7 +61,12 @@ window.explorerFields = function (form, onEdit) {
     const lists = ["classes", "columns"].map((list) =>
       make("datalist", { id: `${key}-${list}` }, ...offer[list].map((value) => make("option", { value }))),
     );
-    holder.replaceChildren(make("label", {}, holder.dataset.label, select), ...cards, ...lists);
+    const focused = document.activeElement;
+    const place = [...holder.querySelectorAll("input")].indexOf(focused);
+    holder.replaceChildren(...cards, ...lists);
+    const successor = holder.querySelectorAll("input")[place];
+    successor?.focus();
+    successor?.setSelectionRange(focused.selectionStart, focused.selectionEnd);
   }
 
   function write(values) {
@@ -68,23 +84,15 @@ window.explorerFields = function (form, onEdit) {
         setProps(key, type === "Dropdown" ? { value: value || null, options } : { value });
       }
     }
-    last = { ...last, ...values };
   }
 
   function read() {
     const empty = (key) => (Array.isArray(form.defaults[key]) ? [] : "");
     const shown = (key) => calls[key] ?? window.dash_component_api.getLayout(key).props.value;
-    const before = last;
-    last = Object.fromEntries(keys.map((key) => [key, shown(key) || empty(key)]));
-    if (before && before.data !== last.data) {
-      remembered[before.data] = before;
-      const own = remembered[last.data] ?? form.perData;
-      write(Object.fromEntries(Object.keys(form.perData).map((key) => [key, own[key]])));
-    }
-    return last;
+    return Object.fromEntries(keys.map((key) => [key, shown(key) || empty(key)]));
   }
 
-  // Take the menus of a reply. They are drawn only if new, or a field would lose the caret.
+  // Take the menus of a reply. The cards are drawn again only if those are new.
   function offerMenus({ props, menus, columns, classes }) {
     for (const [key, given] of Object.entries(props)) setProps(key, given);
     const before = JSON.stringify(offer);
@@ -92,10 +100,5 @@ window.explorerFields = function (form, onEdit) {
     if (JSON.stringify(offer) !== before) Object.keys(menus).forEach(drawCalls);
   }
 
-  function replace(draft) {
-    if (last) remembered[last.data] = last;
-    write(draft);
-  }
-
-  return { read, replace, offerMenus };
+  return { read, write, choose, offerMenus };
 };
