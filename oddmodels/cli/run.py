@@ -24,6 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group().add_argument
     where("--jobs", type=int, metavar="N", help="local processes (default: one per core)")
     where("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler instead")
+    add(
+        "--worker-wait",
+        type=float,
+        default=300,
+        metavar="SECONDS",
+        help="give up when the scheduler has had no worker for this long (default: %(default)s)",
+    )
     add("--data-folder", metavar="FOLDER", help="an offline folder that holds uci/ and soct/")
     add("--retry", action="store_true", help="do failed runs again")
     add("--quiet", action="store_true", help="show no progress")
@@ -55,8 +62,8 @@ def run(args: argparse.Namespace) -> int:
             print(f"{unlimited:,} runs have no time limit, and count until they would be killed.")
         return 0
 
-    options = args.jobs, args.scheduler, args.data_folder, args.retry, not args.quiet
-    finished = dispatch.run_pending(grid, store, *options)
+    where = args.jobs, args.scheduler, args.worker_wait, args.data_folder
+    finished = dispatch.run_pending(grid, store, *where, args.retry, not args.quiet)
     rows = [store.records[key]["row"] for key in keys if key in store.records]
     print(f"{len(rows):,} of {len(keys):,} runs are in {Path(folder, 'results.csv')}.")
     failed: dict[str, list[str]] = {}

@@ -65,3 +65,6 @@ REPORT = ("by", "within", "baseline", "per")
 ABLATE = Option("ablate", kinds.several(kinds.TEXT, "a list of slots"), ())
 
 JOBS = Option("jobs", kinds.whole(1))
+
+#: For how many seconds a Dask scheduler may have no worker.
+WORKER_WAIT = Option("worker_wait", kinds.POSITIVE, 300)

@@ -97,11 +97,11 @@ class Lab:
         return [json.loads(line)["key"] for text in texts for line in text.split("\n")[:-1]]
 
     def spawn(self, *args):
+        return self.start([sys.executable, "-m", *map(str, args)])
+
+    def start(self, command, **options):
         process = subprocess.Popen(
-            [sys.executable, "-m", *map(str, args)],
-            stdout=subprocess.PIPE,
-            text=True,
-            start_new_session=True,
+            command, stdout=subprocess.PIPE, text=True, start_new_session=True, **options
         )
         self._processes.append(process)
         return process

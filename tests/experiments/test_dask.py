@@ -2,7 +2,13 @@
 
 import json
 import os
+import re
+import shutil
 import signal
+import socket
+import ssl
+import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,9 +16,11 @@ import pytest
 from oddmodels import OddError, registry, rule
 from oddmodels.experiments import Grid, load_results, run_grid
 from tests.experiments.lab import is_gone, sizes, timeless, until
-from tests.needs import need_module
+from tests.needs import need, need_module
 
 pytestmark = pytest.mark.slow
+
+GATE = {"name": "logged", "wait_at": [2]}
 
 BLOCK = """
 import pyomo.environ as pyo
@@ -92,6 +100,65 @@ def test_users_code_reaches_the_workers_and_faults_stay_there(lab, cluster):
     table = run_grid(grid, lab.out, scheduler=cluster, progress=False).set_index("method")
     assert table["errors"].dropna().to_dict() == {"plain": 0, "block": 1, "rule": 2}
     assert table["stop_reason"]["crash"] == "crash"
+
+
+def test_a_scheduler_without_workers_ends_the_wait_and_loses_no_run(lab):
+    distributed = need_module("distributed")
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **local) as empty:
+        options = {"scheduler": empty.scheduler_address, "worker_wait": 0.5, "progress": False}
+        with pytest.raises(OddError, match=r"no worker for 0\.5 seconds.*dask worker tcp://"):
+            run_grid(lab.config(solver="highs"), lab.out, **options)
+
+        # The last worker leaves in the second run.
+        worker = ["--nthreads", 1, "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
+        worker += ["--dashboard-address", "127.0.0.1:0"]
+        only = lab.spawn("dask", "worker", empty.scheduler_address, *worker)
+        until(lambda: empty.scheduler.workers)
+        run_grid(lab.config(heuristic=GATE, skeleton=sizes(1)), lab.out, **options)
+        config = lab.config(heuristic=GATE, skeleton=sizes(1, 2))
+        runner = lab.runner(config, "--scheduler", empty.scheduler_address, "--worker-wait", 0.5)
+        until(lambda: 2 in lab.called())
+        only.kill()
+        assert runner.wait(240) != 0 and len(lab.stored()) == 1
+
+        # A finished grid needs no worker.
+        finished = lab.config(heuristic=GATE, skeleton=sizes(1))
+        assert len(run_grid(finished, lab.out, **options)) == 1
+
+
+def test_the_slurm_script_of_the_manual_runs_and_admits_only_its_own_key(lab):
+    need_module("distributed")
+    need(shutil.which("openssl"), "OpenSSL")
+    manual = (Path(__file__).parents[2] / "docs" / "experiments.md").read_text()
+    script = re.search(r"```bash\n(#!/bin/bash\n#SBATCH --ntasks.*?)```", manual, re.DOTALL)[1]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    script = script.replace("$(hostname):8786", f"127.0.0.1:{port}").replace("srun ", "")
+    (lab.folder / "data").mkdir()
+    lab.config(heuristic=GATE, skeleton=sizes(1, 2))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"HOME": str(lab.folder), "PATH": path}
+    job = lab.start(["bash", "-c", script], cwd=lab.folder, env=environment)
+    until(lambda: 2 in lab.called() or job.poll() is not None)
+
+    (keys,) = lab.folder.glob(".dask-keys-*")
+    assert keys.stat().st_mode & 0o077 == 0
+    client = ssl.create_default_context(cafile=keys / "cert.pem")
+    client.check_hostname = False
+
+    def greeting():
+        with client.wrap_socket(socket.create_connection(("127.0.0.1", port), 120)) as connection:
+            return connection.recv(8)
+
+    with pytest.raises(ssl.SSLError):
+        greeting()
+    client.load_cert_chain(keys / "cert.pem", keys / "key.pem")
+    assert greeting()
+
+    (lab.folder / "go").touch()
+    assert job.wait(240) == 0 and not keys.exists()
+    assert list(load_results(lab.folder / "runs" / "grid")["status"]) == ["feasible"] * 2
 
 
 def test_an_address_that_is_none_is_reported(lab):

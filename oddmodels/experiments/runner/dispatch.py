@@ -16,7 +16,7 @@ from oddmodels import __version__
 from oddmodels.experiments.formats import write_table
 from oddmodels.experiments.grid import Grid
 from oddmodels.experiments.grid.trial import Trial
-from oddmodels.experiments.keys import JOBS
+from oddmodels.experiments.keys import JOBS, WORKER_WAIT
 from oddmodels.experiments.runner.meter import Meter
 from oddmodels.experiments.runner.pools import DaskPool, LocalPool
 from oddmodels.experiments.store import Store
@@ -32,6 +32,7 @@ def run_grid(
     *,
     jobs: int | None = None,
     scheduler: Any = None,
+    worker_wait: float = WORKER_WAIT.default,
     data_folder: str | os.PathLike[str] | None = None,
     retry: bool = False,
     progress: bool = True,
@@ -53,6 +54,8 @@ def run_grid(
         Local processes. The default is one per physical core, divided by the runs' `threads`.
     scheduler
         The address of a Dask scheduler, or a Dask client or cluster, in place of local processes.
+    worker_wait
+        The seconds for which the scheduler may have no worker, before an error ends the wait.
     data_folder
         An offline folder that holds ``uci/`` and ``soct/``.
     retry
@@ -63,7 +66,7 @@ def run_grid(
     if not isinstance(grid, Grid):
         grid = Grid(grid) if isinstance(grid, Mapping) else Grid.load(grid)
     store = Store(folder)
-    if not run_pending(grid, store, jobs, scheduler, data_folder, retry, progress):
+    if not run_pending(grid, store, jobs, scheduler, worker_wait, data_folder, retry, progress):
         warnings.warn(f"Interrupted. Run again with the folder {folder} to resume.", stacklevel=2)
     return store.table(run.columns for run in grid.runs)
 
@@ -96,20 +99,21 @@ def run_pending(
     store: Store,
     jobs: int | None,
     scheduler: Any,
+    worker_wait: float,
     data_folder: str | os.PathLike[str] | None,
     retry: bool,
     progress: bool,
 ) -> bool:
     """Bring the folder up to date with the grid. False if interrupted."""
-    jobs = jobs_for(grid, jobs)
+    jobs, worker_wait = jobs_for(grid, jobs), WORKER_WAIT.check(worker_wait)
     todo = pending(grid, store, retry)
     plan = [run.columns for run in grid.runs]
     with contextlib.ExitStack() as stack:
         stack.callback(store.close)
-        pool = LocalPool(jobs) if scheduler is None else DaskPool(scheduler)
+        pool = LocalPool(jobs) if scheduler is None else DaskPool(scheduler, worker_wait)
         stack.callback(pool.close)
-        if scheduler is not None and progress:
-            Line(True).say("Connected. The runs start when the scheduler has a worker.")
+        if scheduler is not None and todo and progress:
+            Line(True).say(f"Connected. Waiting up to {worker_wait:g} s for a first worker.")
         pool.check_solvers(solvers_of(todo))
         needed = {run.data.key: run.data for run in todo}
         data = {key: source.load(data_folder) for key, source in needed.items()}

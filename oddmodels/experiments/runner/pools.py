@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import time
 import uuid
 import warnings
 from collections.abc import Iterable
@@ -13,6 +14,7 @@ from typing import Any
 import psutil
 
 from formulations.errors import InputError
+from formulations.runtime.deadline import Deadline
 from oddmodels.experiments.grid.trial import Trial
 from oddmodels.experiments.rows import failure_row
 from oddmodels.experiments.runner.sandbox import Sandboxes, WorkerError
@@ -54,10 +56,11 @@ class DaskPool:
     The same, on a Dask scheduler.
 
     Each worker thread drives a sandbox of its own, so that a crash or a hang never reaches Dask.
-    When a worker dies, the scheduler gives its runs to another.
+    When a worker dies, the scheduler gives its runs to another. When there has been no worker for
+    `worker_wait` seconds, at the start or later, the pool raises `WorkerError`.
     """
 
-    def __init__(self, scheduler: Any) -> None:
+    def __init__(self, scheduler: Any, worker_wait: float) -> None:
         try:
             self._dask = importlib.import_module("distributed")
         except ImportError as error:
@@ -74,23 +77,28 @@ class DaskPool:
         except (OSError, ValueError, TypeError) as error:
             raise InputError(
                 f"Cannot reach a Dask scheduler at {scheduler!r} ({error}). Start one with "
-                "`dask scheduler`, and give the address that it prints."
+                "`dask scheduler`, and give the address that it prints. A tls:// address also "
+                "needs the scheduler's certificates in Dask's configuration."
             ) from error
         self._token = uuid.uuid4().hex
         self._data: tuple[str, Any] = ("", None)
         self._futures: set[Any] = set()
+        self._worker_wait = worker_wait
+        self._without_workers: Deadline | None = None
 
     def slots(self) -> int:
         """Two runs for each thread there is now, so that none waits for the network."""
-        with self._connected():
-            threads = sum(self._client.nthreads().values())
-        return min(max(2 * threads, 2), 900)  # each claim holds one of some 1,024 open files
+        # Each claim holds one of some 1,024 open files.
+        return min(max(2 * self._threads(), 2), 900)
 
     def check_solvers(self, plugins: Iterable[bytes]) -> None:
         """Wait for a first worker, and raise unless every solver can run on all present."""
+        if not (plugins := list(plugins)):
+            return
+        while not self._threads():
+            time.sleep(0.2)
         with self._connected():
-            self._client.wait_for_workers(1)
-            faults = self._client.run(_require, list(plugins), on_error="return")
+            faults = self._client.run(_require, plugins, on_error="return")
         for worker, fault in faults.items():
             if fault is not None:
                 raise WorkerError(f"On the worker at {worker}: {fault}")
@@ -117,12 +125,27 @@ class DaskPool:
             except self._dask.KilledWorker:
                 return {"row": failure_row("crash", "Several Dask workers died during this run.")}
 
+    def _threads(self) -> int:
+        """The threads of all workers. Raises once there have been none for too long."""
+        with self._connected():
+            threads = sum(self._client.nthreads().values())
+        if threads:
+            self._without_workers = None
+        elif self._without_workers is None:
+            self._without_workers = Deadline(self._worker_wait)
+        elif self._without_workers.expired():
+            address = self._client.scheduler.address
+            raise WorkerError(
+                f"The Dask scheduler has had no worker for {self._worker_wait:g} seconds. Start "
+                f"one with `dask worker {address}`, and run again: finished runs are kept. If "
+                "the workers stand in a queue, raise --worker-wait (`worker_wait` in Python)."
+            )
+        return threads
+
     @contextlib.contextmanager
     def _connected(self) -> Any:
         try:
             yield
-        except WorkerError:
-            raise
         except Exception as error:
             raise WorkerError(
                 f"The Dask cluster failed ({error!r}). Finished runs are kept: check the cluster, "
