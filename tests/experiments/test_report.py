@@ -195,6 +195,22 @@ def test_an_ablation_is_paired_and_time_outs_are_marked(tmp_path):
     assert pd.read_csv(out / "seconds_per_data.csv").iloc[0, 3] == pytest.approx(65 / 3)
 
 
+def test_finding_no_diagram_on_the_hard_set_improves_no_mean(tmp_path):
+    def figures(solver, data, **_):
+        if (solver, data) == ("scip", "wine"):
+            return {"status": "unknown", "objective": None}
+        loss = {"iris": 0.1, "wine": 0.5}[data] + 0.05 * (solver == "scip")
+        return {"objective": loss, "gap": loss, "test_accuracy": 1 - loss}
+
+    config = {"data": ["iris", "wine"], "solver": ["highs", "scip"], "alpha": [0, 0.1]}
+    tables = write_report(make_folder(tmp_path, config, figures), plot_formats=())
+    summary = tables["summary"]
+    assert summary[["with_diagram", "compared"]].to_numpy().tolist() == [[4, 2], [2, 2]]
+    assert summary["objective"].tolist() == summary["gap"].tolist() == pytest.approx([0.1, 0.15])
+    assert tables["accuracy"]["test_accuracy"].tolist() == pytest.approx([0.9, 0.85])
+    assert tables["objective_per_alpha"]["highs"].tolist() == pytest.approx([0.1, 0.1])
+
+
 def test_root_bounds_are_averaged_over_the_same_problems(tmp_path):
     def figures(formulation, without, seed, **_):
         lacking = formulation == "odd-benders" or (without and seed == 3)

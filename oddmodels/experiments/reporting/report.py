@@ -85,7 +85,8 @@ def _add_tables(page: _Page, analysis: Analysis) -> None:
         "summary",
         tables.summary(analysis),
         "All runs",
-        "Means are over the runs that have the figure. A run that failed, or whose solver proved "
+        "A mean is over the instances where no contender lacks the figure; compared counts those "
+        "of the objective. Times are over all runs: one that failed, or whose solver proved "
         "nothing, counts at least its time limit. sgm is the shifted geometric mean, with a shift "
         "of 1 s or 100 nodes.",
     )
@@ -100,8 +101,8 @@ def _add_tables(page: _Page, analysis: Analysis) -> None:
         "effort",
         tables.effort(analysis),
         "The root, early diagrams and cuts",
-        "Means over the runs that have the figure. Those of the root are over the instances where "
-        "no contender lacks it, which roots counts. The primal integral and the closed share of "
+        "A mean is over the instances where no contender lacks the figure; roots counts those of "
+        "the root bound. The primal integral and the closed share of "
         "the root gap refer to the best objective that any run found on the same problem.",
     )
     costed = "train_cost" in analysis.runs and "train_accuracy" not in analysis.runs
@@ -112,7 +113,7 @@ def _add_tables(page: _Page, analysis: Analysis) -> None:
         f"Among runs that differ only in {' or '.join(analysis.tuned)}, the best on "
         "validation counts. A tie goes to the larger value."
         if analysis.tuned
-        else "Means over all runs that have a diagram.",
+        else "Means over the instances where no contender lacks a diagram.",
     )
     page.table(
         "tests",

@@ -16,7 +16,6 @@ from oddmodels.experiments.statistics import holm, paired_test, shifted_geometri
 
 #: The measures that a time limit cuts short.
 _CUT_SHORT = ("seconds", "gap", "objective", "solver_nodes")
-_AT_THE_ROOT = ("root_bound", "root_gap_closed")
 
 
 def summary(analysis: Analysis) -> pd.DataFrame:
@@ -28,20 +27,22 @@ def summary(analysis: Analysis) -> pd.DataFrame:
     def figures(rows: pd.DataFrame) -> dict[str, Any]:
         return {
             **_counts(rows),
+            "compared": int(rows["objective"].count()),
             **_means(rows, averaged),
             "mean_seconds": rows["seconds"].mean(),
             "sgm_seconds": shifted_geometric_mean(rows["seconds"], 1),
             "sgm_solver_nodes": shifted_geometric_mean(rows["solver_nodes"], 100),
         }
 
-    return _marked(_aggregate(analysis, analysis.runs, figures), "mean_seconds", "sgm_seconds")
+    runs = _comparable(analysis, analysis.runs, averaged)
+    return _marked(_aggregate(analysis, runs, figures), "mean_seconds", "sgm_seconds")
 
 
 def ablation(analysis: Analysis) -> pd.DataFrame:
     """Each formulation without one block against itself with all, on the runs that both did."""
     if "without" not in analysis.runs:
         return pd.DataFrame()
-    runs = _with_shared_roots(analysis).query("solver != 'none'")
+    runs = _comparable(analysis, analysis.runs, ("gap", "root_bound")).query("solver != 'none'")
     names = row_names(runs, [c for c in (*analysis.within, *analysis.by) if c != "without"])
     runs = runs.assign(
         contender=names.mask(names == "", runs["formulation"]), without=runs["without"].fillna("")
@@ -68,8 +69,8 @@ def ablation(analysis: Analysis) -> pd.DataFrame:
 
 def effort(analysis: Analysis) -> pd.DataFrame:
     """Means of what the runs did on the way: the root, early diagrams, and each block's cuts."""
-    runs = _with_shared_roots(analysis)
-    columns = [*_AT_THE_ROOT, "primal_integral", "time_to_best", "solver_nodes"]
+    columns = ["root_bound", "root_gap_closed", "primal_integral", "time_to_best", "solver_nodes"]
+    runs = _comparable(analysis, analysis.runs, columns)
     if runs["cuts"].fillna(0).any():
         columns += [c for c in runs if c.endswith(("cuts", "separation_seconds"))]
 
@@ -89,7 +90,8 @@ def accuracy(analysis: Analysis) -> pd.DataFrame:
     def figures(rows: pd.DataFrame) -> dict[str, Any]:
         return {"runs": int(rows["objective"].count()), **_means(rows, columns + analysis.own)}
 
-    return _aggregate(analysis, analysis.chosen, figures)
+    runs = _comparable(analysis, analysis.chosen, ["objective", *columns, *analysis.own])
+    return _aggregate(analysis, runs, figures)
 
 
 def tests(analysis: Analysis) -> pd.DataFrame:
@@ -122,6 +124,7 @@ def tests(analysis: Analysis) -> pd.DataFrame:
 def breakdown(analysis: Analysis, measure: str, column: str) -> pd.DataFrame:
     """The mean of a measure for each value of a setting, with the contenders side by side."""
     rows = analysis.runs if measure in OVER_ALL or column in analysis.tuned else analysis.chosen
+    rows = _comparable(analysis, rows, [measure])
     names = (rows["group"] + ": " if analysis.within else "") + rows["contender"]
 
     def spread(values: pd.Series, how: str) -> pd.DataFrame:
@@ -147,16 +150,18 @@ def contradictions(analysis: Analysis) -> pd.DataFrame:
     return _listing(analysis, disagreements(analysis.runs, problem), ["status", "objective"])
 
 
-def _with_shared_roots(analysis: Analysis) -> pd.DataFrame:
+def _comparable(analysis: Analysis, runs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
     """
-    The runs, with a root figure only on the instances where no contender lacks it.
+    The runs, with each of these figures only on the instances where no contender lacks it.
 
-    Slow LPs go unsolved, so plain means would be over different problems. A contender that never
-    has the figure, such as a heuristic, takes no part.
+    Figures go missing on the hard instances, so plain means would favour whoever fails there. A
+    contender that never has the figure, such as a heuristic without a bound, takes no part.
     """
-    runs = analysis.runs.copy()
-    instance = [runs["group"], row_names(runs, analysis.instance)]
-    for column in runs.columns.intersection(_AT_THE_ROOT):
+    # Each contender has chosen its own node cost, so that cannot pair the chosen runs.
+    spent = analysis.tuned if runs is analysis.chosen else []
+    instance = [runs["group"], row_names(runs, [c for c in analysis.instance if c not in spent])]
+    runs = runs.assign(with_diagram=runs["objective"].notna())
+    for column in runs.columns.intersection(columns):
         has = runs[column].notna()
         takes_part = has.groupby([runs["group"], runs["contender"]]).transform("any")
         runs[column] = runs[column].mask((takes_part & ~has).groupby(instance).transform("any"))
@@ -185,7 +190,7 @@ def _counts(rows: pd.DataFrame) -> dict[str, int]:
     return {
         "runs": len(rows),
         "failed": int((rows["status"] == "failed").sum()),
-        "with_diagram": int(rows["objective"].count()),
+        "with_diagram": int(rows["with_diagram"].sum()),
         "solved": int(rows["status"].isin(SOLVED).sum()),
         "timed_out": int(rows["timed_out"].sum()),
     }
