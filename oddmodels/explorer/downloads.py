@@ -8,6 +8,7 @@ from pathlib import Path
 
 from formulations.errors import InputError
 from oddmodels.explorer.timeline import Timeline
+from oddmodels.explorer.training_file import suffix_for, training_file
 from oddmodels.fitting import as_model, completed
 from oddmodels.plotting import save_picture
 
@@ -18,20 +19,15 @@ def file_for(kind: str, run: Timeline, step: int) -> tuple[str, bytes]:
     name = (
         re.sub(r"[^\w-]+", "-", Path(dataset.name).stem, flags=re.ASCII).strip("-")[:60] or "data"
     )
-    rows_file = f"{name}-seed{moment.config.seed}-training.parquet"
+    rows_file = f"{name}-seed{moment.config.seed}-training.{suffix_for(dataset)}"
     if kind == "rows":
-        # Parquet keeps every type and every bit, and no spreadsheet runs its text as a formula.
-        # Columns that were left out stay, empty, so that one config suits this file and the source.
-        table = dataset.X.join(dataset.y).reindex(columns=dataset.layout)
-        return rows_file, table.iloc[run.parts["training"]].to_parquet(index=False)
+        return rows_file, training_file(dataset, run.parts["training"])
     if kind == "config":
         config_file = f"{name}-{moment.phase}.toml"
         usage = (
-            f"# Repeats the explorer's {moment.phase}. Download the training rows too, then run:\n"
+            f"# Repeats the explorer's {moment.phase}. Download the training data too, then run:\n"
             f"#   oddmodels fit {rows_file} --config {config_file}\n"
         )
-        if dataset.weights is not None:
-            usage += "# Those rows lack the source's row weights, so the diagram may differ.\n"
         return config_file, (usage + completed(moment.config, dataset).to_toml()).encode()
     if moment.diagram is None:
         raise InputError(f"This {moment.phase} found no diagram. Go to a step that has one.")

@@ -13,7 +13,7 @@ FLAGS = [
     "--disable-sync",
 ]
 #: Milliseconds. Generous, since a first run compiles the search, perhaps on a busy machine.
-PATIENCE = 60_000
+PATIENCE = 240_000
 #: A short laptop window, and a narrow one.
 SIZES = [(1366, 650), (1024, 768)]
 

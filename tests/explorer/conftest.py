@@ -20,7 +20,21 @@ def folder(tmp_path_factory):
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.normal(size=(240, 6)), columns=list("abcdef"))
     noise.assign(y=rng.integers(3, size=240)).to_csv(served / "noise.csv", index=False)
+    (served / "weighted.arff").write_text(weighted_arff(rng))
     return served
+
+
+def weighted_arff(rng):
+    """Columns of every kind, with gaps and awkward text."""
+    kinds = {"id": "real", "size": "real", "'the ward'": "{1,2,3}", "note": "string"}
+    kinds |= {"day": "date yyyy-MM-dd", "y": "{a,b}"}
+    lines = ["@relation r", *(f"@attribute {name} {kind}" for name, kind in kinds.items()), "@data"]
+    for i in range(120):
+        size = rng.normal() if i % 9 else "?"
+        note = rng.choice([r"'it\'s, 5%'", "'{b}'", "?"])
+        cells = [i, size, rng.integers(1, 4), note, f"2020-03-1{i % 7}", rng.choice(["a", "b"])]
+        lines.append(",".join(map(str, cells)) + f",{{{rng.uniform(0, 5)}}}")
+    return "\n".join(lines)
 
 
 @pytest.fixture(scope="package")

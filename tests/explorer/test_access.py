@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from oddmodels import explore
-from tests.explorer.browser import Visitor
+from tests.explorer.browser import PATIENCE, Visitor
 from tests.needs import need_module
 
 
@@ -46,6 +46,17 @@ def test_the_printed_link_leaves_a_cookie_that_serves_instead(explorer):
         assert fetch(explorer, "GET", path, Cookie=cookie).status == 200
     form = {"Content-Type": "application/x-www-form-urlencoded"}
     assert fetch(explorer, "POST", "/", "token=guess", **form).status == 403
+
+
+@pytest.mark.slow
+def test_a_notebook_shows_the_page_in_a_frame_that_gets_no_cookie(browser, explorer, tmp_path):
+    (notebook := tmp_path / "notebook.html").write_text(explorer._repr_html_())
+    page = browser.new_page()
+    page.set_default_timeout(PATIENCE)
+    page.goto(notebook.as_uri())
+    page.frame_locator("iframe").locator("#picture svg").wait_for()
+    assert page.context.cookies() == []
+    page.close()
 
 
 @pytest.mark.slow

@@ -235,6 +235,7 @@ def test_a_bad_setting_is_named(query, message):
         "data=iris&shape=tree&splits=oblique",
         "data=monks-2&switches=pure_flow,random_merges&purity=0.8&seed=7",
         "data=file:noise.csv&alpha=50",
+        "data=file:weighted.arff&drop=id&alpha=0.01",
         'data=iris&class_weight=[["balanced",{}]]&objective=[["path_length",{"cost":"0.1"}]]',
         "data=file:noise.csv&drop=b&drop=c&attributes=a&sep=comma&header=yes&missing=0&decimal=."
         '&rules=[["statistical_parity",{"group":"a","limit":"0.5","label":"1","threshold":"0"}]]',
@@ -243,6 +244,7 @@ def test_a_bad_setting_is_named(query, message):
 def test_the_config_repeats_the_construction(query, folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run = ask(Workspace(folder), query)[1].run
+    assert (run.dataset.weights is not None) == ("arff" in query)
     files = [file_for(kind, run, -1) for kind in ("rows", "config", "model")]
     for name, content in files:
         (tmp_path / name).write_bytes(content)
