@@ -15,6 +15,7 @@ import numpy as np
 
 from formulations.core import Diagram, Problem
 from formulations.core.tables.weights import given_weights
+from formulations.errors import InputError
 from oddmodels.config import Config
 from oddmodels.data import Dataset, thesis_split
 from oddmodels.explorer.settings import Draft, Setup
@@ -28,6 +29,11 @@ _LISTENING = threading.Lock()  # all threads share the state of `warnings`
 
 def parts_of(dataset: Dataset, seed: int) -> dict[str, np.ndarray]:
     """The positions of the samples for training, validation and test."""
+    if len(dataset.y) == 1:
+        raise InputError(
+            f"{dataset.name} has only one sample, and the explorer trains on half of the samples. "
+            "Give at least two."
+        )
     return dict(zip(PARTS, thesis_split(len(dataset.y), seed)))
 
 

@@ -62,10 +62,11 @@ def test_a_refused_file_gets_advice_that_is_true_and_works(visit, size):
     visitor.upload("packed.csv.gz", packed)
     visitor.wait_for("#message", "unpacks to more than the limit of 20 MB")
 
-    for name, line in [("names.csv", HEAD), ("numbers.csv", "1,2,3\n"), ("mixed.csv", "1.5,2,a")]:
-        visitor.upload(name, line)
-        visitor.wait_for("main", name)
-        assert not re.search("no rows|has no samples", page.inner_text("main")), name
+    visitor.upload("names.csv", HEAD)
+    visitor.wait_for("#message", "one line of names, and no samples")
+    for name, text in [("bare.csv", "1,2,3"), ("named.csv", "dose,kind\n1.5,a")]:
+        visitor.upload(name, text)
+        visitor.wait_for("#message", f"{name} has only one sample")
 
     visitor.upload("units.csv", UNITS)
     visitor.wait_for("#message", "both look like column names")
