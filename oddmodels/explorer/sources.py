@@ -7,6 +7,7 @@ A key from the page or its address is looked up among these. It never becomes a 
 from __future__ import annotations
 
 import os
+import re
 import secrets
 from collections.abc import Collection
 from itertools import islice
@@ -26,7 +27,8 @@ TOO_LARGE = (
 )
 _LISTED_FILES, _VISITED_FOLDERS = 1000, 200
 _SUFFIXES: tuple[str, ...] = (".csv", ".tsv", ".txt", ".data", ".arff", ".xlsx", ".parquet")
-_SUFFIXES += (".libsvm", ".svm", ".svmlight", ".dta")
+_SUFFIXES += (".libsvm", ".svm", ".svmlight", ".dta", ".zip")
+_PACKED = re.compile(r"\.(gz|bz2|xz)$")
 _FILE, _UPLOAD = "file:", "upload:"
 
 
@@ -100,7 +102,7 @@ class Sources:
         for parent, folders, names in islice(os.walk(self._folder), _VISITED_FOLDERS):
             folders[:] = sorted(name for name in folders if not name.startswith("."))
             for name in sorted(names):
-                if name.startswith(".") or not name.lower().removesuffix(".gz").endswith(_SUFFIXES):
+                if name.startswith(".") or not _PACKED.sub("", name.lower()).endswith(_SUFFIXES):
                     continue
                 path = Path(parent, name)
                 real = Path(os.path.realpath(path))

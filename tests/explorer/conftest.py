@@ -1,3 +1,4 @@
+import lzma
 import os
 
 import numpy as np
@@ -20,6 +21,7 @@ def folder(tmp_path_factory):
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.normal(size=(240, 6)), columns=list("abcdef"))
     noise.assign(y=rng.integers(3, size=240)).to_csv(served / "noise.csv", index=False)
+    (served / "packed.CSV.xz").write_bytes(lzma.compress(b"x,y\n1,a\n2,b\n"))
     (served / "weighted.arff").write_text(weighted_arff(rng))
     return served
 

@@ -87,6 +87,8 @@ def test_only_the_folders_own_files_are_on_offer(folder, explorer):
     assert [key for key in sources.choices("") if ":" in key] == [
         "file:broken.csv",
         "file:noise.csv",
+        "file:packed.CSV.xz",
+        "file:weighted.arff",
     ]
     assert len(sources.load("file:noise.csv", Config()).y) == 240
     outside = ["../private.csv", "link.csv", "up/private.csv", str(private), "uci/iris", "\0"]
