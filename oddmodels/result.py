@@ -208,8 +208,8 @@ class Result:
     def _lines(self) -> list[tuple[str, str]]:
         lines = [("status", f"{self.status} ({self.stop_reason.replace('_', ' ')})")]
         if self.objective is not None:
-            errors = "" if self.errors is None else f"{self.errors} errors in "
-            counts = f"{errors}{self.rows} rows, {self.nodes} nodes"
+            errors = "" if self.errors is None else f"{_count(self.errors)} errors in "
+            counts = f"{errors}{_count(self.rows)} rows, {self.nodes} nodes"
             lines.append(("objective", f"{self.objective:.6g} ({counts})"))
         if self.bound is not None:
             gap = "" if self.gap is None else f", gap {self.gap:.1%}"
@@ -249,3 +249,8 @@ class Result:
         )
         # These classes stop MathJax from reading a user's dollar signs as mathematics.
         return f'<table class="tex2jax_ignore mathjax_ignore">{rows}</table>'
+
+
+def _count(samples: float) -> str:
+    """Weights may make a count a fraction."""
+    return f"{samples:.6g}" if isinstance(samples, float) else str(samples)

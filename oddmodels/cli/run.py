@@ -46,6 +46,7 @@ def run(args: argparse.Namespace) -> int:
     grid = Grid.load(args.grid)
     folder = args.output or str(Path("runs", Path(args.grid).stem))
     store = Store(folder)
+    grid = grid.resumed(store.records)
     keys = {run.key for run in grid.runs}
     if args.dry_run:
         todo = dispatch.pending(grid, store, args.retry)

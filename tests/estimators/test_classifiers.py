@@ -45,7 +45,8 @@ def quick(**settings):
 
 def expected_failures(estimator):
     ties = "weights and repeats have the same objective, but a search may break ties differently"
-    failures = {f"check_sample_weight_equivalence_on_{x}_data": ties for x in ("dense", "sparse")}
+    kinds = () if isinstance(estimator, SOCTClassifier) else ("dense", "sparse")
+    failures = {f"check_sample_weight_equivalence_on_{kind}_data": ties for kind in kinds}
     if not isinstance(estimator, TunedAlphaClassifier):
         failures["check_class_weight_classifiers"] = (
             "under alpha the root is free, so the optimum splits off rows of any positive weight"

@@ -130,6 +130,17 @@ def test_a_grid_chooses_by_cost_and_reports_no_accuracy():
     assert tables.accuracy(Analysis(table))["split_cost"].tolist() == [0.1]
 
 
+def test_a_grids_default_node_cost_follows_the_scale_of_the_outcome():
+    age, arm = np.arange(120) // 4, np.arange(120) % 2
+    X = pd.DataFrame({"age": age, "arm": arm, "chance": 0.5})
+    y = 1e-4 * arm * np.where((age >= 10) & (age < 20), 1, -1)
+    data = {"name": "trial", "X": X, "y": y, "treatment": "arm", "propensity": "chance"}
+    grid = {"data": [data], "depth": 2, "score_method": "inverse-propensity"}
+    assert run(grid | {"alpha": 0.1})["nodes"][0] < 2
+    assert run(grid)["nodes"][0] == 2
+    assert Grid(grid).runs[0].key != Grid(grid | {"alpha": 0.1}).runs[0].key
+
+
 def test_a_grid_row_tells_of_poor_overlap():
     X = pd.DataFrame({"age": range(6), "arm": [0, 1] * 3, "chance": [0.001] + [0.5] * 5})
     data = {"name": "trial", "X": X, "y": range(6), "treatment": "arm", "propensity": "chance"}
@@ -140,6 +151,8 @@ def test_a_grid_row_tells_of_poor_overlap():
 def test_a_grid_judges_every_score_method_alike(tmp_path):
     (tmp_path / "t.csv").write_text(TRIAL)
     data = {"name": str(tmp_path / "t.csv"), "treatment": "arm", "propensity": "chance"}
-    table = run({"data": [data], "depth": 1, "score_method": ["direct", "inverse-propensity"]})
+    table = run(
+        {"data": [data], "depth": 1, "alpha": 0, "score_method": ["direct", "inverse-propensity"]}
+    )
     assert table["objective"][1] == pytest.approx(-1.5) != table["objective"][0]
     assert table["train_cost"][0] == table["train_cost"][1] == pytest.approx(-1.5, abs=0.3)

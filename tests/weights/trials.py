@@ -7,13 +7,15 @@ Whole weights against repeated samples, on random tiny problems.
 import math
 import sys
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from oddmodels import InputError, Problem, RegressionProblem, objectives, rules, solve
-from oddmodels.testing import brute_force
+from oddmodels import InputError, Leaf, Node, Problem, RegressionProblem, objectives, rules, solve
+from oddmodels.testing.brute_force import all_splits, brute_force
+from tests.regression.enumeration import least_loss
 
 RULES = {
     "banned_features": lambda rng: (["size"],),
@@ -88,31 +90,46 @@ def stated(task, name, seed, table, weights=None):
         return Problem(X, table["label"], skeleton, **settings)
     if task == "decisions":
         return Problem.from_costs(X, table[["a", "b"]], skeleton, **settings)
-    return RegressionProblem(X, table["b"], skeleton, loss=task, **settings)
+    return RegressionProblem(X, table["b"], "1-2", loss=task, **settings)
+
+
+def best_regression(problem):
+    """The optimum on the skeleton 1-2, over all trees, with the best value at each exit."""
+    y, weights, power = problem.target, problem.sample_weight, 1 + (problem.loss.name == "squared")
+    constant, best = least_loss(y, weights, power), 1.0
+    splits = [split for split in all_splits(problem) if len(set(split.is_positive(problem.X))) > 1]
+    for root, *below in product(splits, [None, *splits], [None, *splits]):
+        nodes = {v: Node(split, Leaf(0), Leaf(1)) for v, split in enumerate(below, 1) if split}
+        nodes[0] = Node(root, *(v if v in nodes else Leaf(v - 1) for v in (1, 2)))
+        routing = problem.route(diagram := problem.diagram(nodes))
+        exits = [some for (u, side), some in routing.rows.items() if u or not below[side]]
+        loss = sum(least_loss(y[some], weights[some], power) for some in exits)
+        if (value := loss / constant + 0.01 * len(nodes)) < best and problem.meets_rules(diagram):
+            best = value
+    return best
 
 
 def trial(task, name, seed, **options):
-    """Check one problem. Returns the status, and whether ignoring the weights would show."""
+    """Check one problem. Returns its outcome, and whether ignoring the weights would show."""
     table, weights = samples(np.random.default_rng(seed))
     copies = table.loc[table.index.repeat(weights)].reset_index(drop=True)
     weighted, repeated = stated(task, name, seed, table, weights), stated(task, name, seed, copies)
     assert weighted.schema == repeated.schema
     assert weighted.classes == repeated.classes or weighted.loss
 
-    options = {"time_limit": 20, **options}
-    if weighted.loss:
-        # Under some rules only a solver has a proof, and a slow one. The search finds the optimum.
-        options |= {"solver": None, "iterations": 2000}
-        other = solve(repeated, **options)
-        optimum, proven = other.objective, other.status in ("optimal", "infeasible")
-    else:
-        optimum, proven = brute_force(repeated)[0], True
-    result = solve(weighted, **options)
+    best = best_regression if weighted.loss else lambda problem: brute_force(problem)[0]
+    optimum = best(repeated)
+    assert best(weighted) == pytest.approx(optimum, abs=1e-7)
+
+    # For regression under most rules only a solver has a proof, and a slow one.
+    is_provable = not weighted.loss or name in ("plain", "node_budget")
+    search = {} if is_provable else {"solver": None, "iterations": 2000}
+    result = solve(weighted, time_limit=600, **search, **options)
     if result.diagram is None:
-        assert result.status == "infeasible" and optimum in (None, math.inf)
+        assert result.status == "infeasible" and optimum == math.inf
         return result.status, False
-    assert result.status == "optimal" or not proven
-    assert result.objective == pytest.approx(optimum, abs=1e-7)
+    assert result.status == "optimal" or not is_provable
+    assert result.bound - 1e-7 <= optimum <= result.objective + 1e-7
 
     diagram = result.diagram
     assert repeated.objective(diagram) == pytest.approx(result.objective, abs=1e-7)
@@ -121,7 +138,8 @@ def trial(task, name, seed, **options):
     assert (result.rows, result.errors) == (len(copies), repeated.errors(diagram))
     unweighted = stated(task, name, seed, table[weights > 0])
     differs = abs(unweighted.objective(diagram) - result.objective) > 1e-7
-    return result.status, differs or min(unweighted.slack(diagram).values(), default=0) < 0
+    outcome = result.status if result.objective < optimum + 1e-7 else "above the optimum, unproven"
+    return outcome, differs or min(unweighted.slack(diagram).values(), default=0) < 0
 
 
 if __name__ == "__main__":

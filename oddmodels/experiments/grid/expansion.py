@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import math
 import os
 import pickle
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -145,9 +147,31 @@ class Grid:
                 pieces["formulation"] = unused
                 settings |= {"gap": 0.0, "solver_options": None, "lp_bound": False, "without": None}
             made = True
-            yield Trial(key_of(data, settings, pieces), method, data, settings, pieces, self._whole)
+            trial = Trial(
+                key_of(data, settings, pieces), method, data, settings, pieces, self._whole
+            )
+            if data.options.get("treatment") is not None and not given.keys() & {
+                "alpha",
+                "split_cost",
+            }:
+                # No fixed node cost suits outcomes of every scale, so the task chooses one.
+                free = settings | {"alpha": None}
+                trial = replace(trial, key=key_of(data, free, pieces), settings=free, earlier=trial)
+            yield trial
         if not made:
             raise InputError("With no solver and no heuristic there is nothing to run. Name one.")
+
+    def resumed(self, records: Mapping[str, Any]) -> Grid:
+        """The grid with the runs that release 0.1 finished under its own defaults, as they were."""
+
+        def finished(run: Trial) -> Trial:
+            record = records.get(run.earlier.key) if run.earlier else None
+            is_kept = record and record["versions"].get("oddmodels") == "0.1.0"
+            return run.earlier if run.earlier and is_kept else run
+
+        grid = copy.copy(self)
+        grid.runs = list(map(finished, self.runs))
+        return grid
 
     def worst_case_seconds(self, runs: Iterable[Trial] | None = None) -> float:
         """The core time if each run, of all or of these, reaches its limit."""

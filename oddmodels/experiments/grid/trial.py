@@ -28,6 +28,8 @@ class Trial:
         Its plain values, and the parts that may hold the user's code.
     whole
         The keys of the whole grid.
+    earlier
+        The run that release 0.1 made of the same config, if a default has changed since.
     """
 
     key: str
@@ -36,6 +38,7 @@ class Trial:
     settings: dict[str, Any]
     pieces: dict[str, Piece]
     whole: Mapping[str, Any]
+    earlier: Trial | None = None
 
     @property
     def config(self) -> dict[str, Any]:

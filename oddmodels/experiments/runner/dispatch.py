@@ -66,6 +66,7 @@ def run_grid(
     if not isinstance(grid, Grid):
         grid = Grid(grid) if isinstance(grid, Mapping) else Grid.load(grid)
     store = Store(folder)
+    grid = grid.resumed(store.records)
     if not run_pending(grid, store, jobs, scheduler, worker_wait, data_folder, retry, progress):
         warnings.warn(f"Interrupted. Run again with the folder {folder} to resume.", stacklevel=2)
     return store.table(run.columns for run in grid.runs)
@@ -157,7 +158,7 @@ def _drive(
                 meter.advance(run, store.records[run.key]["row"])
             else:
                 # Rows in memory travel apart, and only when a worker lacks them.
-                light = replace(run, data=replace(run.data, origin=None))
+                light = replace(run, data=replace(run.data, origin=None), earlier=None)
                 future = pool.submit(light, data[run.data.key])
                 running[future] = run
                 future.add_done_callback(ended.put)
