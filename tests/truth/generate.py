@@ -109,7 +109,10 @@ def _labelled(random, draw_shape):
     )
     if random.random() < 0.3:
         draw = random.choice([lambda: random.randint(0, 3), lambda: random.uniform(0.2, 2)])
-        settings["sample_weight"] = [1, *(draw() for _ in y[1:])]
+        weights = settings["sample_weight"] = [1, *(draw() for _ in y[1:])]
+        for k in set(y):  # a label that only samples of weight 0 have is no class
+            if not any(weight for weight, label in zip(weights, y) if label == k):
+                weights[list(y).index(k)] = 1
     if random.random() < 0.1:
         settings["class_weight"] = {random.choice(classes): random.choice([0.5, 3])}
     if random.random() < 0.2:
