@@ -136,6 +136,8 @@ FORMS = {
     "totals without a word": CSV + f",{SUMS},,\n",
     "totals without a header": BODY + f"Total,{SUMS},,\n",
     "totals with a mean": CSV + f"Total,{TOTAL[1]},{STAFF.rate.mean():.2f},,\n",
+    "totals of two years": CSV + f"Total,{SUMS},,\nLast year,1200000,50,,\n",
+    "footer with a name": CSV + "checked by,J. Doe,,,\n",
     "totals first": HEAD + f"Total,{SUMS},,\n" + BODY,
     "totals, means and a footer": CSV
     + f"Sum,{SUMS},,\nAverage,{STAFF.pay.mean():.0f},{STAFF.rate.mean():.1f},,\n\nSource: us\n",

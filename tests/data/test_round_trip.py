@@ -161,7 +161,7 @@ OWN = (
     "xlsx with a m",
 )
 #: Unless training had such a line, it is taken for a sample of a new team.
-OWN += ("padded title without", "footer of one word")
+OWN += ("padded title without", "footer of one word", "footer with a name")
 
 
 def test_one_model_reads_each_form_that_shows_its_convention():

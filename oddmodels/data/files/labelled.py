@@ -113,7 +113,7 @@ def _leave_out(table: Table, j: int, absent: np.ndarray, word: str, guessed: boo
         where = some_lines([cells.lines[i] for i in lacking])
         cells.keep_rows(np.flatnonzero(~absent).tolist())
     else:
-        where = some_lines(lacking).replace("line", "row")
+        where = some_lines([i + 1 for i in lacking]).replace("line", "sample")
         table.cells = cells[~absent].reset_index(drop=True)
         table.cells.attrs["floats_for_codes"] = True  # a gap turns whole numbers into floats
     hint = " If that is not the target, give --target." * guessed

@@ -73,7 +73,12 @@ def _is_footer(grid: CellGrid, i: int, width: int) -> bool:
     if filled(row) != 2 or width < 3 or not is_text(first) or _is_value(grid, row, first):
         return False
     captioned = first.endswith((":", "=")) or (len(row) < width and SUM_WORD.fullmatch(first))
-    return bool(captioned or _follows_gap(grid, i)) and _is_unlike_column(grid, i)
+    if captioned or _follows_gap(grid, i):
+        return _is_unlike_column(grid, i)
+    j = max(j for j, cell in enumerate(row) if cell)
+    above = [other[j] for other in grid.rows[1 : min(i, SAMPLE)] if j < len(other)]
+    among_numbers = not any(map(is_text, above)) and not all(map(is_missing, above))
+    return among_numbers and is_text(row[j]) and row[j] not in grid.marks and _is_no_sample(grid)
 
 
 def _is_value(grid: CellGrid, row: list[str], cell: str) -> bool:

@@ -31,7 +31,10 @@ def summary_rows(rows: Rows) -> list[int]:
     """The positions of the totals at either end, of means and the like, and of subtotals."""
     end = len(rows)
     for start in range(max(2, end - 8), end):
-        if all(_sums_up(row, rows, start) for row in rows[start:]):
+        # Below the total may come that of the year before, or the budget.
+        if _sums_up(rows[start], rows, start) and all(
+            _sums_up(row, rows, start) or _dwarfs(row, rows[:start]) for row in rows[start + 1 :]
+        ):
             end = start
             break
     if end == len(rows):
@@ -110,6 +113,11 @@ def _is_bare_total(row: list[str], rows: Rows, count: int) -> bool:
         return False
     hits = sum(_equals(np.sum, above, j, row[j]) for j in filled)
     return hits >= (len(filled) / 2 if others else len(filled) - (len(filled) > 2))
+
+
+def _dwarfs(row: list[str], above: Rows) -> bool:
+    filled = _numeric(row)
+    return 2 * sum(_is_large(row[j], _values(above, j, ".")) for j in filled) > len(filled)
 
 
 def _is_large(cell: str, values: np.ndarray) -> bool:

@@ -8,8 +8,10 @@ from collections.abc import Collection
 from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.numbers import is_missing, number
 
-_AMOUNT = r"[+-]?[0-9][0-9.,]*"
-_WITH_UNIT = re.compile(rf"({_AMOUNT})\s?([^-+0-9.,\s][^0-9.,]{{0,7}})|([A-Z]{{3}})\s({_AMOUNT})")
+_AMOUNT = r"[+-]?(?!0[0-9])[0-9][0-9.,]*"
+#: Only these may come first, since other letters before a number make a code, such as ICD 250.
+_CURRENCY = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|BRL|MXN|SEK|NOK|DKK|PLN|CZK|ZAR"
+_WITH_UNIT = re.compile(rf"({_AMOUNT})\s?([^-+0-9.,\s][^0-9.,]{{0,7}})|({_CURRENCY})\s({_AMOUNT})")
 
 
 def amount_and_unit(cell: str) -> tuple[str, str | None]:
