@@ -14,6 +14,7 @@ import numba
 
 from formulations.runtime.child import Child, Ended, Parent
 from formulations.runtime.effort import Spend, unmetered
+from formulations.runtime.memory import require_memory
 from warmstart.native import cache
 from warmstart.native.pipeline import hurry
 
@@ -74,6 +75,7 @@ class Compilation:
         # What a child failed at is compiled here, where an error can be seen.
         for function, types in self._unloaded:
             if types not in function.overloads:
+                require_memory()  # LLVM ends the process if it runs out
                 function.compile(types)
         return True
 

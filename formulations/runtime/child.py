@@ -230,7 +230,7 @@ def _serve() -> None:
 
 
 def _read_parcels(stream: IO[bytes], deliver: Callable[[Any], None]) -> None:
-    with stream, contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+    with stream, contextlib.suppress(EOFError, OSError, MemoryError, pickle.UnpicklingError):
         while True:
             deliver(pickle.load(stream))
     deliver(None)

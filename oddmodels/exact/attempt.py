@@ -62,9 +62,10 @@ class SearchAttempt:
             self._share(first)
             if now - handed >= PATIENCE:
                 if handed == start:
-                    threads.extend(threading.Thread(target=self._help, args=(r,)) for r in others())
-                    for thread in threads:
+                    for runner in others():
+                        thread = threading.Thread(target=self._help, args=(runner,))
                         thread.start()
+                        threads.append(thread)
                 handed = now
                 self._hand_on()
             return self._over or now - start >= self.effort

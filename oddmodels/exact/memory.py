@@ -10,6 +10,7 @@ import numpy as np
 
 from formulations.core import Skeleton
 from formulations.runtime.effort import Spend
+from formulations.runtime.memory import cache_allowance
 from oddmodels.exact.compiled.branching import INTERVALS, WIRING
 from oddmodels.exact.compiled.cache import RINGS
 from oddmodels.exact.compiled.fronts import SIZES
@@ -25,6 +26,8 @@ from oddmodels.exact.table import Table
 MOST_LAYERED_NODES = SIZES - 1
 #: The cache starts with this many buckets of 64 bytes, and grows to that many.
 FIRST_BUCKETS, MOST_BUCKETS = 2**10, 2**22
+#: Up to this many buckets, the free memory is not worth a look.
+_ALWAYS_BUCKETS = 2**14
 #: Sorted lists are kept for ever smaller sets while they are sure to fit in this many entries.
 MOST_ENTRIES = 2**25
 #: The probes that `sweep` has room for, besides those of one feature.
@@ -44,7 +47,7 @@ class Cache:
 
     def __init__(self) -> None:
         self._entries = self._cleared(FIRST_BUCKETS)
-        self._stored, self._lock = 0, threading.Lock()
+        self._stored, self._most, self._lock = 0, MOST_BUCKETS, threading.Lock()
 
     @staticmethod
     def _cleared(buckets: int) -> np.ndarray:
@@ -57,8 +60,8 @@ class Cache:
         with self._lock:
             self._stored, machine.stored = self._stored + machine.stored, 0
             old = self._entries
-            if self._stored > len(old) and len(old) < MOST_BUCKETS:
-                new = self._cleared(min(4 * len(old), MOST_BUCKETS))
+            if self._stored > len(old) and (buckets := self._next_size()) > len(old):
+                new = self._cleared(buckets)
                 for begin, way in itertools.product(range(0, len(old), _MOVED), (0, 1)):
                     entries = old[begin : begin + _MOVED, way]
                     spend(100 * len(entries))
@@ -67,6 +70,14 @@ class Cache:
                 self._entries = new
             if machine.buckets != len(self._entries):
                 machine.cache, machine.buckets = self._entries, len(self._entries)
+
+    def _next_size(self) -> int:
+        """Four times the buckets, or what memory allows. A full cache only forgets sooner."""
+        buckets = len(self._entries)
+        wanted = min(4 * buckets, self._most)
+        while wanted > max(buckets, _ALWAYS_BUCKETS) and 64 * wanted > cache_allowance():
+            wanted = self._most = wanted // 2
+        return wanted
 
 
 def shared_fields(table: Table, skeleton: Skeleton, classes: int, spend: Spend) -> dict[str, Any]:
@@ -121,7 +132,8 @@ def new_machine(table: Table, fields: dict[str, Any]) -> Machine:
     s.recent = np.empty(RINGS * s.recent_size * (words + 2), np.int64)
     s.recent_count = np.zeros(RINGS, np.int64)
 
-    s.levels = 0 if table.method.by_pairs else max(3, min(MOST_ENTRIES // cells, 16))
+    entries = MOST_ENTRIES if cells < _ALWAYS_BUCKETS else min(MOST_ENTRIES, cache_allowance() / 8)
+    s.levels = 0 if table.method.by_pairs else max(3, min(int(entries) // cells, 16))
     s.entries = np.empty(s.levels * cells + 1, np.int32)
     s.covered = np.empty((s.levels + 1, words), np.int64)
     s.starts = np.empty((s.levels + 1, features + 1), np.int64)

@@ -26,6 +26,8 @@ class Figures:
         Why the solver ended, or "too_large" if it could not begin; None if it was only cut short.
     unconfirmed
         The result was not confirmed against the user's model, so it is never called optimal.
+    out_of_memory
+        Some step ended because it ran out of memory.
     """
 
     formulation: str | None = None
@@ -42,6 +44,7 @@ class Figures:
     separation_times: dict[str, float] = field(default_factory=dict)
     root_bound: float | None = None
     search_iterations: int = 0
+    out_of_memory: bool = False
     presolve: dict[str, str] = field(default_factory=dict)
     prices: dict[str, float] = field(default_factory=dict)
     blocks: dict[str, str] = field(default_factory=dict)

@@ -270,6 +270,8 @@ class Ledger:
             return "too_large"
         if self.within_gap:
             return "finished" if self.proven else "gap_limit"
+        if self.figures.out_of_memory:
+            return "too_large"
         if solver in ("finished", "infeasible"):
             return "gap_limit" if self.gap else "finished"
         return solver or expired or "finished"

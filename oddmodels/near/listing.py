@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from numbers import Integral
 
@@ -13,6 +14,12 @@ from formulations.core.costs import non_negative
 from formulations.errors import InputError
 from formulations.runtime.deadline import Deadline
 from formulations.runtime.effort import Stopped, until
+from formulations.runtime.memory import (
+    is_out_of_memory,
+    require_libraries,
+    set_aside,
+    watching_memory,
+)
 from oddmodels.near.answer import NearOptimal
 from oddmodels.near.shortlist import Shortlist
 from oddmodels.options import OPTIONS
@@ -76,9 +83,14 @@ def near_optimal(
     stop = stop or threading.Event()
     with ctrl_c_sets(stop):
         try:
-            reason = _fill(shortlist, searched, time_limit, seed, stop)
+            with set_aside(2**21 + 48 * len(problem.X)):  # to route the samples for the list
+                reason = _fill(shortlist, searched, time_limit, seed, stop)
         except Stopped as stopped:
             reason = str(stopped)
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            reason = "too_large"
     members = shortlist.members
     if reason == "finished" and len(members) > limit:
         reason = "limit"
@@ -91,21 +103,31 @@ def _fill(
     shortlist: Shortlist, problem: Problem, seconds: float, seed: int, stop: threading.Event
 ) -> str:
     """Solve, and then go through all that is close. Raises `Stopped` if it does not get done."""
-    from oddmodels.exact.ruled import kernel_calls
+    with contextlib.suppress(MemoryError):  # even without them, `solve` gives a first diagram
+        _load_kernels(problem, stop)
+    deadline = Deadline(seconds, stop.is_set)
+    result = solve(problem, time_limit=_FIRST_SHARE * seconds, seed=seed, stop=stop)
+    if result.status == "infeasible":
+        return "finished"
+    if result.diagram is not None:
+        shortlist.offer(result.diagram)
+
+    _load_kernels(problem, stop)
     from oddmodels.exact.ruled.search import RuledSearch
+
+    search = RuledSearch(problem, shortlist, watching_memory(until(deadline)))
+    if result.diagram is not None:
+        search.pricing.remember(result.diagram)
+    search.begin()
+    return "finished" if search.finish() else "too_large"
+
+
+def _load_kernels(problem: Problem, stop: threading.Event) -> None:
+    require_libraries("numba", "scipy.linalg")
+    from oddmodels.exact.ruled import kernel_calls
     from warmstart.compiling import Compilation
     from warmstart.search import LocalSearch
 
     calls, display = kernel_calls(problem) + LocalSearch().kernel_calls(problem), Display(None)
     with Compilation(calls, display.say) as compilation:
         compilation.wait(until(Deadline(cancelled=stop.is_set)))
-    deadline = Deadline(seconds, stop.is_set)
-    result = solve(problem, time_limit=_FIRST_SHARE * seconds, seed=seed, stop=stop)
-    if result.status == "infeasible":
-        return "finished"
-    search = RuledSearch(problem, shortlist, until(deadline))
-    if result.diagram is not None:
-        shortlist.offer(result.diagram)
-        search.pricing.remember(result.diagram)
-    search.begin()
-    return "finished" if search.finish() else "too_large"

@@ -10,6 +10,7 @@ from formulations.core import Leaf, Node, Target
 from formulations.core.ranks import Ranks
 from formulations.core.regression import RegressionProblem
 from formulations.runtime.effort import until
+from formulations.runtime.memory import require_libraries
 from oddmodels.ledger import Ledger
 from oddmodels.regression.values import revalued
 
@@ -21,6 +22,7 @@ _MOST_TRIES = 32
 
 def offer_cart(problem: RegressionProblem, ledger: Ledger) -> None:
     """Grow scikit-learn's tree best split first, where the skeleton has room, and offer stages."""
+    require_libraries("scipy.linalg", "sklearn.tree")
     from sklearn.tree import DecisionTreeRegressor
 
     spend = until(ledger.deadline.with_grace())  # only now, as that import takes a second

@@ -16,6 +16,7 @@ from scipy import sparse
 from formulations.errors import SolverError
 from formulations.milp import Milp, Rows
 from formulations.runtime.child import Child, Ended
+from formulations.runtime.memory import speaks_of_memory
 from oddmodels.solvers.base import Job, Monitor, Outcome
 from oddmodels.solvers.highs import load
 from oddmodels.solvers.supervision import Supervision
@@ -73,6 +74,8 @@ def run(
         supervision = Supervision(child, deadline, monitor)
         with contextlib.suppress(Ended):
             for line in supervision:
+                if speaks_of_memory(line):
+                    raise MemoryError(line.strip())
                 read(line)
         if supervision.reason:
             return Outcome(supervision.reason)

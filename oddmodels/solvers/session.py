@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from formulations.errors import InputError
 from formulations.milp import Milp, Rows
 from formulations.runtime.child import Child
+from formulations.runtime.memory import free_address_space
 from oddmodels.solvers.base import Job, Monitor, Outcome, Solver, require_fit
 from oddmodels.solvers.worker import Worker
 
@@ -88,6 +89,8 @@ class Session:
                 outcome = self._worker.solve(job, monitor)
         finally:
             self._child = None
+        if _ran_out_of_memory(outcome):
+            raise MemoryError(f"{self.plugin.name}: {outcome.status}")
         if outcome.stop == "solver_error" and outcome.x is None and not job.milp.is_bounded_below():
             # Solvers say "infeasible or unbounded". Without costs only the first can be.
             costless = replace(job.milp, cost=np.zeros_like(job.milp.cost), quadratic_cost=None)
@@ -106,3 +109,10 @@ class Session:
 
     def _watch(self, child: Child) -> None:
         self._child = child
+
+
+def _ran_out_of_memory(outcome: Outcome) -> bool:
+    """A solver that meets a cap on its address space may say so, but as often it just crashes."""
+    status = outcome.status.lower()
+    failed = outcome.stop in ("solver_error", "solver_limit")
+    return failed and ("mem" in status or "signal" in status) and free_address_space() < np.inf

@@ -96,8 +96,8 @@ def _serve(parent: Parent) -> None:
             parent.send(("outcome", plugin.solve(replace(job, kept=kept), _relay(parent))))
         except OddError as error:
             parent.send(("error", error))
-        except MemoryError:
-            raise SystemExit(1) from None
+        except MemoryError as error:
+            parent.send(("error", MemoryError(str(error))))
         except Exception:
             failure = SolverError(f"Plugin {plugin.name!r} failed:\n{traceback.format_exc()}")
             parent.send(("error", failure))

@@ -19,6 +19,7 @@ from formulations.core import Diagram
 from formulations.errors import InputError
 from formulations.milp import Milp
 from formulations.roles import ShapesSplits
+from formulations.runtime.memory import SPARE, free_memory
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.reduction import Reduction
 from oddmodels.solvers import Job
@@ -45,7 +46,7 @@ def in_time(ledger: Ledger, phase: str, grace: float = 0.0) -> Iterator[None]:
     deadline = ledger.deadline
 
     def overdue() -> bool:
-        short = psutil.virtual_memory().available < _SPARE_MEMORY
+        short = psutil.virtual_memory().available < _SPARE_MEMORY or free_memory() < SPARE
         return short or bool(deadline.cancelled()) or deadline.elapsed() > limit
 
     limit = deadline.elapsed() + deadline.remaining() + grace

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from formulations.core import Problem
 from formulations.runtime.deadline import Deadline
 from formulations.runtime.effort import Spend, Stopped, until
+from formulations.runtime.memory import require_libraries
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.presolve import exact_engine
 from oddmodels.solving.progress import Display
@@ -34,6 +35,8 @@ class Loading(ExitStack):
         self, problem: Problem, proves: bool, heuristic: Heuristic | None, waits: bool
     ) -> None:
         """Load the proof's kernels, and those of a heuristic unless it `waits` for its turn."""
+        if (proves and problem.splits == "axis") or isinstance(heuristic, Driver):
+            require_libraries("numba")
         engine = exact_engine(problem) if proves else None
         if engine is None and (heuristic is None or waits):
             return

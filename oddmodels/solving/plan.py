@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 from formulations.core import Diagram
 from formulations.core.placement import renumberings
+from formulations.runtime.memory import set_aside
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.presolve import Presolve
 from oddmodels.solving.interruption import Tripped, tripwire
 from oddmodels.solving.loading import Loading
 from oddmodels.solving.options import Options
 from oddmodels.solving.progress import Display
-from oddmodels.solving.schedule import PlanStep, take_turns
+from oddmodels.solving.schedule import PlanStep, take_turns, within_memory
 from oddmodels.solving.starts import as_diagram, as_heuristic
 
 if TYPE_CHECKING:
@@ -100,7 +101,8 @@ class Plan(ABC):
     def execute(self) -> None:
         """Run the solve."""
         ledger = self.ledger
-        with self.loading:
+        closing = 2**21 + 48 * len(ledger.problem.X)  # bytes to route the samples for the result
+        with within_memory(ledger), set_aside(closing), self.loading:
             if len(ledger.problem.classes) == 1:
                 ledger.offer(ledger.problem.constant(0))
                 ledger.claim(ledger.objective, "having one class")

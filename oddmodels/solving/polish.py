@@ -9,6 +9,7 @@ from formulations.core.node import between
 from formulations.core.simplify import simplify
 from formulations.errors import InputError
 from formulations.runtime.deadline import Deadline
+from formulations.runtime.memory import require_libraries
 from oddmodels.ledger import Ledger
 from oddmodels.solving.interruption import Tripped, tripwire
 
@@ -55,6 +56,7 @@ def widened(problem: Problem, diagram: Diagram, all_features: bool) -> Diagram:
             column = problem.X[:, (j := node.split.features[0])]
             split = Split.axis(j, between(column[negative].max(), column[positive].min()))
         else:
+            require_libraries("scipy.linalg")
             from formulations.geometry.hyperplanes import widest_split
 
             features = None if all_features else node.split.features

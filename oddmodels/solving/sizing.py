@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from formulations.core import Problem
+from formulations.runtime.memory import free_memory
 
 if TYPE_CHECKING:
     from formulations.formulation import Formulation
@@ -38,11 +39,9 @@ def build_seconds(size: tuple[int, int]) -> float:
 
 def too_large(name: str, size: tuple[int, int], seconds: float) -> str | None:
     """Why a model cannot be built in this time or in the free memory, or None if it can."""
-    import psutil
-
     what = f"The {name} model, with about {size[1]:,} nonzeros, would take about"
     memory = sum(count * each for count, each in zip(size, _BYTES))
-    if memory > (free := psutil.virtual_memory().available):
+    if memory > (free := free_memory()):
         return f"{what} {memory / 2**30:.1f} GB, and {free / 2**30:.1f} GB are free."
     if (needed := build_seconds(size)) > seconds:
         return f"{what} {needed:.1f} s to build, and {seconds:.1f} s were left."

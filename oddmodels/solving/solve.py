@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -14,11 +15,12 @@ from formulations.core.conditioning import conditioned
 from formulations.core.losses import SQUARED
 from formulations.errors import FormulationError, InputError, unknown
 from formulations.runtime.deadline import Deadline
+from formulations.runtime.memory import can_load, claim_blas_buffer
 from oddmodels.config import Config
 from oddmodels.ledger import Ledger
 from oddmodels.ledger.closing import result_of
 from oddmodels.options import OPTIONS
-from oddmodels.registry import formulation_names, get_formulation
+from oddmodels.registry import FORMULATIONS, formulation_names, get_formulation
 from oddmodels.result import Progress, Result
 from oddmodels.solving.class_plan import ClassPlan
 from oddmodels.solving.interruption import ctrl_c_sets
@@ -26,6 +28,7 @@ from oddmodels.solving.options import Options
 from oddmodels.solving.plan import Plan
 from oddmodels.solving.progress import Display
 from oddmodels.solving.regression_plan import RegressionPlan
+from oddmodels.solving.schedule import note_out_of_memory
 from oddmodels.solving.sizing import automatic_formulation
 
 if TYPE_CHECKING:
@@ -131,6 +134,9 @@ def solve(
     deadline.at = deadline.began + options.time_limit
     deadline.cancelled = lambda: pressed.is_set() or bool(options.stop and options.stop.is_set())
     notes: list[str] = []
+    claim_blas_buffer()
+    if is_cramped := model is None and _no_room_for_a_model(options):
+        options = dataclasses.replace(options, formulation="auto", solver=None)
     plugin = _plugin(options)
     chosen = (
         _origin(model).formulation if model is not None else _formulation(problem, options, notes)
@@ -149,6 +155,8 @@ def solve(
         threads=options.threads,
     )
     ledger.figures.notes += notes
+    if is_cramped:
+        note_out_of_memory(ledger, "too little is left to load Pyomo and a solver")
     modelling = None
     if chosen is not None:
         from oddmodels.solving.modelling import Modelling
@@ -179,6 +187,14 @@ def _is_stock(formulation: Formulation | None, problem: Problem) -> bool:
     from oddmodels.extension.stock_part import is_all_stock
 
     return is_all_stock(formulation, problem)
+
+
+def _no_room_for_a_model(options: Options) -> bool:
+    """Whether a stock model is wanted whose libraries do not fit beside those of the search."""
+    name = options.formulation
+    is_stock = isinstance(name, str) and FORMULATIONS.spelt(name) not in FORMULATIONS.registered
+    wanted = options.solver is not None and is_stock and name in formulation_names()
+    return wanted and not can_load("scipy.linalg", "pyomo.environ", "numba")
 
 
 def _origin(model: Any) -> Any:

@@ -11,6 +11,7 @@ from formulations.core import Diagram, Leaf, Node, Problem, Split
 from formulations.core.ranks import Ranks, identical_rows
 from formulations.rules.invariance import asymmetric_rule
 from formulations.runtime.effort import Spend
+from formulations.runtime.memory import cache_allowance
 from oddmodels.exact.ruled import workspace
 from oddmodels.exact.ruled.bounds import OPTION
 from oddmodels.exact.ruled.demands import Demands
@@ -94,6 +95,8 @@ class Enumeration:
             s.member, s.allowed = np.zeros(n), np.zeros((2, features + 1))
             s.gain, s.totals = aligned(n, LANES), aligned(2 * classes, LANES)
             slots = 2 ** int(np.clip(2 * np.log2(sum(self._ranks.top) + 1) + 4, 10, 20))
+            while slots > 2**14 and slots * 8 * (4 + LANES) > cache_allowance():
+                slots //= 2
             s.keys, s.values = aligned(slots, 4), aligned(slots, LANES)
             s.room, s.seen = aligned(1, LANES), aligned(min(16 * slots, 2**18), 2)
             s.reads_uses = "uses" in self._problem.terms

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from formulations.runtime.effort import Spend
+from formulations.runtime.memory import cache_allowance
 from oddmodels.exact.squared.pairs import PairSums
 from oddmodels.exact.squared.points import Points, Tree
 from oddmodels.exact.squared.stumps import Stumps
@@ -34,6 +35,7 @@ class TreeSearch:
         self._points, self._price, self._spend = points, price, spend
         self._pairs = PairSums(points, price, spend) if by_pairs else None
         self._known: dict[tuple[bytes, int, int], Tree] = {}
+        self._cache_bytes = min(_CACHE_BYTES, cache_allowance())
 
     def improvements(
         self,
@@ -67,7 +69,7 @@ class TreeSearch:
                 cutoff = best.cost
                 for tree in self.improvements(members, depth, nodes, lambda: cutoff, parent):
                     best = tree
-            if len(self._known) * (len(key[0]) + 600) > _CACHE_BYTES:
+            if len(self._known) * (len(key[0]) + 600) > self._cache_bytes:
                 self._known.clear()
             self._known[key] = best
         return self._known[key]
