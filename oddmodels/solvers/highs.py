@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import math
 import threading
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -46,16 +48,16 @@ def load(milp: Milp) -> Any:
     return highs
 
 
-def _run(highs: Any) -> None:
+def _run(highs: Any, step: Callable[[], object]) -> None:
     """A thread's pool keeps its size unless reset, which a solve inside a callback must not do."""
     if getattr(_thread, "solving", False):
         highs.setOptionValue("threads", 0)
-        highs.run()
+        step()
         return
     _thread.solving = True
     try:
         highs.resetGlobalScheduler(True)
-        highs.run()
+        step()
         highs.resetGlobalScheduler(True)
     finally:
         _thread.solving = False
@@ -71,11 +73,6 @@ def _resume(highs: Any, basis: Any) -> None:
         basis.row_status = rows + [highspy.HighsBasisStatus.kBasic] * added
         basis.alien = True  # the rows may be other ones, so HiGHS is to check it
         highs.setBasis(basis)
-
-
-#: Once it has an incumbent, from a start or at a restart, the presolve of HiGHS 1.16 can cut off
-#: the optimum. Each case seen needs its rules for parallel rows and columns and for dual fixing.
-_DOUBTFUL_RULES = 1 << 13 | 1 << 17
 
 
 @functools.cache
@@ -109,8 +106,8 @@ class Highs:
             "threads": job.threads,
             # Before 1.16 the tree search uses its threads only when told to.
             "parallel": "on" if job.threads > 1 and job.milp.integer.any() else "choose",
+            # The presolve of a restart, which knows the incumbent, can cut off a better point.
             "mip_allow_restart": False,
-            "presolve_rule_off": _DOUBTFUL_RULES if job.milp.integer.any() else 0,
             "random_seed": job.seed,
             "time_limit": job.seconds_left(),
         }
@@ -129,6 +126,34 @@ class Highs:
         return highs
 
     def solve(self, job: Job, monitor: Monitor) -> Outcome:
+        outcome = self._solve_once(job, monitor)
+        if not self._is_false_proof(job, outcome):
+            return outcome
+        cold = self._solve_once(replace(job, start=None), monitor)
+        return replace(cold, x=outcome.x if cold.x is None else cold.x, took_start=True)
+
+    def _is_false_proof(self, job: Job, outcome: Outcome) -> bool:
+        """
+        Whether HiGHS called the start optimal only because its presolve left no costs.
+
+        HiGHS 1.16 takes an objective without costs for one that moves in steps of 1, and rounds
+        its cutoff to such a step (``computeNewUpperLimit``). That is right for a point of the
+        presolved model, but presolve may have removed the start. If the start is worse than the
+        constant that is left by less than 1/2, the cutoff drops below that constant, and the solve
+        ends before its first node.
+        """
+        if job.start is None or outcome.x is None or not job.milp.integer.any():
+            return False
+        if outcome.stop != "finished" or outcome.nodes:
+            return False
+        highs = self.configured(replace(job, start=None, log=False))
+        _run(highs, highs.presolve)
+        status, left = highs.getModelPresolveStatus().name, highs.getPresolvedLp()
+        is_constant = status == "kReduced" and not np.any(left.col_cost_)
+        gain = job.milp.objective(outcome.x) - left.offset_
+        return status == "kTimeout" or (is_constant and gain > 1e-9)
+
+    def _solve_once(self, job: Job, monitor: Monitor) -> Outcome:
         highs = self.configured(job)
         first: list[np.ndarray] = []
         cutoff = highs.getOptionValue("objective_bound")[1]  # nothing above it is looked at
@@ -153,7 +178,7 @@ class Highs:
             highs.cbSimplexInterrupt.subscribe(lambda event: stopped() and event.interrupt())
         if job.log:
             highs.cbLogging.subscribe(guard(lambda event: monitor.log(event.message.rstrip("\n"))))
-        _run(highs)
+        _run(highs, highs.run)
         guard.reraise()
 
         status, info = highs.getModelStatus(), highs.getInfo()
