@@ -26,7 +26,13 @@ SPARE = 40 * MB
 #: Seconds between two looks at the memory. One takes about 0.1 ms.
 _GLANCE = 0.03
 #: The MB of address space that loading each library takes, as measured on Linux and rounded up.
-_LIBRARIES = {"scipy.linalg": 150, "pyomo.environ": 60, "numba": 190, "sklearn.tree": 80}
+_LIBRARIES = {
+    "highspy": 20,
+    "scipy.linalg": 150,
+    "pyomo.environ": 60,
+    "numba": 190,
+    "sklearn.tree": 80,
+}
 #: OpenBLAS maps a buffer and a stack for each of its threads.
 _PER_BLAS_THREAD = 42 * MB
 _SYMPTOMS = re.compile(

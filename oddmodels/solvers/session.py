@@ -115,4 +115,8 @@ def _ran_out_of_memory(outcome: Outcome) -> bool:
     """A solver that meets a cap on its address space may say so, but as often it just crashes."""
     status = outcome.status.lower()
     failed = outcome.stop in ("solver_error", "solver_limit")
-    return failed and ("mem" in status or "signal" in status) and free_address_space() < np.inf
+    return (
+        failed
+        and any(word in status for word in ("mem", "signal", "crash"))
+        and free_address_space() < np.inf
+    )

@@ -18,7 +18,7 @@ from oddmodels.regression.proof import is_searchable, prove
 from oddmodels.regression.values import revalued
 from oddmodels.solving.plan import Engines, Plan
 from oddmodels.solving.polish import polish
-from oddmodels.solving.schedule import PlanStep, following
+from oddmodels.solving.schedule import PlanStep, following, within_memory
 from warmstart.driver import Driver
 
 #: The effort that the exact search has to itself on a tree.
@@ -44,7 +44,7 @@ class RegressionPlan(Plan):
         for k in range(len(problem.classes) if "predicts" in problem.terms else 1):
             ledger.offer(problem.constant(k))
         if self.heuristic:
-            with contextlib.suppress(Stopped):
+            with within_memory(ledger), contextlib.suppress(Stopped):
                 offer_cart(self._problem, ledger)
             self.note_start()
         elif self.options.start is not None:

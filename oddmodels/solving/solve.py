@@ -135,7 +135,7 @@ def solve(
     deadline.cancelled = lambda: pressed.is_set() or bool(options.stop and options.stop.is_set())
     notes: list[str] = []
     claim_blas_buffer()
-    if is_cramped := model is None and _no_room_for_a_model(options):
+    if is_cramped := model is None and _no_room_for_a_model(problem, options):
         options = dataclasses.replace(options, formulation="auto", solver=None)
     plugin = _plugin(options)
     chosen = (
@@ -189,12 +189,13 @@ def _is_stock(formulation: Formulation | None, problem: Problem) -> bool:
     return is_all_stock(formulation, problem)
 
 
-def _no_room_for_a_model(options: Options) -> bool:
+def _no_room_for_a_model(problem: Problem, options: Options) -> bool:
     """Whether a stock model is wanted whose libraries do not fit beside those of the search."""
     name = options.formulation
     is_stock = isinstance(name, str) and FORMULATIONS.spelt(name) not in FORMULATIONS.registered
     wanted = options.solver is not None and is_stock and name in formulation_names()
-    return wanted and not can_load("scipy.linalg", "pyomo.environ", "numba")
+    others = () if problem.loss == SQUARED else ("scipy.linalg", "pyomo.environ", "numba")
+    return wanted and not can_load("highspy", *others)
 
 
 def _origin(model: Any) -> Any:
