@@ -56,7 +56,7 @@ def main() -> None:
 
     sets = ["blood-transfusion", "iris", "wine"] if args.quick else names("soct")
     cases = [
-        (name, depth, 3 if args.quick else 60 if (name, depth) == ("iris", 2) else 10, args.seed)
+        (name, depth, 3 if args.quick else 300 if (name, depth) == ("iris", 2) else 10, args.seed)
         for name in sets
         for depth in ((2,) if args.quick else (2, 3, 4))
     ]

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from formulations.core import Diagram, Problem
 from formulations.runtime.effort import Spend
+from formulations.runtime.memory import watching_memory
 from oddmodels.ledger import Ledger
 from oddmodels.solving.loading import Loading
 from oddmodels.solving.options import Options
@@ -48,13 +49,13 @@ def search_once(
     ledger.enter("search")
     least = min(_LEAST_SECONDS, share * options.time_limit)
     end = ledger.deadline.elapsed() + max(share * ledger.deadline.remaining(), least)
-    problem = None
+    problem, watch = None, watching_memory(lambda _: poll())
 
     def offer(diagram: Diagram, _: float) -> None:
         ledger.offer(diagram)
 
     def cancelled() -> bool:
-        poll()
+        watch(0)
         return bool(ledger.deadline.cancelled()) or ledger.problem is not problem
 
     while ledger.problem is not problem and (seconds := end - ledger.deadline.elapsed()) > 0:

@@ -22,7 +22,7 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
-def run_capped(engine, when, megabytes, seconds=600):
+def run_capped(engine, when, megabytes, seconds=120):
     """The outcome of a solve in a real process, once it is seen to be true."""
     command = [sys.executable, "-m", "tests.runtime.capped", engine, when, megabytes, seconds]
     root = Path(__file__).parents[2]
@@ -38,12 +38,13 @@ def run_capped(engine, when, megabytes, seconds=600):
 
 @on_linux
 @pytest.mark.parametrize(
-    "engine", ["exact", *map(slow, ("ruled", "squared", "near", "oblique", "build", *SOLVERS))]
+    "engine",
+    ["exact", *map(slow, ("ruled", "squared", "near", "search", "oblique", "build", *SOLVERS))],
 )
 def test_an_engine_that_meets_the_cap_loses_nothing(engine):
     if engine in SOLVERS:
         need_solver(engine)
-    outcome = run_capped(engine, "during", 0 if engine in (*SOLVERS, "oblique") else 5)
+    outcome = run_capped(engine, "during", 0 if engine in SOLVERS else 5)
     before = outcome["before"]
     assert before["reached"]
     assert outcome["stop"] == "too_large"
@@ -57,7 +58,7 @@ def test_an_engine_that_meets_the_cap_loses_nothing(engine):
 @on_linux
 @pytest.mark.parametrize("engine", ["exact", "search", "near"])
 def test_with_no_room_for_any_library_the_greedy_diagram_is_returned(engine):
-    outcome = run_capped(engine, "cold", 60)
+    outcome = run_capped(engine, "cold", 100)
     assert outcome["stop"] == "too_large"
     assert outcome["objective"] < 1.1 * outcome["planted"]
 
@@ -67,6 +68,7 @@ def test_with_no_room_for_a_solver_it_is_not_said_to_be_missing():
     assert run_capped("squared", "cold", 5)["stop"] == "too_large"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [0, 1])
 def test_the_result_is_true_wherever_memory_runs_out(monkeypatch, rules):
     """A cap cannot be aimed inside a solve that is small enough for brute force, but this can."""
