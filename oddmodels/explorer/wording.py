@@ -11,10 +11,19 @@ from oddmodels.explorer.timeline import Timeline
 
 _FLAG = re.compile(r"(?<![\w'\"-])--([a-z][a-z-]*)")
 _CODE = re.compile(rf"{_FLAG.pattern}|`|\b[A-Za-z_.]{{3,}}\(|\b[a-z_]+=\S")
+#: Advice for the command line or for Python, and what does the same on the page.
+_ADVICE = {
+    "give each its own --missing": "put a semicolon between them",
+    "In Python, `max_unpacked` raises the limit.": (
+        "Uploads have a lower limit than the files of a folder: oddmodels explore FOLDER"
+    ),
+}
 
 
 def for_the_page(message: str) -> str:
     """Name a field in place of its flag, and leave out advice that only code could follow."""
+    for elsewhere, here in _ADVICE.items():
+        message = message.replace(elsewhere, here)
     message = re.sub(r"--target \d+", "that column as --target", message)
     message = re.sub(r"(--\w+) (yes|no|dmy|mdy|\d+|[.,])(?!\w)", r"'\2' as \1", message)
     message = _FLAG.sub(lambda m: f"“{READING[m[1]]}”" if m[1] in READING else m[0], message)

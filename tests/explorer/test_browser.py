@@ -48,7 +48,9 @@ def refit(visitor):
     _, config, model = (visitor.download(kind, Path()) for kind in ("rows", "config", "model"))
     command = config.read_text().splitlines()[1].split()[2:]
     assert main([*command, "--output", "again.json"]) == 0
-    return [json.loads(path.read_text()) for path in (Path("again.json"), model)]
+    # The two come from different files, and each records how its own was read.
+    paths = (Path("again.json"), model)
+    return [json.loads(path.read_text()) | {"reading": None} for path in paths]
 
 
 def test_a_released_address_fills_every_field(visit, tmp_path):

@@ -56,6 +56,13 @@ def get(explorer, path, **headers):
     return status, text
 
 
+def test_two_marks_typed_as_one_number_get_advice_that_works():
+    workspace = Workspace(None)
+    data = uploaded(workspace, "x,y\n" + "1,a\n2,b\n98,a\n99,b\n" * 3)
+    assert "put a semicolon" in ask(workspace, f"{data}&missing=98,99")[0]["message"]
+    assert ask(workspace, f"{data}&missing=98;99")[1].run.dataset.X["x"].max() == 2
+
+
 def test_it_listens_on_localhost_only_and_stops_when_closed(monkeypatch):
     need_module("dash")
     monkeypatch.setenv("HOST", "127.0.0.2")  # which Dash's own runner would obey

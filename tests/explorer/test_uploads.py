@@ -61,6 +61,7 @@ def test_a_refused_file_gets_advice_that_is_true_and_works(visit, size):
     assert len(packed) < 40_000
     visitor.upload("packed.csv.gz", packed)
     visitor.wait_for("#message", "unpacks to more than the limit of 20 MB")
+    assert "oddmodels explore FOLDER" in visitor.text("#message")
 
     visitor.upload("names.csv", HEAD)
     visitor.wait_for("#message", "one line of names, and no samples")
