@@ -278,6 +278,8 @@ def test_awkward_uploads_lose_nothing_and_lead_somewhere(visit, tmp_path):
     page = visitor.page
     rows = [f"{i},0{i % 9 + 1}/03/2020,{'ab'[i % 9 > 4] if i else ''},{i * 1.5}" for i in range(48)]
     visitor.upload("good.csv", "\n".join(["id,day,kind,price", *rows]))
+    visitor.wait_for("#message", "Give 'dmy' as “Dates”")
+    page.fill("#dates", "dmy")  # the message has opened the fields of the file format
     visitor.wait_for("#message", "Choose the target with “Target”")
     with visitor.redrawing():
         visitor.choose("target", "price")  # the last column, which the reader doubts
@@ -285,14 +287,11 @@ def test_awkward_uploads_lose_nothing_and_lead_somewhere(visit, tmp_path):
     assert "regression" in visitor.text("#warnings")  # a Python warning
     with visitor.redrawing():
         visitor.choose("target", "kind")
-    for warning in ("'id' looks like an id", "left out line 2", "“Dates”"):
+    for warning in ("'id' looks like an id", "left out line 2"):
         assert warning in page.inner_text("#warnings")
     assert "--" not in visitor.text("#warnings")
-    page.click("#reading summary")
     with visitor.redrawing():
         visitor.choose("drop", "id")
-    with visitor.redrawing():
-        page.fill("#dates", "dmy")
     assert "2020-03" in visitor.text("#picture")
     assert "an id" not in visitor.text("#warnings")
     good = visitor.run
