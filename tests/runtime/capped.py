@@ -73,7 +73,7 @@ def warm_up(name):
     om.solve(problem, solver=None, presolve=False, iterations=5, time_limit=600)
     if name == "near":
         om.near_optimal(problem, 0, 1, time_limit=600)
-    elif name not in ("search", "oblique"):
+    elif name not in ("search", "oblique", *SOLVERS):
         om.solve(problem, time_limit=600, **ENGINES[name].options)
 
 
@@ -83,6 +83,8 @@ def cap(process, megabytes):
 
 
 def is_at_work(name):
+    if name in ("cbc", "glpk"):  # these take most of their memory at once
+        return any(child.name() in ("cbc", "glpsol") for child in capped_processes(name))
     if name in SOLVERS:  # past its start-up
         return sum(child.cpu_times().user for child in capped_processes(name)) > 1.5
     stacks = map(traceback.walk_stack, sys._current_frames().values())
