@@ -3,6 +3,7 @@ VENV ?= .venv
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := $(VENV)/$(SCRIPTS)
 LOWEST := $(VENV)/lowest
+NATIVE := $(wildcard oddmodels/native/src/*.cpp oddmodels/native/src/*/*)
 # Python compiles the few modules that are used faster than pip compiles them all.
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 unexport PYTHONDONTWRITEBYTECODE
@@ -31,7 +32,7 @@ lint: $(VENV)/.dev
 docs: $(VENV)/.dev
 	$(BIN)/mkdocs build --strict
 
-$(VENV)/.base: setup.cfg
+$(VENV)/.base: setup.cfg $(NATIVE)
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) .
 	@touch $@

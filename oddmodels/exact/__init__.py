@@ -1,12 +1,16 @@
 """
 The exact search for axis-parallel splits: a branch and bound that needs no solver.
 
-`engine` chooses the questions, `search` answers one, and `compiled` holds the recursion.
+`engine` chooses the questions, `search` answers one, and `oddmodels.native` holds the recursion.
 docs/exact-search.md gives the arguments.
 """
 
 from oddmodels.exact.engine import prove
-from oddmodels.exact.linking import kernel_calls, prepare
 from oddmodels.exact.search import ExactSearch
 
-__all__ = ["ExactSearch", "kernel_calls", "prepare", "prove"]
+__all__ = ["ExactSearch", "kernel_calls", "prove"]
+
+
+def kernel_calls(problem: object) -> list:
+    """Nothing is left to compile."""
+    return []

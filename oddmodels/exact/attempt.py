@@ -10,8 +10,8 @@ from functools import partial
 
 import numpy as np
 
-from oddmodels.exact.compiled.machine import BEST, FOUND, HUGE, MOVE
-from oddmodels.exact.runner import Runner
+from oddmodels.exact.worker import Worker
+from oddmodels.native import exact as native
 
 #: The effort after which other threads join in, and between two finds that are handed on.
 PATIENCE = 4_000_000
@@ -25,8 +25,8 @@ class SearchAttempt:
 
     Attributes
     ----------
-    atoms, layer, nodes
-        The root's mask of atoms, its layer, and the most nodes, the root included.
+    items, layer, nodes
+        The root's mask of items, its layer, and the most nodes, the root included.
     cutoff
         Gives the cost to beat, which may fall at any time.
     take
@@ -37,28 +37,28 @@ class SearchAttempt:
         What the first thread may spend.
     """
 
-    atoms: np.ndarray
+    items: np.ndarray
     layer: int
     nodes: int
     cutoff: Callable[[], int]
-    take: Callable[[int, int], object]
+    take: Callable[[native.Move, int], object]
     enough: int = 0
     effort: float = math.inf
-    _found: tuple[int, int] = (HUGE, 0)
-    _taken: int = HUGE
+    _found: native.Answer | None = None
+    _taken: int = native.INFINITE
     _bound: int | None = None
     _over: bool = False
     _errors: list[BaseException] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def run(self, first: Runner, others: Callable[[], Sequence[Runner]]) -> int | None:
+    def run(self, first: Worker, others: Callable[[], Sequence[Worker]]) -> int | None:
         """The least cost or a bound of at least the cutoff. None if the effort ran out."""
-        start = handed = first.machine.effort
+        start = handed = first.native.work
         threads: list[threading.Thread] = []
 
         def is_over() -> bool:
             nonlocal handed
-            now = first.machine.effort
+            now = first.native.work
             self._share(first)
             if now - handed >= PATIENCE:
                 if handed == start:
@@ -80,31 +80,33 @@ class SearchAttempt:
         self._hand_on()
         return self._bound
 
-    def _search(self, runner: Runner, is_over: Callable[[], bool]) -> None:
-        runner.load([self.atoms], [], self.layer, self.nodes - 1)
-        cutoff = min(self.cutoff(), self._found[0])
-        bound = runner.run(runner.machine.expand, cutoff, self.enough, is_over)
-        self._share(runner)
+    def _search(self, worker: Worker, is_over: Callable[[], bool]) -> None:
+        root = self.items, self.layer, self.nodes
+        bound = worker.solve_root(*root, self._least_cutoff(), self.enough, is_over)
+        self._share(worker)
         if bound is not None:
             self._bound, self._over = bound, True
 
-    def _help(self, runner: Runner) -> None:
+    def _help(self, worker: Worker) -> None:
         try:
-            self._search(runner, partial(self._share, runner))
+            self._search(worker, partial(self._share, worker))
         except BaseException as error:
             self._errors.append(error)
             self._over = True
 
-    def _share(self, runner: Runner) -> bool:
+    def _share(self, worker: Worker) -> bool:
         """Exchange news with a thread's root, and say whether the attempt is over."""
-        root = runner.machine.stack
+        found = worker.native.found
         with self._lock:
-            self._found = min(self._found, (int(root[FOUND]), int(root[MOVE])))
-        root[BEST] = min(root[BEST], self._found[0], self.cutoff())
+            if found.cost < (self._found.cost if self._found else native.INFINITE):
+                self._found = found
+        worker.native.lower_cutoff(self._least_cutoff())
         return self._over
 
+    def _least_cutoff(self) -> int:
+        return min(self.cutoff(), self._found.cost) if self._found else self.cutoff()
+
     def _hand_on(self) -> None:
-        cost, move = self._found
-        if cost < min(self._taken, self.cutoff()):
-            self._taken = cost
-            self.take(move, cost)
+        if (found := self._found) and found.cost < min(self._taken, self.cutoff()):
+            self._taken = found.cost
+            self.take(found.move, found.cost)

@@ -9,7 +9,7 @@ import numpy as np
 
 from formulations.core import Diagram, Problem
 from formulations.runtime.effort import Spend
-from oddmodels.exact.memory import MOST_LAYERED_NODES
+from oddmodels.exact.layers import MOST_LAYERED_NODES
 from oddmodels.exact.regrowing import regrown
 from oddmodels.exact.search import ExactSearch
 from oddmodels.ledger import Ledger

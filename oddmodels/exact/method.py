@@ -16,7 +16,7 @@ _FEW_SPLITS, _MOST_SPLITS = 12, 4096
 
 
 class Method(NamedTuple):
-    """By `compiled.pairs` or by `compiled.sweep`, in lanes of 16 bits if narrow and else of 64."""
+    """By pairs of splits or else by sweeps, in lanes of 16 bits if narrow and else of 64."""
 
     by_pairs: bool
     is_narrow: bool
@@ -24,12 +24,12 @@ class Method(NamedTuple):
     @classmethod
     def of(cls, by_pairs: bool, rows: int, units: float) -> Method:
         """For so many rows, which cost at most so many whole `units` together."""
-        # Counting bits takes an atom for each unit.
+        # Counting bits takes an item for each unit.
         return cls(by_pairs, units <= (min(_NARROW, 4 * rows) if by_pairs else _NARROW))
 
 
 def has_few_splits(X: np.ndarray, spend: Spend) -> bool:
-    """Whether `compiled.pairs` suits these rows."""
+    """Whether going through all pairs of splits suits these rows."""
     room, ranks = min(_FEW_SPLITS * X.shape[1], _MOST_SPLITS), Ranks(X, spend)
     step = 1 + 100_000 // len(X)
     for begin in range(0, X.shape[1], step):

@@ -11,11 +11,13 @@ import numpy as np
 from formulations.core import Diagram, Problem
 from formulations.errors import InputError
 from formulations.runtime.effort import Spend
+from oddmodels.exact import memory
 from oddmodels.exact.attempt import SearchAttempt
-from oddmodels.exact.memory import MOST_LAYERED_NODES, Cache, new_machine, shared_fields
-from oddmodels.exact.runner import Runner
+from oddmodels.exact.layers import MOST_LAYERED_NODES, layers_of
 from oddmodels.exact.table import PARTS, tabulate
 from oddmodels.exact.tracing import Tracer
+from oddmodels.exact.worker import Shared, Worker
+from oddmodels.native import exact as native
 
 #: Costs this close are a tie: the lesser of a share of what the best leaf can save, and an amount.
 _RELATIVE_TIE, _ABSOLUTE_TIE = 1e-10, 1e-8
@@ -79,12 +81,12 @@ class ExactSearch:
         self._scale = max(1, PARTS // (total + 1)) if price else 1
         self._unit, self._total = table.unit / self._scale, total * self._scale
         self._price = math.floor(min(price / self._unit, self._total + 1))
-        self._cache = Cache()
+        self._layers = layers_of(problem.skeleton.widths, problem.skeleton.is_tree)
 
     @property
     def effort(self) -> int:
         """What the first thread has spent on searching."""
-        return self._first.machine.effort if self._table.columns else 0
+        return self._first.native.work if self._table.columns else 0
 
     def search(
         self,
@@ -124,21 +126,21 @@ class ExactSearch:
         table, skeleton = self._table, self.problem.skeleton
         if not table.columns:
             return self.leaf[0] + self._price * self._unit
-        atoms = np.ones(len(table.rows), bool) if rows is None else rows[table.rows]
-        nodes = min(nodes, int(self._fields["reach"][layer]))
+        items = np.ones(len(table.rows), bool) if rows is None else rows[table.rows]
+        nodes = min(nodes, int(self._layers.reach[layer]))
         if nodes > MOST_LAYERED_NODES and not skeleton.is_tree:
             raise InputError(f"The exact search takes at most {MOST_LAYERED_NODES} layered nodes.")
 
         def whole(cost: float) -> float:
             return max(-1, min((cost - self.forced) / self._unit, self._total + self._price + 1))
 
-        def traced(move: int, cost: int) -> None:
-            diagram = self._tracer.diagram(atoms, layer, nodes, move, cost)
+        def traced(move: native.Move, cost: int) -> None:
+            diagram = self._tracer.diagram(items, layer, nodes, move, cost)
             placed = self.problem.place(diagram) if rows is None else diagram
             take(self.forced + self._unit * cost, placed)
 
         attempt = SearchAttempt(
-            atoms,
+            items,
             layer,
             nodes,
             lambda: math.ceil(whole(cutoff() - self.tie)),
@@ -189,33 +191,22 @@ class ExactSearch:
                 return
 
     @cached_property
-    def _fields(self) -> dict:
-        table = self._table
-        typical = int(
-            np.quantile(table.weight[:: 1 + len(table.weight) // 500], 0.25, method="lower")
-        )
-        own = {"scale": self._scale, "price": self._price, "typical": typical * self._scale}
-        return (
-            shared_fields(table, self.problem.skeleton, len(self.problem.classes), self._spend)
-            | own
-        )
-
-    def _runner(self, number: int = 0) -> Runner:
-        """Threads go in pairs, which start side by side and walk the features in opposite ways."""
-        s = new_machine(self._table, self._fields)
-        start = number // 2 * 2 * s.features // (self._threads + self._threads % 2)
-        s.first_feature = (start - number % 2) % s.features
-        s.feature_step = s.features - 1 if number % 2 else 1
-        return Runner(s, self._cache, self._spend)
+    def _shared(self) -> Shared:
+        table, scale, (by_pairs, is_narrow) = self._table, self._scale, self._table.method
+        if by_pairs:
+            costs = native.class_pairs(table, scale, self._price, is_narrow, self._spend)
+        else:
+            costs = native.class_sweep(table, scale, self._price, is_narrow, memory.PROBES)
+        return Shared(table, scale, costs, self._layers, memory.new_cache(), self._spend)
 
     @cached_property
-    def _first(self) -> Runner:
-        return self._runner()
+    def _first(self) -> Worker:
+        return Worker(self._shared)
 
     @cached_property
-    def _others(self) -> list[Runner]:
-        return [self._runner(number) for number in range(1, self._threads)]
+    def _others(self) -> list[Worker]:
+        return [Worker(self._shared, number, self._threads) for number in range(1, self._threads)]
 
     @cached_property
     def _tracer(self) -> Tracer:
-        return Tracer(self.problem, self._table, self._runner())
+        return Tracer(self.problem, self._table, Worker(self._shared))

@@ -1,4 +1,4 @@
-"""A problem's data as the search wants it: atoms, ranks and whole costs."""
+"""A problem's data as the search wants it: items, ranks and whole costs."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _BLOCK, _EFFORT = 50_000, 20
 @dataclass(frozen=True)
 class Table:
     """
-    Identical rows are merged. Each row then has an *atom* for each class that saves it something
+    Identical rows are merged. Each row then has an *item* for each class that saves it something
     against its dearest. A set of rows costs its weight less what its leaf's class gains.
 
     A diagram's mismatch cost is ``forced + unit * (its cost here)``, or above that by rounding.
@@ -27,21 +27,23 @@ class Table:
     Attributes
     ----------
     rows, label, gain, weight
-        By atom: a row of the problem, a class, what that saves, and the atom's part of the most
-        that its row can cost. The atoms are sorted by class.
+        By item: a row of the problem, a class, what that saves, and the item's part of the most
+        that its row can cost. The items are sorted by class.
     rank
-        By feature and atom, the dense rank of the value, padded to a multiple of 64 atoms. A
+        By feature and item, the dense rank of the value, padded to a multiple of 64 items. A
         split sends the ranks up to a level low.
     columns, descending
         For each feature, its column in the problem and whether ranks run against the values.
         Columns that are constant, or order the rows like an earlier one, are left out.
     order, starts
-        Feature f's sorted list, as `compiled.rows` describes it, is from ``starts[f]`` on.
+        Feature f's sorted list is from ``starts[f]`` on. It leaves out the items of the top rank,
+        and an entry has its sign bit set if it is the first of its value.
     numbering
         Level r of feature f is split ``numbering[f] + r``. The first is 1.
     """
 
     method: Method
+    classes: int
     unit: float
     forced: float
     rows: np.ndarray
@@ -80,12 +82,14 @@ def tabulate(X: np.ndarray, cost: np.ndarray, usable: np.ndarray | None, spend: 
     label, merged = np.nonzero(worst > whole.T)
     gain = worst[merged] - whole[merged, label]
     weight = np.where(whole.argmin(axis=1)[merged] == label, gain, 0)
-    atoms = [rows[merged], label.astype(np.int32), gain, weight]
+    items = [rows[merged], label.astype(np.int32), gain, weight]
     if method.by_pairs and method.is_narrow:
-        atoms[2:] = np.ones_like(gain), np.sign(weight)
-        atoms = [np.repeat(each, gain) for each in atoms]
-    ranked = _ranked(X, atoms[0], columns if len(gain) else [], spend)
-    return Table(method, unit, forced, atoms[0], atoms[1], atoms[2], atoms[3], *ranked)
+        items[2:] = np.ones_like(gain), np.sign(weight)
+        items = [np.repeat(each, gain) for each in items]
+    ranked = _ranked(X, items[0], columns if len(gain) else [], spend)
+    return Table(
+        method, cost.shape[1], unit, forced, items[0], items[1], items[2], items[3], *ranked
+    )
 
 
 def _ranked(
@@ -114,22 +118,29 @@ def _ranked(
         keys *= np.where(flips, -(2**32), 2**32)[:, None]
         keys += np.arange(size)
         keys.sort(axis=1)
-        atoms, rises = keys.astype(np.int32), np.ones(keys.shape, bool)
+        items, rises = keys.astype(np.int32), np.ones(keys.shape, bool)
         keys >>= 32
         rises[:, 1:] = keys[:, 1:] != keys[:, :-1]
         by_value = np.cumsum(rises, axis=1, dtype=np.int32) - 1
-        by_atom = np.empty_like(by_value)
-        by_atom.ravel()[atoms + lines * size] = by_value
-        atoms |= rises * np.int32(-(2**31))
+        by_item = np.empty_like(by_value)
+        by_item.ravel()[items + lines * size] = by_value
+        items |= rises * np.int32(-(2**31))
         lengths = np.count_nonzero(by_value < by_value[:, -1:], axis=1).tolist()
         for line, length in enumerate(lengths):
-            twin = seen.setdefault(hash(by_atom[line].tobytes()), len(kept))
-            if not length or (twin < len(kept) and (rank[twin, :size] == by_atom[line]).all()):
+            twin = seen.setdefault(hash(by_item[line].tobytes()), len(kept))
+            if not length or (twin < len(kept) and (rank[twin, :size] == by_item[line]).all()):
                 continue
-            rank[len(kept), :size] = by_atom[line]
-            order[starts[-1] : starts[-1] + length] = atoms[line, :length]
+            rank[len(kept), :size] = by_item[line]
+            order[starts[-1] : starts[-1] + length] = items[line, :length]
             starts.append(starts[-1] + length)
             numbering.append(numbering[-1] + int(by_value[line, -1]))
             kept.append(int(some[line]))
             descending.append(bool(flips[line]))
-    return rank[: len(kept)], kept, descending, order, np.array(starts), np.array(numbering)
+    return (
+        rank[: len(kept)],
+        kept,
+        descending,
+        order,
+        np.array(starts, np.int64),
+        np.array(numbering, np.int64),
+    )

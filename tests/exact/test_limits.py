@@ -10,7 +10,7 @@ import pytest
 from formulations.core import Problem, Skeleton
 from formulations.errors import InputError
 from formulations.runtime.effort import Stopped, unmetered
-from oddmodels.exact import ExactSearch, engine, kernel_calls, prove, runner
+from oddmodels.exact import ExactSearch, engine, prove, worker
 from oddmodels.ledger import Ledger, run_alone
 from tests.exact.enumeration import least_by_size, random_problem
 
@@ -36,7 +36,7 @@ def stopped_after(problem, effort, threads=1):
 
 
 def test_bounds_hold_wherever_it_stops(monkeypatch):
-    monkeypatch.setattr(runner, "QUANTUM", 500)
+    monkeypatch.setattr(worker, "QUANTUM", 500)
     monkeypatch.setattr(engine, "FIRST_ROUND", 2000)
     unproven = 0
     for seed in range(4):
@@ -129,16 +129,6 @@ def test_huge_skeletons(skeleton):
     problem = noisy(12, 2, skeleton=skeleton, alpha=0)
     ledger = run_alone(prove, problem)
     assert (ledger.status, ledger.objective) == ("optimal", 0)
-
-
-def test_only_the_kernels_that_a_problem_needs_are_listed():
-    def modules(problem):
-        return {kernel.__module__.rpartition(".")[2] for kernel, _ in kernel_calls(problem)}
-
-    assert "pairs" not in modules(noisy(100, 2))
-    assert "sweep" not in modules(Problem(np.eye(3), [0, 1, 1]))
-    weighted = Problem(np.eye(3), [0, 1, 1], sample_weight=[1, math.pi, math.e])
-    assert modules(weighted) - modules(Problem(np.eye(3), [0, 1, 1])) == {"adding"}
 
 
 def test_bad_input():

@@ -8,7 +8,7 @@ import pytest
 
 from formulations.core import Leaf, Node, Problem, Skeleton, Split
 from formulations.runtime.effort import unmetered
-from oddmodels.exact import ExactSearch, attempt, engine, memory, method, prove, runner
+from oddmodels.exact import ExactSearch, attempt, engine, memory, method, prove, worker
 from oddmodels.exact.regrowing import regrown
 from oddmodels.ledger import Ledger, run_alone
 from tests.exact.enumeration import least_by_size, random_problem
@@ -115,7 +115,7 @@ def test_many_thresholds(seeds):
 def test_tight_memory_short_rounds_and_threads(threads, monkeypatch):
     """What otherwise happens only in long searches changes no answer."""
     for module, name, value in [
-        (runner, "QUANTUM", 3000),
+        (worker, "QUANTUM", 3000),
         (attempt, "PATIENCE", 1),
         (engine, "FIRST_ROUND", 5000),
         (memory, "FIRST_BUCKETS", 2),

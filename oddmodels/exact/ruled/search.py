@@ -13,7 +13,7 @@ import numpy as np
 from formulations.core import Problem
 from formulations.runtime.effort import Spend
 from formulations.runtime.turns import Turns
-from oddmodels.exact.memory import MOST_LAYERED_NODES
+from oddmodels.exact.layers import MOST_LAYERED_NODES
 from oddmodels.exact.ruled.enumeration import Enumeration
 from oddmodels.exact.ruled.pricing import Pricing
 from oddmodels.exact.ruled.wanted import Levels, Wanted

@@ -1,0 +1,1 @@
+"""Building the native code. Nothing here is installed."""

@@ -1,0 +1,58 @@
+"""The exact search without rules. `src/exact/search.h` is the place to start reading."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+LEAF: int
+INFINITE: int
+SIZES: int
+
+class Move:
+    split: int
+    low: int
+    high: int
+
+class Answer:
+    cost: int
+    move: Move
+    share: int
+
+class Cache:
+    buckets: int
+    stored: int
+    def __init__(self, buckets: int) -> None: ...
+    def grow(self, buckets: int) -> None: ...
+
+class Costs: ...
+
+def class_pairs(
+    table: Any, scale: int, price: int, by_counting: bool, spend: Callable[[int], object]
+) -> Costs: ...
+def class_sweep(table: Any, scale: int, price: int, is_narrow: bool, probes: int) -> Costs: ...
+
+class Search:
+    found: Answer
+    work: int
+    def __init__(self, costs: Costs, layers: Any, cache: Cache, settings: Any) -> None: ...
+    def solve_root(
+        self,
+        items: np.ndarray,
+        layer: int,
+        nodes: int,
+        cutoff: int,
+        enough: int,
+        spend: Callable[[int], None],
+    ) -> int: ...
+    def solve(
+        self,
+        sets: np.ndarray,
+        now: int,
+        later: int,
+        layer: int,
+        spare: int,
+        cutoff: int,
+        spend: Callable[[int], None],
+    ) -> Answer: ...
+    def lower_cutoff(self, cutoff: int) -> None: ...

@@ -1,0 +1,163 @@
+// Thirty-two integers as one value, so that one pass over the data serves as many splits.
+//
+// This is the only file that knows the processor. It rests on the vector extensions of GCC and
+// Clang, and uses x86 instructions by name only where those compile badly.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
+namespace oddmodels {
+
+constexpr int LANES = 32;
+
+// One bit for each lane.
+using LaneBits = std::uint32_t;
+
+#if defined(__AVX512BW__)
+constexpr int REGISTER_BYTES = 64;
+#elif defined(__AVX2__)
+constexpr int REGISTER_BYTES = 32;
+#else
+constexpr int REGISTER_BYTES = 16;
+#endif
+
+template <class T> struct Lanes {
+    // GCC would drop the attribute from an alias with `using`, and in a std::array.
+    typedef T Register __attribute__((vector_size(REGISTER_BYTES), may_alias));
+    static constexpr int WIDTH = REGISTER_BYTES / sizeof(T), PARTS = LANES / WIDTH;
+
+    Register parts[PARTS];
+
+    // The lanes whose register number p is `part(p)`.
+    template <class Part> [[gnu::always_inline]] static Lanes by_parts(Part part) {
+        Lanes result;
+#pragma GCC unroll 16
+        for (int p = 0; p < PARTS; ++p) {
+            result.parts[p] = part(p);
+        }
+        return result;
+    }
+
+    static Lanes all(T value) {
+        return by_parts([&](int) { return Register{} + value; });
+    }
+
+    // The 32 numbers from `first` on.
+    static Lanes load(const T& first) {
+        return by_parts([&](int p) {
+            Register part;
+            std::memcpy(&part, &first + p * WIDTH, sizeof part);
+            return part;
+        });
+    }
+
+    T operator[](int lane) const { return values(std::span(this, 1))[lane]; }
+
+    // The numbers of several, one after another.
+    static std::span<const T> values(std::span<const Lanes> some) {
+        return {reinterpret_cast<const T*>(some.data()), some.size() * LANES};
+    }
+
+    friend Lanes operator+(const Lanes& a, const Lanes& b) {
+        return by_parts([&](int p) { return a.parts[p] + b.parts[p]; });
+    }
+    friend Lanes operator-(const Lanes& a, const Lanes& b) {
+        return by_parts([&](int p) { return a.parts[p] - b.parts[p]; });
+    }
+    friend Lanes operator&(const Lanes& a, const Lanes& b) {
+        return by_parts([&](int p) { return a.parts[p] & b.parts[p]; });
+    }
+    friend Lanes operator|(const Lanes& a, const Lanes& b) {
+        return by_parts([&](int p) { return a.parts[p] | b.parts[p]; });
+    }
+    friend Lanes min(const Lanes& a, const Lanes& b) {
+        return by_parts([&](int p) { return a.parts[p] < b.parts[p] ? a.parts[p] : b.parts[p]; });
+    }
+    friend Lanes max(const Lanes& a, const Lanes& b) {
+        return by_parts([&](int p) { return a.parts[p] > b.parts[p] ? a.parts[p] : b.parts[p]; });
+    }
+    Lanes& operator+=(const Lanes& other) { return *this = *this + other; }
+    Lanes& operator-=(const Lanes& other) { return *this = *this - other; }
+
+    [[nodiscard]] T largest() const {
+        T most = (*this)[0];
+        for (int lane = 1; lane < LANES; ++lane) {
+            most = std::max(most, (*this)[lane]);
+        }
+        return most;
+    }
+};
+
+// `chosen` in the lanes whose bit is set, and `other` in the rest.
+template <class T>
+[[gnu::always_inline]] inline Lanes<T> where(LaneBits bits, const Lanes<T>& chosen,
+                                             const Lanes<T>& other) {
+    using Register = typename Lanes<T>::Register;
+    constexpr int WIDTH = Lanes<T>::WIDTH;
+#ifdef __AVX512BW__
+    return Lanes<T>::by_parts([&](int p) {
+        const auto yes = (__m512i)chosen.parts[p], no = (__m512i)other.parts[p];
+        if constexpr (sizeof(T) == 2) {
+            return (Register)_mm512_mask_mov_epi16(no, bits, yes);
+        } else if constexpr (sizeof(T) == 4) {
+            return (Register)_mm512_mask_mov_epi32(no, __mmask16(bits >> p * WIDTH), yes);
+        } else {
+            return (Register)_mm512_mask_mov_epi64(no, __mmask8(bits >> p * WIDTH), yes);
+        }
+    });
+#else
+    Register own_bit{};
+    for (int lane = 0; lane < WIDTH; ++lane) {
+        own_bit[lane] = T(1 << lane);
+    }
+    return Lanes<T>::by_parts([&](int p) {
+        const auto is_set = (Register)((own_bit & T(bits >> p * WIDTH)) == own_bit);
+        return (chosen.parts[p] & is_set) | (other.parts[p] & ~is_set);
+    });
+#endif
+}
+
+// The lanes that do not exceed `limit`.
+inline LaneBits at_most(const Lanes<std::int32_t>& values, std::int32_t limit) {
+    constexpr int WIDTH = Lanes<std::int32_t>::WIDTH;
+    LaneBits bits = 0;
+#pragma GCC unroll 8
+    for (int p = 0; p < Lanes<std::int32_t>::PARTS; ++p) {
+#if defined(__AVX512BW__)
+        const LaneBits some =
+            _mm512_cmple_epi32_mask((__m512i)values.parts[p], _mm512_set1_epi32(limit));
+#elif defined(__AVX2__)
+        const LaneBits some = _mm256_movemask_ps((__m256)(values.parts[p] <= limit));
+#else
+        const auto own = (values.parts[p] <= limit) & Lanes<std::int32_t>::Register{1, 2, 4, 8};
+        const LaneBits some = own[0] | own[1] | own[2] | own[3];
+#endif
+        bits |= some << p * WIDTH;
+    }
+    return bits;
+}
+
+// The number of set bits in each lane.
+inline Lanes<std::int16_t> popcount(const Lanes<std::int16_t>& words) {
+    using Register = Lanes<std::int16_t>::Register;
+    return Lanes<std::int16_t>::by_parts([&](int p) {
+#ifdef __AVX512BITALG__
+        return (Register)_mm512_popcnt_epi16((__m512i)words.parts[p]);
+#else
+        auto x = (Lanes<std::uint16_t>::Register)words.parts[p];
+        x -= x >> 1 & 0x5555;
+        x = (x & 0x3333) + (x >> 2 & 0x3333);
+        x = (x + (x >> 4)) & 0x0F0F;
+        return (Register)((x + (x >> 8)) & 0x1F);
+#endif
+    });
+}
+
+} // namespace oddmodels

@@ -1,0 +1,79 @@
+#include "exact/class_costs.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+namespace oddmodels::exact {
+
+ClassSolver::ClassSolver(const ClassCosts& costs, Workspace workspace)
+    : table_(costs.table), gains_(costs.gains), workspace_(workspace),
+      listed_(uninitialised<std::int32_t>(costs.table.items + 1)) {}
+
+Tally ClassSolver::tally(Set items) {
+    const std::span<Cost> sums = workspace_.arena.take<Cost>(gains_.classes);
+    std::ranges::fill(sums, 0);
+    const std::span<std::int32_t> listed = listed_;
+    int count = 0;
+    Cost weight = 0;
+    for_each_member(items, [&](int item) {
+        sums[gains_.label[item]] += gains_.gain[item];
+        weight += table_.weight[item];
+        listed[count++] = item;
+    });
+    workspace_.meter.charge(20 + count + table_.words);
+    return {count, weight * table_.scale, (weight - std::ranges::max(sums)) * table_.scale, sums};
+}
+
+// So many leaves predict at most so many classes.
+Cost ClassSolver::bound_with(int leaves, const Tally& tally) {
+    if (gains_.classes <= leaves) {
+        return 0;
+    }
+    const std::span<Cost> best = workspace_.arena.take<Cost>(leaves);
+    std::ranges::partial_sort_copy(tally.sums, best, std::greater{});
+    return tally.weight - std::reduce(best.begin(), best.end()) * table_.scale;
+}
+
+std::span<const Split> ClassSolver::splits(Set items, const Tally& tally, int feature,
+                                           std::span<const Entry> sorted, std::span<Split> buffer) {
+    const std::span<std::int32_t> listed = listed_;
+    int size = 0;
+    for (const Entry entry : sorted) {
+        listed[size] = entry.item();
+        size += int(contains(items, entry.item()));
+    }
+
+    const Arena::Scope scope(workspace_.arena);
+    const std::span<Cost> high_gains = workspace_.arena.take<Cost>(gains_.classes);
+    std::ranges::copy(tally.sums, high_gains.begin());
+    const std::span<const Cost> all_gains = tally.sums, gain = gains_.gain, weight = table_.weight;
+    const std::span<const std::int32_t> ranks = table_.ranks(feature), label = gains_.label;
+    const Cost scale = table_.scale, total = tally.weight;
+    Cost low_weight = 0, low_gain = 0;
+    int count = 0;
+    for (int at = 0; at < std::min(size, tally.count - 1); ++at) {
+        const int item = listed[at], k = label[item];
+        low_weight += weight[item] * scale;
+        high_gains[k] -= gain[item];
+        low_gain = std::max(low_gain, all_gains[k] - high_gains[k]);
+        if (at + 1 == size || ranks[listed[at + 1]] != ranks[item]) {
+            const Cost high_gain = high_gains.size() == 2 ? std::max(high_gains[0], high_gains[1])
+                                                          : std::ranges::max(high_gains);
+            buffer[count++] = {ranks[item], low_weight, low_weight - low_gain * scale,
+                               total - low_weight - high_gain * scale};
+        }
+    }
+    workspace_.meter.charge(20 + std::ssize(sorted) / 2 + 2 * std::int64_t{size} + count);
+    return buffer.first(count);
+}
+
+Set ClassSolver::everyone_in(const TwoLayers& question) {
+    const MutableSet everyone = workspace_.arena.take<Word>(table_.words);
+    for (std::size_t w = 0; w < everyone.size(); ++w) {
+        everyone[w] = question.items[w] | question.joining[0][w] | question.joining[1][w];
+    }
+    return everyone;
+}
+
+} // namespace oddmodels::exact
