@@ -108,7 +108,15 @@ class Toolchain:
             flags = [f"-L{Path(sys.base_prefix, 'libs')}", f"-l{python}"]
         module.parent.mkdir(parents=True, exist_ok=True)
         module.unlink(missing_ok=True)  # a running Python keeps the old one
-        command = [*self.command, "-shared", *objects, *flags, *self.flags, "-o", module]
+        command = [
+            *self.command,
+            "-shared",
+            *map(str, objects),
+            *flags,
+            *self.flags,
+            "-o",
+            str(module),
+        ]
         subprocess.run(command, check=True)
 
 
