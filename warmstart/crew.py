@@ -11,7 +11,7 @@ from typing import Protocol
 
 from formulations.core import Diagram, Problem
 from formulations.runtime.effort import Spend, Stopped
-from warmstart.sink import EPSILON, Sink, is_closed, target
+from formulations.runtime.sink import EPSILON, Sink, is_closed, target
 
 _SLICE = 1_000_000  # the effort between two calls of `spend`
 _OFFERING = 0.1  # the share of the effort that building and judging diagrams may take

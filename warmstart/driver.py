@@ -14,10 +14,10 @@ from formulations.core import Diagram, Problem
 from formulations.errors import InputError
 from formulations.runtime.deadline import Deadline
 from formulations.runtime.effort import Spend, Stopped, until
+from formulations.runtime.sink import EPSILON, Incumbent, Sink, is_closed
 from warmstart.budget import Budget, Found, OnImprove
 from warmstart.crew import Crew, Walker
 from warmstart.samples import sample, sample_sizes
-from warmstart.sink import EPSILON, Incumbent, Sink, is_closed
 
 if TYPE_CHECKING:
     from warmstart.kernels import Call

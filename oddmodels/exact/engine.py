@@ -9,14 +9,15 @@ import numpy as np
 
 from formulations.core import Diagram, Problem
 from formulations.runtime.effort import Spend
+from formulations.runtime.scheduler import Scheduler, Slices, Task
+from formulations.runtime.sink import Sink
 from oddmodels.exact.layers import MOST_LAYERED_NODES
-from oddmodels.exact.regrowing import regrown
 from oddmodels.exact.search import ExactSearch
-from oddmodels.ledger import Ledger
+from oddmodels.exact.subtrees import SubtreeReoptimisation
 
 SOURCE = "exact search"
-#: The effort of the first round, and the factor by which rounds grow.
-FIRST_ROUND, _GROWTH = 1e8, 1.5
+#: The work of the first slice, and the share of all the work so far that each later one adds.
+FIRST_ROUND, _GROWTH = 1e8, 0.45
 #: The factor by which each target should be harder than the one before.
 _PACE = 2.5
 
@@ -32,7 +33,7 @@ class _Stage:
 
 def prove(
     problem: Problem,
-    ledger: Ledger,
+    sink: Sink,
     spend: Spend,
     cost: np.ndarray | None = None,
     features: np.ndarray | None = None,
@@ -40,74 +41,76 @@ def prove(
     """
     Find and prove the best diagram of a problem without its rules, smallest sizes first.
 
-    Each round goes on with the proof, and then proves targets under the incumbent. Those are far
+    In turns it goes on with the proof, and proves targets under the incumbent. Those are far
     easier, so the bound keeps rising where the proof is out of reach. `cost` and `features` are
     those of `ExactSearch`.
     """
-    proof = _Proof(problem, ledger, spend, cost, features)
-    climb, effort = _Climb(proof), FIRST_ROUND
-    is_deep_tree = problem.skeleton.is_tree and problem.skeleton.depth > 4
-    is_deep_tree = is_deep_tree and cost is None and features is None
-    gardener, share = _Gardener(proof.search, ledger, spend), 1.0
-    while not proof.reach(math.inf, effort * share):
-        # With one stage left the proof may well end. With more, the climb will pass through them.
-        share = 0.85 if len(proof.open_stages(math.inf)) == 1 else 0.12
-        if is_deep_tree:
-            gardener.go_on(effort)
-        climb.go_on(effort * (1 - share))
-        effort *= _GROWTH
+    proof = _Proof(problem, sink, spend, cost, features)
+    tasks: list[Task] = [_Closing(proof)]
+    if (
+        problem.skeleton.is_tree
+        and problem.skeleton.depth > 4
+        and cost is None
+        and features is None
+    ):
+        tasks.append(SubtreeReoptimisation(proof.search, sink, spend))
+    tasks.append(_BoundTightening(proof))
+    # A search that is cut off starts again with only its cache, so slices must grow without end.
+    Scheduler(tasks, slices=Slices(FIRST_ROUND, _GROWTH, math.inf)).run()
 
 
-class _Gardener:
-    """Solves the incumbent tree's lowest layers again: three of them, and then ever more."""
+class _Closing(Task):
+    """The proof itself: nothing beats the incumbent."""
 
-    def __init__(self, search: ExactSearch, ledger: Ledger, spend: Spend) -> None:
-        self._search, self._ledger, self._spend = search, ledger, spend
-        self._tree: Diagram | None = None
-        self._layers = 3
+    def __init__(self, proof: _Proof) -> None:
+        self._proof = proof
 
-    def go_on(self, effort: float) -> None:
-        """Spend up to this much on three layers, and a part of it on more."""
-        search, ledger, start = self._search, self._ledger, self._search.effort
-        while (tree := ledger.diagram) is not None:
-            if tree is not self._tree:
-                self._tree, self._layers = tree, 3
-            left = start + effort * (1 if self._layers == 3 else 0.2) - search.effort
-            if left <= 0 or self._layers >= search.problem.skeleton.depth - 1:
-                return
-            better, is_complete = regrown(search, tree, self._layers, self._spend, left)
-            if ledger.offer(better):
-                self._tree = ledger.diagram
-            else:
-                self._layers += is_complete
+    def weight(self) -> float:
+        return self._proof.share if self.spent else 1.0
+
+    def advance(self, work: float, scheduler: Scheduler) -> None:
+        before = self._proof.search.effort
+        self.done = self._proof.reach(math.inf, work)
+        self.spent += self._proof.search.effort - before
 
 
-class _Climb:
+class _BoundTightening(Task):
     """Ever higher targets, spaced so that each takes a little longer than all before it."""
 
     def __init__(self, proof: _Proof) -> None:
         self._proof, self._step = proof, 0.0
-        self._before, self._last, self._spent = FIRST_ROUND / 5, 1.0, 0.0
+        # The work of all earlier targets, of the last that was reached, and of the present one.
+        self._before, self._last, self._present = FIRST_ROUND / 5, 1.0, 0.0
 
-    def go_on(self, effort: float) -> None:
-        """Spend this much, unless the proof ends first."""
+    def weight(self) -> float:
+        return 1 - self._proof.share
+
+    def is_essential(self) -> bool:
+        return False
+
+    def advance(self, work: float, scheduler: Scheduler) -> None:
         proof, search = self._proof, self._proof.search
-        end = search.effort + effort
+        end = search.effort + work
         while search.effort < end and proof.open_stages(math.inf):
             gap, start = proof.best - proof.bound, search.effort
             self._step = max(self._step or gap / 30, gap / 1000)
             target = proof.bound + self._step if gap > 2.5 * self._step else math.inf
             patience = 4 * self._before
-            reached = proof.reach(target, min(end - start, patience - self._spent))
-            self._spent += search.effort - start
-            if reached or self._spent >= patience:
-                growth = math.log(max(self._spent / self._last, 1.01), _PACE)
-                is_cheap = self._spent < self._before / 8
-                self._step *= (
-                    min(max(1 / growth, 1.2 if is_cheap else 0.5), 1.7) if reached else 0.5
-                )
-                self._last = max(self._spent, 1.0) if reached else self._last
-                self._before, self._spent = self._before + self._spent, 0.0
+            reached = proof.reach(target, min(end - start, patience - self._present))
+            self._present += search.effort - start
+            self.spent += search.effort - start
+            if reached or self._present >= patience:
+                self._choose_next_step(reached)
+
+    def _choose_next_step(self, reached: bool) -> None:
+        if reached:
+            growth = math.log(max(self._present / self._last, 1.01), _PACE)
+            is_cheap = self._present < self._before / 8
+            self._step *= min(max(1 / growth, 1.2 if is_cheap else 0.5), 1.7)
+            self._last = max(self._present, 1.0)
+        else:
+            self._step /= 2
+        self._before, self._present = self._before + self._present, 0.0
 
 
 class _Proof:
@@ -116,14 +119,14 @@ class _Proof:
     def __init__(
         self,
         problem: Problem,
-        ledger: Ledger,
+        sink: Sink,
         spend: Spend,
         cost: np.ndarray | None,
         features: np.ndarray | None,
     ) -> None:
-        skeleton, self._ledger = problem.skeleton, ledger
+        skeleton, self._sink = problem.skeleton, sink
         self._prices = np.append(0.0, np.cumsum(problem.node_cost))
-        most = min(ledger.most_nodes, len(skeleton.nodes))
+        most = min(sink.most_nodes, len(skeleton.nodes))
         # A tree's parts are independent if each pays for its own nodes. Merged parts are not.
         self._price = float(problem.node_cost[-1]) if skeleton.is_tree else 0.0
         if skeleton.is_tree:
@@ -140,25 +143,30 @@ class _Proof:
             sizes = range(1, min(most, MOST_LAYERED_NODES) + 1)
             self._stages = [_Stage(size, 0, range(size, size + 1)) for size in sizes]
         self.search = search = ExactSearch(
-            problem, spend, cost, features, price=self._price, threads=ledger.threads
+            problem, spend, cost, features, price=self._price, threads=sink.threads
         )
         self._floor = search.forced + self._prices
         bounds = search.class_bounds()[: len(self._prices)]
         self._floor[: len(bounds)] += bounds - search.forced
         self._floor[0] = self._own = search.leaf[0]
-        if self._own < ledger.objective:
-            ledger.offer(problem.constant(search.leaf[1]))
-        ledger.claim_sizes(self._floor - self._prices, SOURCE)
+        if self._own < sink.objective:
+            sink.offer(problem.constant(search.leaf[1]))
+        sink.claim_sizes(self._floor - self._prices, SOURCE)
 
     @property
     def best(self) -> float:
         """The objective to beat."""
-        return min(self._own, self._ledger.objective)
+        return min(self._own, self._sink.objective)
 
     @property
     def bound(self) -> float:
         """The least bound of the sizes that can be searched."""
         return float(self._floor[1 : self._stages[-1].sizes.stop].min())
+
+    @property
+    def share(self) -> float:
+        """The proof's share of the work. If several stages are left, the targets pass them."""
+        return 0.85 if len(self.open_stages(math.inf)) == 1 else 0.12
 
     def open_stages(self, target: float) -> list[_Stage]:
         """The stages in which a diagram might beat both the target and the incumbent."""
@@ -181,7 +189,7 @@ class _Proof:
 
         def take(cost: float, diagram: Diagram) -> None:
             self._own = min(self._own, cost + extra[len(diagram.nodes) or 1])
-            self._ledger.offer(diagram)
+            self._sink.offer(diagram)
 
         bound = search.search(
             stage.nodes,
@@ -194,5 +202,5 @@ class _Proof:
         if bound is None:
             return False
         self._floor[sizes] = np.maximum(self._floor[sizes], bound + extra[sizes])
-        self._ledger.claim_sizes(self._floor - prices, SOURCE)
+        self._sink.claim_sizes(self._floor - prices, SOURCE)
         return True

@@ -6,14 +6,15 @@ import math
 from collections.abc import Callable
 
 from formulations.core import Problem
+from formulations.runtime.coroutine import Coroutine
 from formulations.runtime.deadline import Deadline
-from formulations.runtime.turns import Spend, Stopped, Turns
+from formulations.runtime.effort import Spend, Stopped
 from oddmodels.ledger.ledger import Ledger
 
 __all__ = ["Engine", "Ledger", "Spend", "Stopped", "run_alone"]
 
 #: An engine keeps no clock. It offers and claims as it goes, reports its effort to `spend`, and
-#: returns when it has nothing more to give. Its claims speak of the problem alone, so it counts
+#: rerunning when it has nothing more to give. Its claims speak of the problem alone, so it counts
 #: on its own best diagram even when the ledger refuses that.
 Engine = Callable[[Problem, Ledger, Spend], object]
 
@@ -28,9 +29,9 @@ def run_alone(
 ) -> Ledger:
     """The ledger after one engine has run by itself, within a time and an effort."""
     ledger = Ledger(problem, Deadline(seconds), threads=threads)
-    turns = Turns(lambda spend: engine(problem, ledger, spend))
+    running = Coroutine(lambda spend: engine(problem, ledger, spend))
     try:
-        turns.advance(effort, ledger.deadline.expired)
+        running.advance(effort, ledger.deadline.expired)
     finally:
-        turns.stop()
+        running.stop()
     return ledger

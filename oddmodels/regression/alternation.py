@@ -13,11 +13,11 @@ import numpy as np
 from formulations.core import Diagram, Leaf, Node, Problem
 from formulations.core.regression import RegressionProblem
 from formulations.runtime.effort import Spend, Stopped
+from formulations.runtime.sink import Incumbent
 from oddmodels.ledger import Ledger
 from oddmodels.regression.clusters import Clusters
 from oddmodels.regression.values import revalued
 from warmstart.driver import Driver
-from warmstart.sink import Incumbent
 
 #: The effort of a first round for each row, feature and node, its limits, and how rounds grow.
 _EFFORT, _LEAST_EFFORT, _MOST_EFFORT, _GROWTH = 300, 1e6, 5e8, 1.15

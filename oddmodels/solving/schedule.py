@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from formulations.runtime.coroutine import Coroutine
 from formulations.runtime.effort import Spend, Stopped
-from formulations.runtime.turns import Turns
 from oddmodels.ledger import Engine, Ledger
 
 #: A slice is this share of all the effort so far, within these limits, in about nanoseconds.
@@ -39,7 +39,7 @@ class PlanStep:
     ready: Callable[[float], bool] = lambda effort: True
     essential: Callable[[], bool] = lambda: True
     done: bool = False
-    _turns: Turns | None = None
+    _turns: Coroutine | None = None
     _moved: float = 0.0
     _due: float = 0.0
 
@@ -56,7 +56,7 @@ class PlanStep:
 
     def advance(self, effort: float, ledger: Ledger, over: Callable[[], object]) -> None:
         """Give it one slice."""
-        self._turns = turns = self._turns or Turns(self.work, self.phase)
+        self._turns = turns = self._turns or Coroutine(self.work, self.phase)
         before, spent, weight = (ledger.objective, ledger.bound), turns.spent, self.weight
         ledger.enter(self.phase)
         turns.advance(effort, over)
@@ -101,7 +101,7 @@ def _run_alone(step: PlanStep, ledger: Ledger, over: Callable[[], object]) -> No
         return
 
 
-def _stop(running: list[Turns]) -> None:
+def _stop(running: list[Coroutine]) -> None:
     if running:
         try:
             running[0].stop()

@@ -9,7 +9,7 @@ import pytest
 from formulations.core import Leaf, Node, Problem, Skeleton, Split
 from formulations.runtime.effort import unmetered
 from oddmodels.exact import ExactSearch, attempt, engine, memory, method, prove, worker
-from oddmodels.exact.regrowing import regrown
+from oddmodels.exact.subtrees import reoptimised
 from oddmodels.ledger import Ledger, run_alone
 from tests.exact.enumeration import least_by_size, random_problem
 from tests.truth import as_problem, random_case, truth
@@ -203,11 +203,11 @@ def test_root_passes_through_to_reach_a_wide_layer():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_regrown_subtrees_are_the_best_for_their_rows(seed):
+def test_reoptimised_subtrees_are_the_best_for_their_rows(seed):
     problem = random_problem(seed, [3], (40, 60), (3, 3), (3, 5), split_cost=0.005)
     search = ExactSearch(problem, unmetered, price=0.005)
     stump = problem.diagram({0: Node(Split.axis(0, 0.5), Leaf(0), Leaf(1))})
-    tree, is_complete = regrown(search, stump, 2, unmetered)
+    tree, is_complete = reoptimised(search, stump, 2, unmetered)
     expected = 0.005
     for rows in problem.route(stump).rows.values():
         side = Problem.from_costs(problem.X[rows], problem.cost[rows] * len(rows), Skeleton.tree(2))

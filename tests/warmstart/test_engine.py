@@ -7,9 +7,9 @@ import pytest
 
 from formulations.core import Leaf, Node, Problem, Split
 from formulations.runtime.effort import Stopped
+from formulations.runtime.sink import Incumbent
 from tests.warmstart.problems import noisy_problem
 from warmstart.search import LocalSearch
-from warmstart.sink import Incumbent
 
 both = pytest.mark.parametrize("splits", ["axis", "oblique"])
 

@@ -11,11 +11,11 @@ import numpy as np
 from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.node import NEGATIVE, between
 from formulations.core.ranks import Ranks
+from formulations.runtime.sink import EPSILON
 from warmstart.construction.restart import construct
 from warmstart.construction.state import UNIT, Building
 from warmstart.crew import ENDLESS, Candidate, Walker
 from warmstart.native.stream import stream
-from warmstart.sink import EPSILON
 from warmstart.steering import regrets, steering_costs
 
 if TYPE_CHECKING:

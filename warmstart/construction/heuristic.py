@@ -11,11 +11,11 @@ from formulations.core import Diagram, Problem
 from formulations.core.ranks import Ranks
 from formulations.errors import InfeasibleError, InputError
 from formulations.runtime.effort import Spend
+from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
 from warmstart.construction.steps import Recording, Step, replay
 from warmstart.crew import Walker
 from warmstart.driver import Campaign, Driver, offer_constants
-from warmstart.sink import Sink
 
 if TYPE_CHECKING:
     from warmstart.construction.builder import Builder

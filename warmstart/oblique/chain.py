@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 
 from formulations.core import Diagram
+from formulations.runtime.sink import EPSILON
 from warmstart.crew import Candidate, Walker
 from warmstart.oblique.descent import TIE
 from warmstart.oblique.draft import Draft, Snapshot
 from warmstart.oblique.sparsify import sparsify
 from warmstart.oblique.units import Units
 from warmstart.oblique.wander import wander
-from warmstart.sink import EPSILON
 
 _SLOW = 20_000  # values in the data, beyond which an iteration outlasts a few slices
 _MANY_ROWS = 8_000  # from here on, a descent takes two sweeps

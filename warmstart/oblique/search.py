@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from formulations.core import Diagram, Problem
 from formulations.errors import InfeasibleError, InputError
 from formulations.runtime.effort import Spend
+from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
 from warmstart.construction import Construction
 from warmstart.crew import Walker
 from warmstart.driver import Campaign, Driver, offer_constants
 from warmstart.samples import sample_sizes
-from warmstart.sink import Sink
 
 if TYPE_CHECKING:
     from warmstart.kernels import Call

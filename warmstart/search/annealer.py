@@ -9,12 +9,12 @@ from functools import partial
 import numpy as np
 
 from formulations.core import Diagram, Problem
+from formulations.runtime.sink import EPSILON
 from warmstart.crew import ENDLESS, Candidate, Walker
 from warmstart.search.anneal import anneal
 from warmstart.search.rules import Rules
 from warmstart.search.state import BITS, TARGET, Annealing
 from warmstart.search.translate import to_diagram, to_table
-from warmstart.sink import EPSILON
 
 _FIRST_ROUND, _GROWTH = 1_000, 0.12  # a round's steps: at least, and as a share of those so far
 # For layered skeletons, then trees. A tree's root rarely changes within a round, so trees gain

@@ -11,12 +11,12 @@ from formulations.core import Diagram, Problem
 from formulations.core.ranks import Ranks
 from formulations.errors import InfeasibleError, InputError
 from formulations.runtime.effort import Spend
+from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
 from warmstart.construction import Construction
 from warmstart.crew import Walker
 from warmstart.driver import Campaign, Driver
 from warmstart.oblique import ObliqueSearch
-from warmstart.sink import Sink
 
 if TYPE_CHECKING:
     from warmstart.kernels import Call

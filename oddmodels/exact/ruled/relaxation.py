@@ -9,8 +9,8 @@ from typing import Any, cast
 import numpy as np
 
 from formulations.core import Diagram
+from formulations.runtime.coroutine import Coroutine
 from formulations.runtime.effort import Spend
-from formulations.runtime.turns import Turns
 from oddmodels.exact import engine
 from oddmodels.exact.ruled.search import PRICED, TURN
 from oddmodels.exact.ruled.wanted import Levels
@@ -50,7 +50,7 @@ class Relaxation:
         slack = rows.slack(level, sizes)
         slack[: rows.pieces] = math.inf
         usable = rows.usable(slack)
-        self.turns = Turns(
+        self.turns = Coroutine(
             lambda spend: engine.prove(problem, cast(Any, self), spend, self._cost, usable)
         )
 

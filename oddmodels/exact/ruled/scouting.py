@@ -9,10 +9,10 @@ from contextlib import suppress
 from formulations.core import Diagram, Problem
 from formulations.core.rule_rows import RuleRows
 from formulations.runtime.effort import Spend, Stopped
+from formulations.runtime.sink import Incumbent
 from oddmodels.exact.ruled.pricing import Pricing
 from oddmodels.exact.ruled.wanted import Levels
 from warmstart.search import LocalSearch
-from warmstart.sink import Incumbent
 
 _ROUNDS, _EFFORT = 4, 6e7
 

@@ -11,8 +11,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from formulations.core import Problem
+from formulations.runtime.coroutine import Coroutine
 from formulations.runtime.effort import Spend
-from formulations.runtime.turns import Turns
 from oddmodels.exact.layers import MOST_LAYERED_NODES
 from oddmodels.exact.ruled.enumeration import Enumeration
 from oddmodels.exact.ruled.pricing import Pricing
@@ -68,7 +68,7 @@ class RuledSearch:
         self.lower = np.full(len(self.levels.node_costs), -math.inf)
         self.pricing = Pricing(self.levels, self._share, threads)
         self._weights: dict[int, np.ndarray] = {}
-        self._pending: deque[tuple[int, Turns]] = deque()
+        self._pending: deque[tuple[int, Coroutine]] = deque()
         self._in_pricing, self._head_start = range(0), math.inf
         self._owed, self._queued, self._too_large = 0.0, 0, False
 
@@ -165,7 +165,7 @@ class RuledSearch:
                 # A size leaves out what smaller ones stand for, so none may be skipped.
                 self._too_large = self._too_large or not self._enumeration.fits(size)
                 if not self._too_large:
-                    turns = Turns(partial(self._enumerate, size), "enumeration")
+                    turns = Coroutine(partial(self._enumerate, size), "enumeration")
                     self._pending.append((size, turns))
 
     def _enumerate_for(self, effort: float) -> float:

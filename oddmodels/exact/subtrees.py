@@ -8,13 +8,43 @@ import numpy as np
 
 from formulations.core import Diagram, Leaf, Node, Target
 from formulations.runtime.effort import Spend
+from formulations.runtime.scheduler import Scheduler, Task
+from formulations.runtime.sink import Sink
 from oddmodels.exact.search import ExactSearch
 
 #: The effort of a visit to a node, and for each row on top of that.
 _VISIT, _ROW = 200_000, 10
 
 
-def regrown(
+class SubtreeReoptimisation(Task):
+    """Solves the incumbent tree's lowest layers again: three of them, and then ever more."""
+
+    def __init__(self, search: ExactSearch, sink: Sink, spend: Spend) -> None:
+        self._search, self._sink, self._spend = search, sink, spend
+        self._tree: Diagram | None = None
+        self._layers = 3
+
+    def is_essential(self) -> bool:
+        return False
+
+    def advance(self, work: float, scheduler: Scheduler) -> None:
+        """Spend up to this much on three layers, and a part of it on more."""
+        search, sink, start = self._search, self._sink, self._search.effort
+        while (tree := sink.diagram) is not None:
+            if tree is not self._tree:
+                self._tree, self._layers = tree, 3
+            left = start + work * (1 if self._layers == 3 else 0.2) - search.effort
+            if left <= 0 or self._layers >= search.problem.skeleton.depth - 1:
+                break
+            better, is_complete = reoptimised(search, tree, self._layers, self._spend, left)
+            if sink.offer(better):
+                self._tree = sink.diagram
+            else:
+                self._layers += is_complete
+        self.spent += search.effort - start
+
+
+def reoptimised(
     search: ExactSearch, tree: Diagram, layers: int, spend: Spend, effort: float = math.inf
 ) -> tuple[Diagram, bool]:
     """

@@ -11,7 +11,7 @@ from formulations.runtime.effort import Spend, Stopped
 _GLANCE = 0.02
 
 
-class Turns:
+class Coroutine:
     """
     Runs ``work(spend)`` in a thread of its own, but only during calls of `advance`.
 
