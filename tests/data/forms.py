@@ -111,6 +111,7 @@ FORMS = {
     "day first": csv(date_format="%d/%m/%Y"),
     "month first": csv(date_format="%m/%d/%y"),
     "dates in doubt": (csv(SPARSE, date_format="%d/%m/%Y"), {"dates": "dmy"}),
+    "times of day": csv(STAFF.assign(joined=[f"{day.month}:{day.day:02}" for day in STAFF.joined])),
     "a number as a mark": (csv(MARKED), {"missing": "-99.90"}),
     "words as marks": (csv(na_rep="lost"), {"missing": "gone,lost"}),
     "accounting": csv(STAFF.assign(pay=[f" ${pay:,}.00 " for pay in STAFF.pay])),
@@ -122,6 +123,7 @@ FORMS = {
     "padded title without a header": "Staff,,,,\n" + BODY,
     "comments": "# made by hand, twice\n" + CSV + "# the end\n",
     "footer": CSV + "\nSource: payroll\n",
+    "footer with commas": CSV + "Source: payroll, finance, 2024\n",
     "padded footer": CSV + "Source: payroll,,,,\n",
     "footer of one word": CSV + "confidential,,,,\n",
     "footer with a value": CSV + ",,,,\nExported,2024-05-01,,,\n",
@@ -133,6 +135,7 @@ FORMS = {
     "totals with a label": CSV + f"All,{SUMS},,all\n",
     "totals without a word": CSV + f",{SUMS},,\n",
     "totals without a header": BODY + f"Total,{SUMS},,\n",
+    "totals with a mean": CSV + f"Total,{TOTAL[1]},{STAFF.rate.mean():.2f},,\n",
     "totals first": HEAD + f"Total,{SUMS},,\n" + BODY,
     "totals, means and a footer": CSV
     + f"Sum,{SUMS},,\nAverage,{STAFF.pay.mean():.0f},{STAFF.rate.mean():.1f},,\n\nSource: us\n",

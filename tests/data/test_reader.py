@@ -1,5 +1,6 @@
 import gzip
 import io
+from datetime import time
 
 import numpy as np
 import pandas as pd
@@ -147,6 +148,8 @@ def test_numbers_are_read_exactly(values, decimal):
         (["yes", "Yes", "yes", "NO", "no", "no"], ["yes"] * 3 + ["no"] * 3),
         (["Aa", "aa", "AA"], ["Aa", "aa", "AA"]),
         (["31/01/24", "1-Feb-55"], [pd.Timestamp("2024-01-31"), pd.Timestamp("1955-02-01")]),
+        (["9:15", "17:00:30", "1:05 PM"], [time(9, 15), time(17, 0, 30), time(13, 5)]),
+        (["9:15", "3:1"], ["9:15", "3:1"]),
         (["1.2.10", "40/30/30"], ["1.2.10", "40/30/30"]),
         (["$5", "($1.50)", "2.5-"], [5, -1.5, -2.5]),
         (["5%", "12.5 %"], [5, 12.5]),
@@ -277,6 +280,7 @@ def two_sheets():
         ("x;y\n1.234;a\n987;b\n", "Line 2.*--decimal", {"decimal": ","}, 1234),
         ("x;y\n85.000;a\n60.500;b\n", "Line 2.*--decimal", {"decimal": ","}, 85000),
         ("x\ty\n1.234\ta\n987\tb\n", "Line 2.*--decimal", {"decimal": ","}, 1234),
+        ("x\ton\ty\n1.234\t31.01.2024\ta\n", "Line 2.*--decimal", {"decimal": ","}, 1234),
         ("2019,2020,kind\n" + "5,6,a\n7,8,b\n" * 6, "names or data", {"header": True}, 5),
         ("a,b,y\nkg,cm,-\n" + "5,6,a\n7,8,b\n" * 3, "both look like", {"header": 2}, 5),
         ("x,y\n1.5,a\n2.5,b\n3.5,a\nlost,b\n", "Line 5: 'lost'", {"missing": "lost"}, 1.5),
@@ -284,7 +288,7 @@ def two_sheets():
         (two_sheets(), "'train', 'test'.*--sheet", {"sheet": "test"}, 1.5),
         ("y,x\n" + "".join(f"a,{i}.5\n" for i in range(30)), "--target", {"target": 0}, 0.5),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_an_ambiguous_file_names_the_cause_and_the_fix_works(content, message, fix, first):
     with pytest.raises(InputError, match=message):

@@ -1,10 +1,11 @@
+import lzma
 import os
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from tests.explorer.browser import Visitor, chromium, chromium_on_path
+from tests.explorer.browser import SIZES, Visitor, chromium, chromium_on_path
 from tests.needs import need, need_module
 
 
@@ -20,7 +21,22 @@ def folder(tmp_path_factory):
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.normal(size=(240, 6)), columns=list("abcdef"))
     noise.assign(y=rng.integers(3, size=240)).to_csv(served / "noise.csv", index=False)
+    (served / "packed.CSV.xz").write_bytes(lzma.compress(b"x,y\n1,a\n2,b\n"))
+    (served / "weighted.arff").write_text(weighted_arff(rng))
     return served
+
+
+def weighted_arff(rng):
+    """Columns of every kind, with gaps and awkward text."""
+    kinds = {"id": "real", "size": "real", "'the ward'": "{1,2,3}", "note": "string"}
+    kinds |= {"day": "date yyyy-MM-dd", "y": "{a,b}"}
+    lines = ["@relation r", *(f"@attribute {name} {kind}" for name, kind in kinds.items()), "@data"]
+    for i in range(120):
+        size = rng.normal() if i % 9 else "?"
+        note = rng.choice([r"'it\'s, 5%'", "'{b}'", "?"])
+        cells = [i, size, rng.integers(1, 4), note, f"2020-03-1{i % 7}", rng.choice(["a", "b"])]
+        lines.append(",".join(map(str, cells)) + f",{{{rng.uniform(0, 5)}}}")
+    return "\n".join(lines)
 
 
 @pytest.fixture(scope="package")
@@ -64,4 +80,10 @@ def visit(context, explorer):
         visitor.page.close()
     for visitor in visitors:
         assert visitor.errors == []
-        assert [r for r in visitor.requests if not r.startswith((explorer.url, "blob:"))] == []
+        origin = explorer.url.partition("?")[0]
+        assert [r for r in visitor.requests if not r.startswith((origin, "blob:"))] == []
+
+
+@pytest.fixture(params=SIZES, ids="{0[0]}x{0[1]}".format)
+def size(request):
+    return request.param

@@ -66,7 +66,7 @@ def _encoding(content: bytes) -> str:
 
 
 def _records(text: str, sep: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold anything, each with its first line."""
+    """The rows, each with its first line. Unless `strict`, only those that hold anything."""
     if sep == " ":
         text = re.sub(r"(?m)^ +| +$", "", text.replace("\t", " "))
     elif '" ' in text:  # padding after a closing quote is no error
@@ -76,7 +76,7 @@ def _records(text: str, sep: str, strict: bool) -> Iterator[tuple[int, list[str]
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
-            if any(cells):
+            if any(cells) or (strict and cells):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -89,25 +89,38 @@ def _records(text: str, sep: str, strict: bool) -> Iterator[tuple[int, list[str]
 
 def _is_amount(cell: str) -> bool:
     amount, unit = amount_and_unit(cell)
-    return number(amount if unit and unit.isalpha() else cell) is not None and cell[-1] != ","
+    has_unit = unit and unit.isalpha() and "\t" not in cell
+    return number(amount if has_unit else cell) is not None and cell[-1] != ","
 
 
 def _separator(text: str) -> str:
     """The separator that gives the most even rows and the most numbers."""
     sample = re.sub(r"(?m)^#.*\n", "", text[:1_000_000]) or text
     best, best_score = NO_SEPARATOR, 0.0
+    best_rows: list[list[str]] = []
     for rank, sep in enumerate(_SEPARATORS):
         rows = [row for _, row in islice(_records(sample, sep, strict=False), 200)]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if widths.total() < len(rows) / 3 or not widths:
             continue
-        width, count = widths.most_common(1)[0]
-        cells = [cell for row in rows if len(row) == width for cell in row[:30]][-600:]
+        width = widths.most_common(1)[0][0]
+        even = [row for row in rows if len(row) == width]
+        if best_rows and _is_explained(sep, even, best, best_rows):
+            continue
+        cells = [cell for row in even for cell in row[:30]][-600:]
         numeric = sum(map(_is_amount, cells)) / len(cells)
-        score = count / len(rows) + numeric / 2 - rank / 1000 - (sep == " ") / 8
+        score = len(even) / len(rows) + numeric / 2 - rank / 1000 - (sep == " ") / 8
         if score > best_score:
-            best, best_score = sep, score
+            best, best_score, best_rows = sep, score, even
     return best
+
+
+def _is_explained(sep: str, rows: list[list[str]], other: str, others: list[list[str]]) -> bool:
+    """Whether `sep` gives even rows only because of the `other` separator and its cells."""
+    if sep == " ":  # which takes tabs for blanks, and also splits the words of a title
+        return other == "\t" and len(rows[0]) == len(others[0])
+    decimals = sum(any("," in c and number(c) is not None for c in row) for row in others)
+    return sep == "," and len(others) >= len(rows) and decimals > len(rows) / 2
 
 
 def _separator_for(model: Schema, text: str) -> str:
@@ -124,8 +137,11 @@ def _separator_for(model: Schema, text: str) -> str:
         width = max(Counter(map(len, rows)).most_common(1), default=(0, 0))[0]
         return any(names <= set(row) for row in rows), len(names) <= width <= len(model.layout)
 
-    own, trained = _separator(text), reading_of_model(model).sep
-    return own if trained in (None, own) else max(own, str(trained), key=fit)
+    own, trained = _separator(text), reading_of_model(model)
+    if trained.sep is None or trained.sep == own:
+        return own
+    # The first wins a tie: a lone 1,5 is one number if training had decimal commas.
+    return max([trained.sep, own] if own == trained.decimal else [own, trained.sep], key=fit)
 
 
 def _is_from_r(text: str) -> bool:
@@ -133,6 +149,14 @@ def _is_from_r(text: str) -> bool:
     header, _, body = text.partition("\n")
     quoted = re.fullmatch(r'"[^"]*"(.("[^"]*"))+', header)
     return bool(quoted and '"NA"' not in body and re.search(r'"[^\W\d][^"\n]*"', body))
+
+
+def _with_accounting_zeros(text: str, sep: str) -> str:
+    """Excel writes 0 as " -   ". In a file with other padding, that is a dash for no value."""
+    end = rf'"?(?:{re.escape(sep)}|$)'
+    if sep == " " or " -   " not in text or re.search(rf"(?m)[^-\s]  +{end}", text):
+        return text
+    return re.sub(rf'(?m)((?:^|{re.escape(sep)})"?) -   (?={end})', r"\g<1>0", text)
 
 
 def split(text: str, sep: str | None, notes: list[str], model: Schema | None) -> CellGrid:
@@ -146,7 +170,14 @@ def split(text: str, sep: str | None, notes: list[str], model: Schema | None) ->
         if sep not in (",", NO_SEPARATOR):
             name = _SEPARATORS.get(sep, repr(sep))
             notes.append(f"Cells are separated by {name}; --sep overrides that.")
-    records = list(_records(text, sep, strict=True))
-    rows, lines = [row for _, row in records], [line for line, _ in records]
-    blank = BLANK | {"NA"} if _is_from_r(text) else BLANK
-    return CellGrid(rows, lines, notes, sep=sep, blank=blank)
+    grid = CellGrid([], [], notes, sep=sep, blank=BLANK | {"NA"} if _is_from_r(text) else BLANK)
+    for line, row in _records(_with_accounting_zeros(text, sep), sep, strict=True):
+        if any(row):
+            grid.rows.append(row)
+            grid.lines.append(line)
+        else:
+            grid.empty_lines.append(line)
+    if grid.empty_lines:  # a line of blanks has no cells
+        lines = text.split("\n")
+        grid.empty_lines = [line for line in grid.empty_lines if lines[line - 1].strip(" ")]
+    return grid
