@@ -1,9 +1,11 @@
-"""From a problem's sparse forms to the bit masks that an `Evaluator` reads."""
+"""From a problem's sparse forms to the bit masks that the native evaluator reads."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +13,41 @@ from formulations.core import SIDES, Problem
 from formulations.core.forms import Forms
 from formulations.core.rule_rows import TOLERANCE
 from formulations.core.terms import term_shapes
-from warmstart.scoring.evaluator import TERMS, Evaluator
+from warmstart.scoring.evaluator import Evaluator
 
+TERMS = ("predicts", "visits", "used", "tests", "uses", "arc")
 _ON_SAMPLES = ("predicts", "visits")
 
 
+@dataclass(frozen=True, eq=False)
+class FormTable:
+    """
+    The constraints and the pieces of the objective, grouped by what a search charges at once.
+
+    `oddmodels/native/src/scoring/form_table.h` describes the fields. `form`, `word`, `mask` and
+    `value` are the columns of its entries.
+    """
+
+    constraints: int
+    pieces: int
+    words: int
+    offset: np.ndarray
+    start: np.ndarray
+    form: np.ndarray
+    word: np.ndarray
+    mask: np.ndarray
+    value: np.ndarray
+    constant: np.ndarray
+    scale: np.ndarray
+    margin: np.ndarray
+    classes: int
+    ends: int
+    first_child: np.ndarray
+    tolerance: float = TOLERANCE
+
+
 def usable_features(problem: Problem) -> np.ndarray:
-    """The features that no row bans outright, through `uses` or through `tests` at every place."""
+    """The features that no constraint bans, through `uses` or through `tests` at every place."""
     rules, features = problem.rule_rows, len(problem.features)
     room = rules.upper + TOLERANCE
     for matrix in rules.matrices.values():
@@ -31,29 +61,46 @@ def usable_features(problem: Problem) -> np.ndarray:
     return np.flatnonzero(~banned)
 
 
-def equip(evaluators: Sequence[Evaluator], problem: Problem, error_cost: float) -> None:
-    """Give the evaluators one table of the problem's forms. Fines are in units of `error_cost`."""
+def form_table(problem: Problem, error_cost: float) -> FormTable:
+    """The table of the problem's forms. Penalties are in units of `error_cost`."""
     pieces, skeleton, classes = problem.pieces, problem.skeleton, len(problem.classes)
-    rules, count = len(problem.rule_rows), len(pieces) if pieces else 0
     parts = [pieces.numerators, pieces.denominators] if pieces else []
     forms = Forms.stack([problem.rule_rows.forms, *parts])
     children = [skeleton.children(u, side) for u in skeleton.nodes for side in SIDES]
-    first_child, widths = np.array([(below.start, len(below)) for below in children]).T
-    offset, start, entries, value = _by_slot(problem, forms, first_child, widths)
+    first_child = np.array([below.start for below in children], dtype=np.int64)
+    widths = np.array([len(below) for below in children])
     scale, margin = _scales(problem.rule_rows.forms, len(problem.X))
+    return FormTable(
+        constraints=len(problem.rule_rows),
+        pieces=len(pieces) if pieces else 0,
+        words=-(-len(problem.X) // 64),
+        **_by_slot(problem, forms, first_child, widths),
+        constant=np.ascontiguousarray(forms.constant, dtype=np.float64),
+        scale=scale * error_cost,
+        margin=margin,
+        classes=classes,
+        ends=classes + int(widths.max()),
+        first_child=first_child,
+    )
+
+
+def equip(evaluators: Sequence[Evaluator], problem: Problem, error_cost: float) -> None:
+    """Give the numba evaluators one table of the problem's forms."""
+    t = form_table(problem, error_cost)
+    entries = np.column_stack([t.form, t.word, t.mask.view(np.int64)])
     for f in evaluators:
-        f.rules, f.pieces, f.words = rules, count, -(-len(problem.X) // 64)
-        f.ends, f.first_child = classes + widths.max(), first_child - classes
-        f.offset, f.start, f.entries, f.value = offset, start, entries, value
-        f.constant, f.scale, f.margin = forms.constant, scale * error_cost, margin
-        f.load, f.pull = np.ones((2, len(forms)))
-        f.weight = np.append(np.ones(rules), np.ones(count) / max(count, 1))
+        f.rules, f.pieces, f.words = t.constraints, t.pieces, t.words
+        f.ends, f.first_child = t.ends, t.first_child - t.classes
+        f.offset, f.start, f.entries, f.value = t.offset, t.start, entries, t.value
+        f.constant, f.scale, f.margin = t.constant, t.scale, t.margin
+        f.load, f.pull = np.ones((2, len(t.constant)))
+        f.weight = np.append(np.ones(t.constraints), np.ones(t.pieces) / max(t.pieces, 1))
 
 
 def _by_slot(
     problem: Problem, forms: Forms, first_child: np.ndarray, widths: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    """The evaluator's `offset`, `start`, `entries` and `value`."""
+) -> dict[str, Any]:
+    """The table's `offset`, `start` and entries. Equal coefficients in a word share an entry."""
     shapes, words = term_shapes(problem), -(-len(problem.X) // 64)
     nodes, classes = len(problem.skeleton.nodes), len(problem.classes)
     offset, slots, parts = np.full(len(TERMS), -1), 0, [np.empty((5, 0))]
@@ -78,14 +125,20 @@ def _by_slot(
     heads = np.flatnonzero(np.diff(table[:3], axis=1, prepend=-1).any(axis=0))
     masks = np.bitwise_or.reduceat(1 << table[4].astype(np.int64), heads)
     slot, form, value, word, _ = table[:, heads]
-    entries = np.column_stack([form.astype(np.int64), word.astype(np.int64), masks])
-    return offset, np.searchsorted(slot, np.arange(slots + 1)), entries, value
+    return {
+        "offset": offset,
+        "start": np.searchsorted(slot, np.arange(slots + 1)),
+        "form": form.astype(np.int64),
+        "word": word.astype(np.int64),
+        "mask": masks.view(np.uint64),
+        "value": value.copy(),
+    }
 
 
-def _scales(rows: Forms, samples: int) -> tuple[np.ndarray, np.ndarray]:
-    """A row's typical coefficient on samples stands for one error; a node or feature for many."""
-    on_samples, on_shape = np.zeros((2, len(rows)))
-    for term, matrix in rows.matrices.items():
+def _scales(constraints: Forms, samples: int) -> tuple[np.ndarray, np.ndarray]:
+    """A typical coefficient on samples stands for one error; a node or a feature for many."""
+    on_samples, on_shape = np.zeros((2, len(constraints)))
+    for term, matrix in constraints.matrices.items():
         typical = on_samples if term in _ON_SAMPLES else on_shape
         np.maximum(typical, abs(matrix).sum(axis=1) / np.diff(matrix.indptr).clip(1), out=typical)
     step = np.where(on_samples > 0, on_samples, np.where(on_shape > 0, on_shape, 1.0))
