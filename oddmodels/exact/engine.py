@@ -146,11 +146,11 @@ class _Proof:
             problem, spend, cost, features, price=self._price, threads=sink.threads
         )
         self._floor = search.forced + self._prices
-        bounds = search.class_bounds()[: len(self._prices)]
+        bounds = search.table.bounds_by_size()[: len(self._prices)]
         self._floor[: len(bounds)] += bounds - search.forced
         self._floor[0] = self._own = search.leaf[0]
         if self._own < sink.objective:
-            sink.offer(problem.constant(search.leaf[1]))
+            sink.offer(search.problem.constant(search.leaf[1]))
         sink.claim_sizes(self._floor - self._prices, SOURCE)
 
     @property

@@ -29,4 +29,4 @@ def grow_if_full(cache: native.Cache) -> int:
 
 def sorted_lists(table: Table) -> int:
     """How many sorted lists of smaller sets one thread may keep."""
-    return 0 if table.method.by_pairs else max(3, min(MOST_ENTRIES // int(table.starts[-1]), 16))
+    return 0 if table.by_pairs else max(3, min(MOST_ENTRIES // int(table.starts[-1]), 16))

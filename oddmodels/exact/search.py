@@ -9,12 +9,15 @@ from functools import cached_property
 import numpy as np
 
 from formulations.core import Diagram, Problem
+from formulations.core.regression import RegressionProblem
 from formulations.errors import InputError
 from formulations.runtime.effort import Spend
 from oddmodels.exact import memory
 from oddmodels.exact.attempt import SearchAttempt
+from oddmodels.exact.class_table import class_table
 from oddmodels.exact.layers import MOST_LAYERED_NODES, layers_of
-from oddmodels.exact.table import PARTS, tabulate
+from oddmodels.exact.squared_table import squared_table
+from oddmodels.exact.table import PARTS, Table
 from oddmodels.exact.tracing import Tracer
 from oddmodels.exact.worker import Shared, Worker
 from oddmodels.native import exact as native
@@ -33,7 +36,8 @@ class ExactSearch:
     Parameters
     ----------
     problem
-        Gives the rows and the skeleton. Its splits must be axis-parallel.
+        Gives the samples and the skeleton. Its splits must be axis-parallel. A `RegressionProblem`
+        is searched under squared loss, and the leaves of its diagrams are only numbered.
     spend
         Told the effort about every millisecond. It may block or raise.
     cost
@@ -69,11 +73,14 @@ class ExactSearch:
             raise InputError("The exact search needs axis-parallel splits. Pass splits='axis'.")
         if price and not problem.skeleton.is_tree:
             raise InputError("Only the nodes of a tree can be priced. Ask for each size instead.")
-        cost = problem.cost if cost is None else cost
-        self.problem, self._spend, self._threads = problem, spend, threads
-        self._table = table = tabulate(problem.X, cost, features, spend)
-        leaves = np.array([column.sum() for column in cost.T])
-        self.forced, self.leaf = table.forced, (float(leaves.min()), int(leaves.argmin()))
+        table: Table
+        if isinstance(problem, RegressionProblem):
+            table = squared_table(problem, spend)
+            problem = problem.numbered(len(problem.skeleton.nodes) + 1)
+        else:
+            table = class_table(problem.X, problem.cost if cost is None else cost, features, spend)
+        self.problem, self.table, self._spend, self._threads = problem, table, spend, threads
+        self.forced, self.leaf = table.forced, table.best_leaf
         self.tie = min(_RELATIVE_TIE * max(self.leaf[0] - self.forced, 0), _ABSOLUTE_TIE)
         self.tie = max(self.tie, 8 * math.ulp(max(abs(self.leaf[0]), abs(self.forced))))
         # A price is no whole number of errors, so it needs a finer unit.
@@ -86,7 +93,7 @@ class ExactSearch:
     @property
     def effort(self) -> int:
         """What the first thread has spent on searching."""
-        return self._first.native.work if self._table.columns else 0
+        return self._first.native.work if self.table.columns else 0
 
     def search(
         self,
@@ -123,10 +130,10 @@ class ExactSearch:
         -------
         The least cost if it is under the cutoff. Otherwise a bound of at least the cutoff.
         """
-        table, skeleton = self._table, self.problem.skeleton
+        table, skeleton = self.table, self.problem.skeleton
         if not table.columns:
             return self.leaf[0] + self._price * self._unit
-        items = np.ones(len(table.rows), bool) if rows is None else rows[table.rows]
+        items = np.ones(len(table.samples), bool) if rows is None else rows[table.samples]
         nodes = min(nodes, int(self._layers.reach[layer]))
         if nodes > MOST_LAYERED_NODES and not skeleton.is_tree:
             raise InputError(f"The exact search takes at most {MOST_LAYERED_NODES} layered nodes.")
@@ -152,18 +159,6 @@ class ExactSearch:
         is_deep = nodes > 2 and skeleton.depth - layer > 2
         bound = attempt.run(self._first, lambda: self._others if is_deep else [])
         return None if bound is None else self.forced + self._unit * bound
-
-    def cost_of(self, predicted: np.ndarray, rows: np.ndarray) -> float:
-        """The mismatch cost of a class for each row, as `search` counts it for these `rows`."""
-        table = self._table
-        gain = table.gain * (table.label == predicted[table.rows])
-        return self.forced + table.unit * float((table.weight - gain)[rows[table.rows]].sum())
-
-    def class_bounds(self) -> np.ndarray:
-        """For k = 0, 1, 2, ... nodes, a bound on the mismatch cost, from their k + 1 leaves."""
-        table = self._table
-        saved = np.cumsum(np.sort(np.bincount(table.label, table.gain))[::-1])
-        return self.forced + table.unit * np.maximum(table.weight.sum() - saved, 0)
 
     def least(self, nodes: int, cutoff: float = math.inf) -> tuple[float, Diagram | None]:
         """The least cost with at most `nodes` nodes and its diagram, or else a bound and None."""
@@ -192,12 +187,8 @@ class ExactSearch:
 
     @cached_property
     def _shared(self) -> Shared:
-        table, scale, (by_pairs, is_narrow) = self._table, self._scale, self._table.method
-        if by_pairs:
-            costs = native.class_pairs(table, scale, self._price, is_narrow, self._spend)
-        else:
-            costs = native.class_sweep(table, scale, self._price, is_narrow, memory.PROBES)
-        return Shared(table, scale, costs, self._layers, memory.new_cache(), self._spend)
+        costs = self.table.costs(self._scale, self._price, memory.PROBES, self._spend)
+        return Shared(self.table, self._scale, costs, self._layers, memory.new_cache(), self._spend)
 
     @cached_property
     def _first(self) -> Worker:
@@ -209,4 +200,4 @@ class ExactSearch:
 
     @cached_property
     def _tracer(self) -> Tracer:
-        return Tracer(self.problem, self._table, Worker(self._shared))
+        return Tracer(self.problem, self.table, Worker(self._shared))

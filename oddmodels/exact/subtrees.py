@@ -10,6 +10,7 @@ from formulations.core import Diagram, Leaf, Node, Target
 from formulations.runtime.effort import Spend
 from formulations.runtime.scheduler import Scheduler, Task
 from formulations.runtime.sink import Sink
+from oddmodels.exact.class_table import ClassTable
 from oddmodels.exact.search import ExactSearch
 
 #: The effort of a visit to a node, and for each row on top of that.
@@ -53,7 +54,8 @@ def reoptimised(
     The search must have the problem's own costs and the price of its nodes. Gives a tree that is
     no worse, and whether the effort was enough for all its subtrees.
     """
-    problem, end = search.problem, search.effort + effort
+    problem, table, end = search.problem, search.table, search.effort + effort
+    assert isinstance(table, ClassTable)
     routing, depth = problem.route(tree), problem.skeleton.depth
     nodes, price = dict(routing.diagram.nodes), float(problem.node_cost[-1])
 
@@ -72,7 +74,7 @@ def reoptimised(
                 continue
             rows = np.zeros(len(problem.X), bool)
             rows[routing.rows[u, side]] = True
-            cost = search.cost_of(routing.predicted, rows) + price * size(target)
+            cost = table.cost_of(routing.predicted, rows) + price * size(target)
             part = _best_part(search, rows, max(layer, depth - layers), cost, end)
             if part is not None:
                 targets[side] = _graft(part, nodes)

@@ -92,21 +92,20 @@ class Tracer:
         targets = [self._target(child, nodes, known) for _, child in place.sides]
         target: Target = len(nodes)
         if not targets:
-            gains = np.bincount(table.label, table.gain * place.items, len(problem.classes))
-            target = Leaf(int(gains.argmax()))
+            target = table.leaf(place.items, sum(not other.sides for other in known))
         elif targets[0] != targets[-1]:
-            step, column = (
-                -1 if table.descending[place.feature] else 1,
-                table.columns[place.feature],
-            )
-            small, large = (
-                problem.X[table.rows[items], column] for items, _ in place.sides[::step]
-            )
-            split = Split.axis(column, between(small.max(), large.min()))
-            nodes[len(nodes)] = Node(split, *targets[::step])
+            step = -1 if table.descending[place.feature] else 1
+            small, large = (table.samples[items] for items, _ in place.sides[::step])
+            nodes[len(nodes)] = Node(self._split(place.feature, small, large), *targets[::step])
         elif isinstance(targets[0], Leaf) or problem.skeleton.is_tree:
             target = targets[0]
         else:
             nodes[len(nodes)] = Node.passing_to(targets[0])
         known[place] = target
         return target
+
+    def _split(self, feature: int, small: np.ndarray, large: np.ndarray) -> Split:
+        """The split of one of a feature's columns that lies midway between two sets of samples."""
+        X, columns = self._problem.X, self._table.columns[feature]
+        gaps = ((j, X[small, j].max(), X[large, j].min()) for j in columns)
+        return next(Split.axis(j, between(low, high)) for j, low, high in gaps if low < high)

@@ -50,7 +50,7 @@ class Worker:
     def __init__(self, shared: Shared, number: int = 0, workers: int = 1) -> None:
         table, features = shared.table, len(shared.table.columns)
         # Items are visited in sorted order, which slows down as they outgrow the CPU's cache.
-        self._shared, self._slowness = shared, min(1 + len(table.rows) // 96_000, 8)
+        self._shared, self._slowness = shared, min(1 + len(table.samples) // 96_000, 8)
         start = number // 2 * 2 * features // (workers + workers % 2)
         some_weights = np.sort(table.weight[:: 1 + len(table.weight) // 500])
         settings = _Settings(

@@ -78,7 +78,7 @@ class RegressionPlan(Plan):
         return cast(RegressionProblem, self.ledger.problem)
 
     def _prove(self, spend: Spend) -> None:
-        prove(self._problem, self.ledger, spend, self.loading.load)
+        prove(self._problem, self.ledger, spend)
 
     def _search(self, heuristic: Driver, proof: PlanStep | None) -> PlanStep:
         ledger, options = self.ledger, self.options

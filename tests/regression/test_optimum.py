@@ -18,7 +18,7 @@ from oddmodels import (
     solve,
     terms,
 )
-from oddmodels.exact.squared import engine
+from oddmodels.exact import squared_table
 from oddmodels.regression.clusters import Clusters
 from oddmodels.rules import max_merges, node_budget
 from tests.regression.enumeration import best_tree, least_loss, optimum
@@ -69,12 +69,22 @@ SEEDS = [*range(12), *(pytest.param(s, marks=pytest.mark.slow) for s in range(12
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_squared_loss_has_valid_bounds_and_trees_are_proven(seed):
+def test_squared_loss_has_valid_bounds_and_is_proven_without_a_cap(seed):
     problem, best, value = drawn(seed, "squared")
     result = solve(problem, iterations=2000, time_limit=math.inf)
     check(result, best, value)
-    if problem.skeleton.depth < 3 and len(problem.classes) > len(problem.skeleton.nodes):
+    if len(problem.classes) > len(problem.skeleton.nodes):
         assert result.status == "optimal"
+
+
+@pytest.mark.parametrize("by_pairs", [False, True])
+@pytest.mark.parametrize("seed", SEEDS[:4] + SEEDS[12:22])
+def test_both_methods_prove_diagrams_with_merged_nodes(seed, by_pairs, monkeypatch):
+    monkeypatch.setattr(squared_table, "has_few_splits", lambda *_: by_pairs)
+    problem, best, value = drawn(seed, "squared", SHAPES[-1:], rows=9, capped=False)
+    result = solve(problem, start=None, time_limit=math.inf)
+    check(result, best, value)
+    assert result.status == "optimal"
 
 
 @pytest.mark.parametrize("seed", SEEDS[:6] + SEEDS[12:26])
@@ -97,7 +107,7 @@ def test_a_solver_alone_proves_absolute_loss(seed, name):
 @pytest.mark.parametrize("by_pairs", [False, True])
 @pytest.mark.parametrize("seed", SEEDS[:2] + SEEDS[12:18])
 def test_both_methods_find_the_best_deep_tree(seed, by_pairs, monkeypatch):
-    monkeypatch.setattr(engine, "has_few_splits", lambda *_: by_pairs)
+    monkeypatch.setattr(squared_table, "has_few_splits", lambda *_: by_pairs)
     rng, depth = np.random.default_rng(seed), 4 if seed % 4 == 3 else 3
     X, y = rng.integers([2, 3, 8 if depth == 3 else 3], size=(24, 3)), rng.normal(size=24)
     w, price = rng.uniform(0.1, 2, size=24), [0, 0.03][seed % 2]
@@ -107,9 +117,26 @@ def test_both_methods_find_the_best_deep_tree(seed, by_pairs, monkeypatch):
     assert result.objective == pytest.approx(best_tree(X, y, w, depth, price * total) / total)
 
 
+@pytest.mark.parametrize("skeleton", [Skeleton.tree(2), Skeleton.tree(3), "1-2-2"], ids=str)
+def test_both_methods_agree_beyond_one_word_of_samples_and_splits(skeleton, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.integers(10, size=(150, 5))
+    y = (X[:, 0] > 4) * (X[:, 4] > 2) + (X[:, 1] > 6) + rng.normal(size=150) / 2
+    problem, results = RegressionProblem(X, y, skeleton, split_cost=0.01), []
+    for by_pairs in (False, True):
+        monkeypatch.setattr(squared_table, "has_few_splits", lambda *_: by_pairs)
+        results.append(solve(problem, start=None, time_limit=math.inf))
+    assert [result.status for result in results] == ["optimal"] * 2
+    assert results[0].objective == pytest.approx(results[1].objective, abs=1e-9)
+    if problem.skeleton.depth == 2:
+        total = 150 * y.var()
+        best = best_tree(X, y, np.ones(150), 2, 0.01 * total) / total
+        assert results[0].objective == pytest.approx(best)
+
+
 @pytest.mark.parametrize("by_pairs", [False, True])
 def test_binarised_columns_have_the_optimum_of_the_numbers(by_pairs, monkeypatch):
-    monkeypatch.setattr(engine, "has_few_splits", lambda *_: by_pairs)
+    monkeypatch.setattr(squared_table, "has_few_splits", lambda *_: by_pairs)
     rng = np.random.default_rng(0)
     X, y = rng.integers(4, size=(30, 3)), rng.normal(size=30)
     a, b, c = X.T
@@ -121,7 +148,7 @@ def test_binarised_columns_have_the_optimum_of_the_numbers(by_pairs, monkeypatch
 
 @pytest.mark.parametrize("by_pairs", [False, True])
 def test_node_budgets_are_shared_between_subtrees(by_pairs, monkeypatch):
-    monkeypatch.setattr(engine, "has_few_splits", lambda *_: by_pairs)
+    monkeypatch.setattr(squared_table, "has_few_splits", lambda *_: by_pairs)
     y, X = np.random.default_rng(1).normal(size=7), np.arange(7.0)[:, None]
     for budget in range(1, 7):
         problem = RegressionProblem(X, y, Skeleton.tree(3), alpha=0, rules=[node_budget(budget)])

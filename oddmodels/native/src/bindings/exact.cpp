@@ -1,6 +1,7 @@
 #include "bindings/python.h"
 #include "exact/class_costs.h"
 #include "exact/search.h"
+#include "exact/squared_costs.h"
 
 namespace oddmodels {
 
@@ -22,6 +23,11 @@ exact::Gains exact_gains(nb::handle table) {
     return {Attribute{table, "classes"}, Attribute{table, "label"}, Attribute{table, "gain"}};
 }
 
+exact::Moments exact_moments(nb::handle table) {
+    return {Attribute{table, "mass"}, Attribute{table, "total"}, Attribute{table, "square"},
+            Attribute{table, "factor"}};
+}
+
 void bind_costs(nb::module_& module) {
     using namespace exact;
     const nb::class_<Costs> opaque(module, "Costs");
@@ -41,6 +47,20 @@ void bind_costs(nb::module_& module) {
                                probes);
         },
         "table"_a, "scale"_a, "price"_a, "is_narrow"_a, "probes"_a);
+    module.def(
+        "squared_pairs",
+        [](nb::handle table, Cost scale, Cost price, const Spend& spend) {
+            Meter meter(1'000'000);
+            const Meter::Listening listening(meter, spend);
+            return squared_pairs(exact_table(table, scale, price), exact_moments(table), meter);
+        },
+        "table"_a, "scale"_a, "price"_a, "spend"_a);
+    module.def(
+        "squared_sweep",
+        [](nb::handle table, Cost scale, Cost price, int probes) {
+            return squared_sweep(exact_table(table, scale, price), exact_moments(table), probes);
+        },
+        "table"_a, "scale"_a, "price"_a, "probes"_a);
 }
 
 void bind_search(nb::module_& module) {

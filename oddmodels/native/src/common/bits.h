@@ -27,13 +27,13 @@ inline int size_of(Set set) {
 }
 
 // Calls `visit` with each member that word number `w` of a set holds, in rising order.
-template <class Visit> void for_each_member(Word bits, std::size_t w, Visit visit) {
+template <class Visit> void for_each_member(Word bits, std::size_t w, const Visit& visit) {
     for (; bits != 0; bits &= bits - 1) {
         visit(static_cast<int>(w) * WORD_BITS + std::countr_zero(bits));
     }
 }
 
-template <class Visit> void for_each_member(Set set, Visit visit) {
+template <class Visit> void for_each_member(Set set, const Visit& visit) {
     for (std::size_t w = 0; w < set.size(); ++w) {
         for_each_member(set[w], w, visit);
     }

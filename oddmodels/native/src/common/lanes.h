@@ -1,4 +1,4 @@
-// Thirty-two integers as one value, so that one pass over the data serves as many splits.
+// Several numbers as one value, so that one pass over the data serves as many splits.
 //
 // This is the only file that knows the processor. It rests on the vector extensions of GCC and
 // Clang, and uses x86 instructions by name only where those compile badly.
@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <type_traits>
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -28,10 +29,10 @@ constexpr int REGISTER_BYTES = 32;
 constexpr int REGISTER_BYTES = 16;
 #endif
 
-template <class T> struct Lanes {
+template <class T, int COUNT = LANES> struct Lanes {
     // GCC would drop the attribute from an alias with `using`, and in a std::array.
     typedef T Register __attribute__((vector_size(REGISTER_BYTES), may_alias));
-    static constexpr int WIDTH = REGISTER_BYTES / sizeof(T), PARTS = LANES / WIDTH;
+    static constexpr int WIDTH = REGISTER_BYTES / sizeof(T), PARTS = COUNT / WIDTH;
 
     Register parts[PARTS];
 
@@ -49,7 +50,7 @@ template <class T> struct Lanes {
         return by_parts([&](int) { return Register{} + value; });
     }
 
-    // The 32 numbers from `first` on.
+    // The numbers from `first` on.
     static Lanes load(const T& first) {
         return by_parts([&](int p) {
             Register part;
@@ -62,7 +63,7 @@ template <class T> struct Lanes {
 
     // The numbers of several, one after another.
     static std::span<const T> values(std::span<const Lanes> some) {
-        return {reinterpret_cast<const T*>(some.data()), some.size() * LANES};
+        return {reinterpret_cast<const T*>(some.data()), some.size() * COUNT};
     }
 
     friend Lanes operator+(const Lanes& a, const Lanes& b) {
@@ -70,6 +71,12 @@ template <class T> struct Lanes {
     }
     friend Lanes operator-(const Lanes& a, const Lanes& b) {
         return by_parts([&](int p) { return a.parts[p] - b.parts[p]; });
+    }
+    friend Lanes operator*(const Lanes& a, const Lanes& b) {
+        return by_parts([&](int p) { return a.parts[p] * b.parts[p]; });
+    }
+    friend Lanes operator/(const Lanes& a, const Lanes& b) {
+        return by_parts([&](int p) { return a.parts[p] / b.parts[p]; });
     }
     friend Lanes operator&(const Lanes& a, const Lanes& b) {
         return by_parts([&](int p) { return a.parts[p] & b.parts[p]; });
@@ -88,7 +95,7 @@ template <class T> struct Lanes {
 
     [[nodiscard]] T largest() const {
         T most = (*this)[0];
-        for (int lane = 1; lane < LANES; ++lane) {
+        for (int lane = 1; lane < COUNT; ++lane) {
             most = std::max(most, (*this)[lane]);
         }
         return most;
@@ -96,30 +103,35 @@ template <class T> struct Lanes {
 };
 
 // `chosen` in the lanes whose bit is set, and `other` in the rest.
-template <class T>
-[[gnu::always_inline]] inline Lanes<T> where(LaneBits bits, const Lanes<T>& chosen,
-                                             const Lanes<T>& other) {
-    using Register = typename Lanes<T>::Register;
-    constexpr int WIDTH = Lanes<T>::WIDTH;
+template <class T, int COUNT>
+[[gnu::always_inline]] inline Lanes<T, COUNT> where(LaneBits bits, const Lanes<T, COUNT>& chosen,
+                                                    const Lanes<T, COUNT>& other) {
+    using Register = typename Lanes<T, COUNT>::Register;
+    constexpr int WIDTH = Lanes<T, COUNT>::WIDTH;
 #ifdef __AVX512BW__
-    return Lanes<T>::by_parts([&](int p) {
-        const auto yes = (__m512i)chosen.parts[p], no = (__m512i)other.parts[p];
-        if constexpr (sizeof(T) == 2) {
-            return (Register)_mm512_mask_mov_epi16(no, bits, yes);
+    return Lanes<T, COUNT>::by_parts([&](int p) {
+        const Register yes = chosen.parts[p], no = other.parts[p];
+        const LaneBits own = bits >> p * WIDTH;
+        if constexpr (std::is_same_v<T, double>) {
+            return (Register)_mm512_mask_mov_pd(no, __mmask8(own), yes);
+        } else if constexpr (sizeof(T) == 2) {
+            return (Register)_mm512_mask_mov_epi16((__m512i)no, own, (__m512i)yes);
         } else if constexpr (sizeof(T) == 4) {
-            return (Register)_mm512_mask_mov_epi32(no, __mmask16(bits >> p * WIDTH), yes);
+            return (Register)_mm512_mask_mov_epi32((__m512i)no, __mmask16(own), (__m512i)yes);
         } else {
-            return (Register)_mm512_mask_mov_epi64(no, __mmask8(bits >> p * WIDTH), yes);
+            return (Register)_mm512_mask_mov_epi64((__m512i)no, __mmask8(own), (__m512i)yes);
         }
     });
 #else
-    Register own_bit{};
+    using Whole = std::conditional_t<std::is_same_v<T, double>, std::int64_t, T>;
+    using Mask = typename Lanes<Whole, COUNT>::Register;
+    Mask own_bit{};
     for (int lane = 0; lane < WIDTH; ++lane) {
-        own_bit[lane] = T(1 << lane);
+        own_bit[lane] = Whole(1 << lane);
     }
-    return Lanes<T>::by_parts([&](int p) {
-        const auto is_set = (Register)((own_bit & T(bits >> p * WIDTH)) == own_bit);
-        return (chosen.parts[p] & is_set) | (other.parts[p] & ~is_set);
+    return Lanes<T, COUNT>::by_parts([&](int p) {
+        const auto is_set = (Mask)((own_bit & Whole(bits >> p * WIDTH)) == own_bit);
+        return (Register)(((Mask)chosen.parts[p] & is_set) | ((Mask)other.parts[p] & ~is_set));
     });
 #endif
 }

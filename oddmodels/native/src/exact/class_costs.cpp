@@ -68,12 +68,4 @@ std::span<const Split> ClassSolver::splits(Set items, const Tally& tally, int fe
     return buffer.first(count);
 }
 
-Set ClassSolver::everyone_in(const TwoLayers& question) {
-    const MutableSet everyone = workspace_.arena.take<Word>(table_.words);
-    for (std::size_t w = 0; w < everyone.size(); ++w) {
-        everyone[w] = question.items[w] | question.joining[0][w] | question.joining[1][w];
-    }
-    return everyone;
-}
-
 } // namespace oddmodels::exact

@@ -36,9 +36,6 @@ class ClassSolver : public TerminalSolver {
                                   std::span<const Entry> sorted, std::span<Split> buffer) override;
 
   protected:
-    // The items of a question together with those that join them. The set lies in the arena.
-    Set everyone_in(const TwoLayers& question);
-
     const Table& table_;
     const Gains& gains_;
     Workspace workspace_;

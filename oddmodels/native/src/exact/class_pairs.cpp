@@ -31,7 +31,7 @@ template <class Sums> class PairSolver final : public ClassSolver {
     // The answer is exact, whatever the cutoff.
     Terminal two_layers(const TwoLayers& question) override {
         const Arena::Scope scope(workspace_.arena);
-        const Set everyone = everyone_in(question);
+        const Set everyone = question.everyone(workspace_.arena);
         const bool has_joining = !std::ranges::equal(everyone, question.items);
         const Tally totals = tally(everyone);
         sums_.begin(question, has_joining, totals, listed_);

@@ -71,7 +71,7 @@ template <class T> class SweepSolver final : public ClassSolver {
     Terminal two_layers(const TwoLayers& question) override {
         const Arena::Scope scope(workspace_.arena);
         const SortedLists::Scope lists_scope(workspace_.lists);
-        const Set everyone = everyone_in(question);
+        const Set everyone = question.everyone(workspace_.arena);
         const Lists below = workspace_.lists.of(everyone);
         const Lists above = workspace_.lists.of(question.items);
         const std::span<const std::int32_t> items = listed_.first(tally(everyone).count);

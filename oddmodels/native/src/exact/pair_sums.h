@@ -9,23 +9,9 @@
 #include "common/array.h"
 #include "common/lanes.h"
 #include "exact/class_costs.h"
+#include "exact/low_bits.h"
 
 namespace oddmodels::exact {
-
-// By item and block, the splits that send the item low.
-class LowBits {
-  public:
-    LowBits(const Table& table, Meter& meter);
-
-    [[nodiscard]] LaneBits operator()(int item, int block) const {
-        return bits_[std::size_t(item) * blocks + block];
-    }
-
-    const int blocks;
-
-  private:
-    Array<LaneBits> bits_;
-};
 
 // What the two ways of summing have in common.
 template <class T> class PairSums {

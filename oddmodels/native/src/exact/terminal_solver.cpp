@@ -17,6 +17,14 @@ int most_splits_of(const Table& table) {
 
 } // namespace
 
+Set TwoLayers::everyone(Arena& arena) const {
+    const MutableSet all = arena.take<Word>(items.size());
+    for (std::size_t w = 0; w < all.size(); ++w) {
+        all[w] = items[w] | joining[0][w] | joining[1][w];
+    }
+    return all;
+}
+
 Costs::Costs(Table table) : table(std::move(table)), most_splits(most_splits_of(this->table)) {}
 
 Terminal best_listed_split(TerminalSolver& solver, const Costs& costs, Workspace workspace,

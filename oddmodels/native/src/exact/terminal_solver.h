@@ -55,6 +55,9 @@ struct TwoLayers {
     // For the low and the high side: the items that reach it from other parents, and a lower bound.
     std::array<Set, 2> joining;
     std::array<Cost, 2> floors;
+
+    // The items together with those that join them.
+    [[nodiscard]] Set everyone(Arena& arena) const;
 };
 
 // A cost without the price of the upper node. Split 0 says that it is only a lower bound.
