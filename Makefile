@@ -21,7 +21,7 @@ test-slow: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 test-lowest: $(VENV)/.lowest  ## The quick tests, on the oldest versions that setup.cfg allows.
-	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/$(SCRIPTS)/pytest -n auto --dist worksteal
+	$(LOWEST)/$(SCRIPTS)/pytest -n auto --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

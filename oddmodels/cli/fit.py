@@ -38,7 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Train, print the result and save what was asked for."""
     from oddmodels import fitting
-    from oddmodels.solving.foresight import head_start
 
     config = Config.of(args.config).updated(**given_flags(args))
     log = config.log if isinstance(config.log, str) else None
@@ -46,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
         {"--output": config.output, "--plot": config.plot, "log": log},
         {"the data": args.data, "the config": args.config},
     )
-    with stdout_to_stderr(), head_start(config.splits or "axis"):
+    with stdout_to_stderr():
         dataset = fitting.read(args.data, config)
         rows, columns = dataset.X.shape
         size = f"rows {rows:,}, columns {columns:,}, {dataset.task} {dataset.choices:,}"

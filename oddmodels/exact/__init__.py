@@ -8,9 +8,4 @@ docs/exact-search.md gives the arguments.
 from oddmodels.exact.engine import prove
 from oddmodels.exact.search import ExactSearch
 
-__all__ = ["ExactSearch", "kernel_calls", "prove"]
-
-
-def kernel_calls(problem: object) -> list:
-    """Nothing is left to compile."""
-    return []
+__all__ = ["ExactSearch", "prove"]

@@ -2,31 +2,41 @@
 
 from __future__ import annotations
 
+from formulations.runtime.memory import cache_allowance
 from oddmodels.exact.table import Table
 from oddmodels.native import exact as native
 
 #: The cache starts with this many buckets of 64 bytes, and grows to that many.
 FIRST_BUCKETS, MOST_BUCKETS = 2**10, 2**22
+#: Up to this many buckets or entries, the free memory is not worth a look.
+_SMALL = 2**14
 #: Sorted lists are kept for ever smaller sets while they are sure to fit in this many entries.
 MOST_ENTRIES = 2**25
 #: The probes that bisection has room for, besides those of one feature.
 PROBES = 2**14
 
 
-def new_cache() -> native.Cache:
-    """A small cache, so that a small search starts at once."""
-    return native.Cache(FIRST_BUCKETS)
+class Cache(native.Cache):
+    """It grows with use, so a small search starts at once. A full cache only forgets sooner."""
 
+    def __init__(self) -> None:
+        super().__init__(FIRST_BUCKETS)
+        self._most = MOST_BUCKETS
 
-def grow_if_full(cache: native.Cache) -> int:
-    """Make more buckets if many have been written. Gives the work that this took."""
-    buckets = cache.buckets
-    if cache.stored <= buckets or buckets >= MOST_BUCKETS:
-        return 0
-    cache.grow(min(4 * buckets, MOST_BUCKETS))
-    return 200 * buckets
+    def grow_if_full(self) -> int:
+        """Make more buckets if many have been written and memory allows. Gives the work done."""
+        buckets = self.buckets
+        wanted = min(4 * buckets, self._most) if self.stored > buckets else buckets
+        while wanted > max(buckets, _SMALL) and 64 * wanted > cache_allowance():
+            wanted = self._most = wanted // 2
+        if wanted <= buckets:
+            return 0
+        self.grow(wanted)
+        return 200 * buckets
 
 
 def sorted_lists(table: Table) -> int:
     """How many sorted lists of smaller sets one thread may keep."""
-    return 0 if table.by_pairs else max(3, min(MOST_ENTRIES // int(table.starts[-1]), 16))
+    cells = int(table.starts[-1])
+    entries = MOST_ENTRIES if cells < _SMALL else min(MOST_ENTRIES, cache_allowance() / 8)
+    return 0 if table.by_pairs else max(3, min(int(entries) // cells, 16))

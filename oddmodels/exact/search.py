@@ -188,7 +188,7 @@ class ExactSearch:
     @cached_property
     def _shared(self) -> Shared:
         costs = self.table.costs(self._scale, self._price, memory.PROBES, self._spend)
-        return Shared(self.table, self._scale, costs, self._layers, memory.new_cache(), self._spend)
+        return Shared(self.table, self._scale, costs, self._layers, memory.Cache(), self._spend)
 
     @cached_property
     def _first(self) -> Worker:

@@ -9,7 +9,7 @@ import numpy as np
 
 from formulations.runtime.effort import Spend
 from oddmodels.exact.layers import Layers
-from oddmodels.exact.memory import grow_if_full, sorted_lists
+from oddmodels.exact.memory import Cache, sorted_lists
 from oddmodels.exact.table import Table
 from oddmodels.native import exact as native
 
@@ -40,7 +40,7 @@ class Shared:
     scale: int
     costs: native.Costs
     layers: Layers
-    cache: native.Cache
+    cache: Cache
     spend: Spend
 
 
@@ -96,7 +96,7 @@ class Worker:
         return self.native.solve(sets, len(now), len(later), layer, spare, cutoff, self._report)
 
     def _report(self, work: int) -> None:
-        self._shared.spend(work * self._slowness + grow_if_full(self._shared.cache))
+        self._shared.spend(work * self._slowness + self._shared.cache.grow_if_full())
 
 
 def _as_words(masks: Sequence[np.ndarray]) -> np.ndarray:

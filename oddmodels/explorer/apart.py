@@ -57,7 +57,6 @@ def _serve(parent: Parent, problem: Problem, config: Config, registered: dict) -
 
 def _start_up(config: Config) -> None:
     """Each solve has a new process, so its libraries are loaded here, before the clock starts."""
-    import numba  # noqa: F401
     import pyomo.environ  # noqa: F401
 
     from oddmodels.solvers import require_solver

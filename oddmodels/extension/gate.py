@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
-from formulations.core import Diagram, Leaf, Node, Problem
+from formulations.core import Diagram, Leaf, Node
 from formulations.core.forms import Forms
 from formulations.core.routing import Routing
 from formulations.core.rule_rows import RuleRows
@@ -17,7 +15,7 @@ from oddmodels.ledger import Ledger
 
 class Gate:
     """
-    Lets a diagram into a ledger if the model can hold it and the checks allow it.
+    Stands before a ledger, and lets a diagram in if the model can hold it and the checks allow it.
 
     Each refusal by a check makes the ledger's problem tighter, for all engines.
 
@@ -32,6 +30,7 @@ class Gate:
         self._margins = extension.margins
         self._refused_leaf, self._widening = math.inf, False
         self.no_goods = 0
+        ledger.gate, ledger.after_proof = self, self._require_root
 
     def __call__(self, routing: Routing, objective: float) -> bool:
         """See `Ledger.gate`. What the model cannot hold is offered again, in a form that it can."""
@@ -54,21 +53,12 @@ class Gate:
             return diagram.with_nodes({0: Node.passing_to(diagram.root)})
         return diagram
 
-    def require_root(self) -> None:
+    def _require_root(self) -> None:
         """After a proof: rule bare leaves out, if one that the model lacks holds the bound down."""
         ledger = self._ledger
         if self._refused_leaf < ledger.objective and not ledger.proven:
             self._refused_leaf = math.inf
             self._tighten(Forms.of([{None: 1.0, ("used", 0): -1.0}], ledger.problem), "the root")
-
-    def foreseen(self) -> Problem:
-        """The problem with a rule like the no-goods to come, to tell which kernels they need."""
-        problem, check = self._ledger.problem, self._extension.check
-        if not check or not len(check.reader):
-            return problem
-        total = check.reader.combined(np.ones((1, len(check.reader))))
-        row = Forms(total.matrices, total.constant - 1)
-        return problem.extended([RuleRows.at_most_zero(row, "no-goods")])
 
     def _offer_wider(self, diagram: Diagram) -> None:
         if not self._widening:

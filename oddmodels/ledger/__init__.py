@@ -1,4 +1,4 @@
-"""The books of one solve, and the contract of an engine that writes to them."""
+"""The books of one solve, and running one engine by itself."""
 
 from __future__ import annotations
 
@@ -11,16 +11,12 @@ from formulations.runtime.deadline import Deadline
 from formulations.runtime.effort import Spend, Stopped
 from oddmodels.ledger.ledger import Ledger
 
-__all__ = ["Engine", "Ledger", "Spend", "Stopped", "run_alone"]
+__all__ = ["Ledger", "Spend", "Stopped", "run_alone"]
 
-#: An engine keeps no clock. It offers and claims as it goes, reports its effort to `spend`, and
-#: rerunning when it has nothing more to give. Its claims speak of the problem alone, so it counts
-#: on its own best diagram even when the ledger refuses that.
-Engine = Callable[[Problem, Ledger, Spend], object]
 
 
 def run_alone(
-    engine: Engine,
+    engine: Callable[[Problem, Ledger, Spend], object],
     problem: Problem,
     seconds: float = math.inf,
     *,

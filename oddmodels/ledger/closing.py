@@ -53,4 +53,4 @@ def result_of(ledger: Ledger, problem: Problem) -> Result:
 @functools.cache
 def _versions() -> dict[str, str]:
     ours = {"oddmodels": __version__, "python": platform.python_version()}
-    return ours | {name: metadata.version(name) for name in ("pyomo", "numpy", "numba")}
+    return ours | {name: metadata.version(name) for name in ("pyomo", "numpy")}

@@ -51,6 +51,8 @@ class Ledger:
         For each k, a lower bound on the objective, less the node cost, with exactly k nodes.
     gate
         Whether whatever restricts diagrams, beyond the problem, is known to allow this one.
+    after_proof
+        Called when the exact search has ended. It may tighten the problem, which restarts that.
     """
 
     def __init__(
@@ -63,6 +65,7 @@ class Ledger:
     ) -> None:
         self.deadline, self.gap, self.threads = deadline or Deadline(), gap, threads
         self.gate: Callable[[Routing, float], bool] | None = None
+        self.after_proof: Callable[[], object] = bool
         self.figures, self.trace = Figures(), Trace(self.deadline)
         self._lock = threading.RLock()
         self.restate(problem)
@@ -270,6 +273,8 @@ class Ledger:
             return "too_large"
         if self.within_gap:
             return "finished" if self.proven else "gap_limit"
+        if self.figures.out_of_memory:
+            return "too_large"
         if solver in ("finished", "infeasible"):
             return "gap_limit" if self.gap else "finished"
         return solver or expired or "finished"

@@ -22,21 +22,6 @@ if TYPE_CHECKING:
 
 #: Above this many cells no model is worth building, so thresholds are not compared.
 _CELLS_FOR_THRESHOLDS = 200_000
-#: The effort of finding one inseparable subset: a part that is fixed, and one for each cell.
-_SUBSET_EFFORT = (1e6, 1e3)
-
-
-def exact_engine(problem: Problem) -> Any:
-    """The module whose `prove` and `prepare` suit a problem; None for oblique splits."""
-    if problem.splits != "axis":
-        return None
-    if len(problem.rule_rows) or problem.pieces:
-        from oddmodels.exact import ruled
-
-        return ruled
-    from oddmodels import exact
-
-    return exact
 
 
 class Presolve:
@@ -68,28 +53,6 @@ class Presolve:
         forced = f"; identical rows force {errors} errors" * (problem.task == "classes")
         ledger.report("rows", f"{rows:,} rows merge into {groups:,}{forced}")
         ledger.claim_sizes(lower, "counting")
-
-    def prove(self, problem: Problem, ledger: Ledger, spend: Spend) -> None:
-        """The engine: the exact search, or for oblique splits a bound on a single one."""
-        if engine := exact_engine(problem):
-            try:
-                engine.prove(problem, ledger, spend)
-            finally:
-                settled = min(ledger.open_sizes(), default=ledger.most_nodes + 1) - 1
-                text = (
-                    "every size" if settled == ledger.most_nodes else f"the sizes up to {settled}"
-                )
-                ledger.report("exact", f"exact search settles {text}")
-        elif 1 in ledger.open_sizes():
-            X, root = problem.X[self._first], ledger.lattice.node_costs[1]
-
-            def is_enough(bound: float) -> bool:
-                spend(_SUBSET_EFFORT[0] + _SUBSET_EFFORT[1] * X.size)
-                return bound >= ledger.objective - root - 1e-9
-
-            bound = one_plane_bound(X, self._cost, is_enough)
-            ledger.report("plane", f"inseparable subsets cost a single split at least {bound:.6g}")
-            ledger.claim_sizes([-np.inf, bound], "inseparable subsets")
 
     def _skeleton(self, narrow: bool) -> Skeleton:
         cap = max(self._ledger.open_sizes(), default=1)

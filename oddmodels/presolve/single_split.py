@@ -7,6 +7,30 @@ from itertools import combinations
 
 import numpy as np
 
+from formulations.core import Problem
+from formulations.core.ranks import identical_rows, summed
+from formulations.runtime.effort import Spend
+from oddmodels.ledger import Ledger
+
+#: The effort of finding one inseparable subset: a part that is fixed, and one for each cell.
+_SUBSET_EFFORT = (1e6, 1e3)
+
+
+def bound_single_split(problem: Problem, ledger: Ledger, spend: Spend) -> None:
+    """As an engine for oblique splits: claim a bound on the diagrams of one node."""
+    if 1 not in ledger.open_sizes():
+        return
+    first, group = identical_rows(problem.X, spend)
+    X, root = problem.X[first], ledger.lattice.node_costs[1]
+
+    def is_enough(bound: float) -> bool:
+        spend(_SUBSET_EFFORT[0] + _SUBSET_EFFORT[1] * X.size)
+        return bound >= ledger.objective - root - 1e-9
+
+    bound = one_plane_bound(X, summed(problem.cost, group), is_enough)
+    ledger.report("plane", f"inseparable subsets cost a single split at least {bound:.6g}")
+    ledger.claim_sizes([-np.inf, bound], "inseparable subsets")
+
 
 def one_plane_bound(X: np.ndarray, cost: np.ndarray, is_enough: Callable[[float], bool]) -> float:
     """

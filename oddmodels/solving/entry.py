@@ -11,7 +11,7 @@ from oddmodels.solving import sizing
 from oddmodels.solving.built import Built
 from oddmodels.solving.modelling import Modelling
 from oddmodels.solving.options import Options
-from oddmodels.solving.schedule import PlanStep
+from oddmodels.solving.step import Step
 
 #: The effort that passes before the solver's first turn: beside an exact search, and otherwise.
 _HEAD_START = (1e9, 3e7)
@@ -29,8 +29,8 @@ class SolverEntry:
         options: Options,
         modelling: Modelling,
         presolve: Presolve | None,
-        search: PlanStep | None,
-        proof: PlanStep | None,
+        search: Step | None,
+        proof: Step | None,
     ) -> None:
         self._ledger, self._options, self._modelling = ledger, options, modelling
         self._presolve, self._search, self._proof = presolve, search, proof

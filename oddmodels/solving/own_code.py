@@ -40,7 +40,7 @@ def solve_own_code(
     ledger.figures.bound_covers = _coverage(extension, modelling)
     if points is None:
         plan = kind(ledger, options, display, modelling, plugin)
-        plan.gate = ledger.gate = modelling.gate = Gate(extension, ledger)
+        plan.gate = modelling.gate = Gate(extension, ledger)
     else:
         plan = PointPlan(kind, ledger, options, display, modelling, plugin, points)
     plan.execute()

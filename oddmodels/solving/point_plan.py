@@ -15,10 +15,10 @@ from oddmodels.solvers.base import require_fit
 from oddmodels.solving.modelling import Modelling
 from oddmodels.solving.neighbourhoods import Neighbourhoods
 from oddmodels.solving.options import Options
-from oddmodels.solving.plan import Engines, Plan
+from oddmodels.solving.plan import Plan, Steps
 from oddmodels.solving.points import Points
 from oddmodels.solving.progress import Display
-from oddmodels.solving.schedule import PlanStep
+from oddmodels.solving.step import Step
 from oddmodels.solving.suggestions import Suggestions
 from warmstart.inject import takes_starts
 
@@ -68,12 +68,11 @@ class PointPlan(Plan):
             options, start=self.heuristic, presolve=options.presolve or plain, solver="highs"
         )
         self.searches = kind(self.suggestions, theirs, display, None, plugin)
-        self.searches.loading, self.searches.proves = self.loading, bounds_model
+        self.searches.proves = bounds_model
         if plain:
             self.last_restart = _LAST_RESTART
         else:
             self.searches.gate = modelling.gate = Gate(extension, self.suggestions)
-            self.suggestions.gate = modelling.gate
 
     def begin(self) -> None:
         ledger = self.ledger
@@ -94,22 +93,21 @@ class PointPlan(Plan):
             self.note_start(found.objective)
         return found.reason
 
-    def engines(self) -> Engines:
-        suggestions, theirs = self.suggestions, self.searches.engines()
-        check = PlanStep("check", suggestions.work, *_CHECK, suggestions.has_work, bool)
+    def steps(self) -> Steps:
+        ledger, suggestions, theirs = self.ledger, self.suggestions, self.searches.steps()
+        check = Step(ledger, "check", suggestions.work, _CHECK, suggestions.has_work, bool)
         repair = None
         if self.plugin and self.options.presolve and takes_starts(self.points.model):
-            around = Neighbourhoods(
-                self.points, suggestions, self.ledger, self.plugin, self.options.seed
-            )
-            repair = PlanStep("neighbourhoods", around.work, *_REPAIR, self._is_stuck, bool)
+            around = Neighbourhoods(self.points, suggestions, ledger, self.plugin, self.options.seed)
+            repair = Step(ledger, "neighbourhoods", around.work, _REPAIR, self._is_stuck, bool)
         if theirs.search and self.plugin:
             theirs.search.essential = bool
-        engines = Engines(theirs.bound, theirs.proof, theirs.search, 1.0, repair, check)
-        if self.points.plain and self.plugin:
-            for step in filter(None, (check, theirs.bound, theirs.proof, theirs.search, repair)):
+        beside = list(filter(None, (check, theirs.bound, theirs.proof, theirs.search, repair)))
+        for step in beside:
+            step.ledger = ledger  # a step deserves more work if it narrows the model's gap
+            if self.points.plain and self.plugin:
                 _give_way(step)
-        return engines
+        return Steps(theirs.bound, theirs.proof, theirs.search, 1.0, repair, check)
 
     def finish(self) -> None:
         ledger = self.ledger
@@ -125,9 +123,9 @@ class PointPlan(Plan):
         return wanted and effort > _CHANCE * (10 if small or self.points.plain else 1)
 
 
-def _give_way(step: PlanStep) -> None:
+def _give_way(step: Step) -> None:
     """Make a step join late, and take only a small share of the wall time from the solver."""
-    ready, (step.least, step.most) = step.ready, _MINOR
+    ready, step.weights = step.ready, _MINOR
     step.ready = lambda effort: effort > _SOLVER_FIRST and ready(effort)
     step.work, step.essential = _by_the_clock(step.work), bool
 

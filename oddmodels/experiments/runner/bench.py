@@ -58,9 +58,6 @@ class Bench:
         problem = self._task.problem(config)
         if settings["without"]:
             pieces["formulation"] = pieces["formulation"].remove(settings["without"])
-        if hasattr(pieces["heuristic"], "prepare"):
-            # Loading compiled code is no part of whichever run happens to come first.
-            pieces["heuristic"].prepare(problem, lambda message: None)
         if pieces["solver"] is not None and trial.pieces["solver"].identity not in self._warm:
             self._warm.add(trial.pieces["solver"].identity)
             warm_up(pieces["solver"])

@@ -1,60 +1,33 @@
-"""The heuristic's part of a solve: as a step among others, or once within a budget."""
+"""A heuristic that runs once, before the other steps of a solve, within a budget."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
-
-from formulations.core import Diagram, Problem
-from formulations.runtime.effort import Spend
+from formulations.core import Diagram
+from formulations.runtime.memory import watching_memory
 from oddmodels.ledger import Ledger
-from oddmodels.solving.loading import Loading
 from oddmodels.solving.options import Options
-from oddmodels.solving.schedule import following
+from oddmodels.solving.progress import Display
 from warmstart.budget import Budget, Heuristic
-from warmstart.driver import Driver
 
 #: Importing the libraries can eat a short limit, so a search that runs once gets this in any case.
 _LEAST_SECONDS = 0.2
 
 
-def search_work(
-    heuristic: Driver, ledger: Ledger, options: Options, loading: Loading
-) -> Callable[[Spend], None]:
-    """A built-in heuristic as resumable work, which stagnates only if nothing else would end it."""
-
-    def tally(iterations: int) -> None:
-        ledger.figures.search_iterations += iterations
-
-    def engine(problem: Problem, ledger: Ledger, spend: Spend) -> None:
-        loading.load(heuristic.kernel_calls(problem), spend)
-        heuristic.search(
-            problem,
-            ledger,
-            spend,
-            seed=options.seed,
-            threads=options.threads,
-            stagnation=math.isinf(options.time_limit),
-            tally=tally,
-        )
-
-    return following(ledger, engine)
-
-
 def search_once(
-    heuristic: Heuristic, ledger: Ledger, options: Options, share: float, poll: Callable[[], object]
+    heuristic: Heuristic, ledger: Ledger, options: Options, share: float, display: Display
 ) -> None:
     """Run any heuristic for at most a share of the time. No-goods make it start again."""
     ledger.enter("search")
+    heuristic.prepare(ledger.problem, display.say)
     least = min(_LEAST_SECONDS, share * options.time_limit)
     end = ledger.deadline.elapsed() + max(share * ledger.deadline.remaining(), least)
-    problem = None
+    problem, watch = None, watching_memory(lambda _: display.follow(ledger))
 
     def offer(diagram: Diagram, _: float) -> None:
         ledger.offer(diagram)
 
     def cancelled() -> bool:
-        poll()
+        watch(0)
         return bool(ledger.deadline.cancelled()) or ledger.problem is not problem
 
     while ledger.problem is not problem and (seconds := end - ledger.deadline.elapsed()) > 0:

@@ -1,0 +1,149 @@
+"""
+The table of engines: what finds diagrams and bounds without a solver, and for which problems.
+
+An engine keeps no clock. It offers and claims to the ledger as it goes, reports its effort to
+`spend`, and returns when it has nothing more to give. Its claims speak of the problem alone, so it
+counts on its own best diagram even when the ledger refuses that.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from formulations.core import Problem
+from formulations.runtime.effort import Spend, Stopped
+from oddmodels import exact
+from oddmodels.exact import ruled
+from oddmodels.ledger import Ledger
+from oddmodels.presolve.single_split import bound_single_split
+from oddmodels.regression import proof as regression
+from oddmodels.regression.alternation import Alternation
+from oddmodels.regression.bounds import claim_clusters
+from oddmodels.solving.options import Options
+from warmstart.driver import Driver
+
+#: A quick lower bound, a search that can end in a proof, or a search for good diagrams.
+Role = Literal["bound", "proof", "search"]
+#: Beyond this many values a proof takes long even to begin, and the search works on samples.
+_LARGE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Engine:
+    """
+    Attributes
+    ----------
+    run
+        Takes (problem, ledger, spend). A search also takes the heuristic and the options.
+    weights
+        Its share of the work: when it has long left the gap as it was, and when it has just
+        narrowed it. A proof shows little until it ends, so its weight hardly falls.
+    waits
+        The work that the proof has to itself before this joins.
+    """
+
+    role: Role
+    applies: Callable[[Any], object]
+    run: Callable[..., object]
+    weights: Callable[[Problem], tuple[float, float]] = lambda problem: (0.9, 1.0)
+    waits: Callable[[Problem], float] = lambda problem: 0.0
+
+
+def _local_search(
+    problem: Problem, ledger: Ledger, spend: Spend, heuristic: Driver, options: Options
+) -> None:
+    def tally(iterations: int) -> None:
+        ledger.figures.search_iterations += iterations
+
+    settings: dict[str, Any] = {"seed": options.seed, "threads": options.threads, "tally": tally}
+    # It gives up for lack of gains only if nothing else would end it.
+    heuristic.search(problem, ledger, spend, stagnation=math.isinf(options.time_limit), **settings)
+
+
+def _alternation(
+    problem: Problem, ledger: Ledger, spend: Spend, heuristic: Driver, options: Options
+) -> None:
+    Alternation(heuristic, ledger, options.seed, options.iterations).run(problem, ledger, spend)
+
+
+def _reporting_sizes(prove: Callable[[Problem, Ledger, Spend], object]) -> Callable[..., None]:
+    def run(problem: Problem, ledger: Ledger, spend: Spend) -> None:
+        try:
+            prove(problem, ledger, spend)
+        finally:
+            settled = min(ledger.open_sizes(), default=ledger.most_nodes + 1) - 1
+            sizes = "every size" if settled == ledger.most_nodes else f"the sizes up to {settled}"
+            ledger.report("exact", f"exact search settles {sizes}")
+
+    return run
+
+
+def _has_rules(problem: Problem) -> bool:
+    return bool(len(problem.rule_rows) or problem.pieces)
+
+
+def _head_start_of_proof(problem: Problem) -> float:
+    """Without rules the exact search finds its own diagrams, and often its proof, at once."""
+    if problem.splits != "axis" or problem.terms or problem.X.size > _LARGE:
+        return 0.0
+    return 1e9 if problem.skeleton.is_tree and problem.skeleton.depth <= 4 else 2e8
+
+
+#: For each role, the first engine that applies is the one that runs.
+ENGINES = (
+    Engine("bound", lambda p: p.loss, claim_clusters, lambda p: (1.0, 1.0)),
+    Engine(
+        "proof",
+        lambda p: p.loss and regression.is_searchable(p),
+        regression.prove,
+        lambda p: (1.0, 1.0) if p.skeleton.is_tree else (0.4, 0.4),
+    ),
+    Engine("proof", lambda p: not p.loss and p.splits != "axis", bound_single_split),
+    Engine("proof", lambda p: not p.loss and _has_rules(p), _reporting_sizes(ruled.prove)),
+    Engine("proof", lambda p: not p.loss, _reporting_sizes(exact.prove)),
+    Engine(
+        "search",
+        lambda p: p.loss,
+        _alternation,
+        lambda p: (0.3, 1.0),
+        lambda p: 1e9 if p.skeleton.is_tree else 5e7,
+    ),
+    Engine(
+        "search",
+        lambda p: not p.loss,
+        _local_search,
+        lambda p: (1.5, 4.0) if p.X.size > _LARGE else (0.15, 1.0),
+        _head_start_of_proof,
+    ),
+)
+
+
+def engine_for(role: Role, problem: Problem) -> Engine | None:
+    """The engine of this role for a problem, if there is one."""
+    return next((e for e in ENGINES if e.role == role and e.applies(problem)), None)
+
+
+def run_engine(role: Role, ledger: Ledger, spend: Spend, *arguments: Any) -> None:
+    """Run an engine to its end. It starts again whenever a user's block adds to the rules."""
+    problem = ledger.problem
+
+    def watched(effort: float) -> None:
+        spend(effort)
+        if ledger.problem is not problem:
+            raise Stopped
+
+    while engine := engine_for(role, problem):
+        spend(0)
+        try:
+            engine.run(problem, ledger, watched, *arguments)
+        except Stopped:
+            if ledger.problem is problem:
+                raise
+        if role == "proof" and ledger.problem is problem:
+            ledger.after_proof()
+        if ledger.problem is problem:
+            return
+        problem = ledger.problem
