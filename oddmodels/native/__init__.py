@@ -35,5 +35,7 @@ except ModuleNotFoundError as error:
 
 if TYPE_CHECKING:
     from oddmodels.native import exact as exact
+    from oddmodels.native import ruled as ruled
 else:
     exact = _module.exact
+    ruled = _module.ruled

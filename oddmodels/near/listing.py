@@ -106,6 +106,6 @@ def _fill(
     search = RuledSearch(problem, shortlist, until(deadline))
     if result.diagram is not None:
         shortlist.offer(result.diagram)
-        search.pricing.remember(result.diagram)
+        search.lagrangian.remember(result.diagram)
     search.begin()
     return "finished" if search.finish() else "too_large"

@@ -6,7 +6,7 @@ import pytest
 import oddmodels as om
 from oddmodels import exact, objectives, rules
 from oddmodels.exact.ruled import enumeration, prove
-from oddmodels.exact.ruled.search import PRICED, PRICED_ROWS
+from oddmodels.exact.ruled.search import LAGRANGIAN, LAGRANGIAN_BY_SAMPLE
 from oddmodels.ledger import run_alone
 from tests.cases import bundled, noise
 from tests.needs import need_shared
@@ -53,7 +53,7 @@ def test_where_no_proof_is_in_reach_the_bound_is_priced_and_says_so():
     problem = biased("1-2-4-4-4", 0.02, 400).replace(alpha=0.001)
     ours, plain = (run_alone(engine, problem, effort=1e8) for engine in (prove, exact.prove))
     assert not ours.proven
-    assert ours.best_claim.source in (PRICED, PRICED_ROWS)
+    assert ours.best_claim.source in (LAGRANGIAN, LAGRANGIAN_BY_SAMPLE)
     assert plain.bound + 0.1 < ours.bound < ours.objective
 
 

@@ -13,8 +13,8 @@ from tests.ruled.differences import engine_faults, list_faults, list_settings, s
 
 @pytest.fixture
 def enumeration_alone(monkeypatch):
-    """Pricing settles most sizes of easy problems. Without it, the kernels must find everything."""
-    monkeypatch.setattr(search.Pricing, "bounds", lambda *arguments: iter(()))
+    """Relaxations settle most sizes of easy problems. Without them, all must be enumerated."""
+    monkeypatch.setattr(search.Lagrangian, "bounds", lambda *arguments: iter(()))
     monkeypatch.setattr("oddmodels.exact.ruled.engine.Relaxation.is_promising", False)
 
 

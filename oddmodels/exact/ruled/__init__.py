@@ -1,11 +1,16 @@
 """
 The exact search under rules and objectives. docs/proofs-under-rules.md gives the arguments.
 
-`demands` states all that a wanted diagram must meet as linear rows. For each size, `pricing` moves
-the rows into the costs of the plain search, and `enumeration` goes through what that leaves open,
-in the kernels of `descent`, `bounds` and `stumps`. `search` holds the two together.
+`constraints` states all that a better diagram must meet as linear constraints. For each size,
+`lagrangian` moves them into the costs of the plain search, and `enumeration` goes through what that
+leaves open, in ``native/src/ruled``. `search` holds the two together, and `engine` runs it.
 """
 
-from oddmodels.exact.ruled.engine import kernel_calls, prepare, prove
+from oddmodels.exact.ruled.engine import prove
 
-__all__ = ["kernel_calls", "prepare", "prove"]
+__all__ = ["kernel_calls", "prove"]
+
+
+def kernel_calls(problem: object) -> list:
+    """Nothing is left to compile."""
+    return []

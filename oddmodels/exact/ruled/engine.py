@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from formulations.core import Diagram, Problem
 from formulations.runtime.effort import Spend
-from oddmodels import exact
-from oddmodels.exact.ruled.descent import descend
 from oddmodels.exact.ruled.relaxation import Relaxation
 from oddmodels.exact.ruled.scouting import scout
-from oddmodels.exact.ruled.search import ENUMERATED, PRICED, RuledSearch
-from oddmodels.exact.ruled.workspace import RuledWorkspace
+from oddmodels.exact.ruled.search import ENUMERATED, LAGRANGIAN, RuledSearch
 from oddmodels.ledger import Ledger
-from warmstart import kernels
 
 #: The effort that the plain search may have before anything else is done.
 _FIRST = 3e8
@@ -72,9 +67,9 @@ class _Proof:
         """Search to the end, and report the prices of the rules however it ends."""
         search, ledger, pieces = self._search, self._ledger, self._problem.pieces
         if ledger.diagram is not None:
-            search.pricing.remember(ledger.diagram)
+            search.lagrangian.remember(ledger.diagram)
         try:
-            is_restart = bool(ledger.claims.keys() & {PRICED, ENUMERATED})
+            is_restart = bool(ledger.claims.keys() & {LAGRANGIAN, ENUMERATED})
             if not pieces and not is_restart and len(self._problem.classes) > 1:
                 self._plain = self._relaxation()
                 self._follow_plain(_FIRST)
@@ -92,11 +87,11 @@ class _Proof:
 
     def _relaxation(self) -> Relaxation:
         search = self._search
-        return Relaxation(search.levels, search.pricing.weights, self._ledger, self._offer)
+        return Relaxation(search.levels, search.lagrangian.multipliers, self._ledger, self._offer)
 
     def _offer(self, diagram: Diagram) -> None:
         self._better.offer(diagram)
-        self._search.pricing.remember(diagram)
+        self._search.lagrangian.remember(diagram)
 
     def _claim(self, source: str) -> None:
         offered = self._better.by_size - self._search.levels.node_costs
@@ -126,17 +121,17 @@ class _Proof:
             return
         if self._lacks_prices and best is not None:
             self._lacks_prices = False
-            scout(search.levels, search.pricing, best, self._offer, self._spend)
+            scout(search.levels, search.lagrangian, best, self._offer, self._spend)
         if priced and raises_bound:
             due = (self._spent - _LONG) * _BOUND_SHARE / (1 - _BOUND_SHARE)
             while priced.turns.spent < due and not priced.turns.done:
                 self._advance(priced)
 
     def _report_prices(self) -> None:
-        rows, best = self._problem.rule_rows, self._ledger.diagram
-        if "predicts" in rows.matrices and best is not None:
-            totals = np.bincount(rows.rule, self._search.pricing.multipliers(best))
-            for name, total in zip(rows.names, totals.tolist()):
+        rules, best = self._problem.rule_rows, self._ledger.diagram
+        if "predicts" in rules.matrices and best is not None:
+            totals = np.bincount(rules.rule, self._search.lagrangian.prices(best))
+            for name, total in zip(rules.names, totals.tolist()):
                 if total > 0:
                     self._ledger.price(name, total)
 
@@ -144,13 +139,3 @@ class _Proof:
 def prove(problem: Problem, ledger: Ledger, spend: Spend) -> None:
     """Find the best diagram that meets the rules, or show that none does. Splits must be axis."""
     _Proof(problem, ledger, spend).run()
-
-
-def kernel_calls(problem: Problem) -> list[kernels.Call]:
-    """The kernels of the search under rules, and of the plain search that it calls."""
-    return [(descend, (RuledWorkspace(),)), *exact.kernel_calls(problem)]
-
-
-def prepare(problem: Problem, announce: Callable[[str], None] = lambda message: None) -> None:
-    """Compile the kernels, or load them from the cache."""
-    kernels.prepare(kernel_calls(problem), announce)

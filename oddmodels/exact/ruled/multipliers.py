@@ -1,52 +1,53 @@
-"""The weights of rows under which known diagrams look worst: Kelley's master problem."""
+"""The multipliers under which known diagrams look worst: Kelley's master problem."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from oddmodels.exact.ruled.demands import Demands
+from oddmodels.exact.ruled.constraints import Constraints
 
 #: The most that a rule's whole range may weigh, in units of the objective's range.
 _HEAVIEST = 1e3
-#: A small cost on each weight, so that of equally good ones the lightest are taken.
+#: A small cost on each multiplier, so that of equally good ones the least are taken.
 _RELUCTANCE = 1e-6
 
 
-def even_weights(rows: Demands) -> np.ndarray:
-    """The same weight on each piece, and none on the rules."""
-    return (np.arange(len(rows)) < rows.pieces) / rows.pieces
+def even_multipliers(constraints: Constraints) -> np.ndarray:
+    """The same multiplier on each piece, and none on the rules."""
+    return (np.arange(len(constraints)) < constraints.pieces) / constraints.pieces
 
 
-def rules_matter(rows: Demands, excesses: np.ndarray) -> bool:
-    """Whether any weights could beat `even_weights` on diagrams with these excesses."""
-    return rows.pieces > 1 or bool((excesses[excesses[:, 0].argmin(), rows.priced[1:]] > 0).any())
+def rules_matter(constraints: Constraints, violations: np.ndarray) -> bool:
+    """Whether any multipliers could beat the even ones on diagrams with these violations."""
+    cheapest = violations[violations[:, 0].argmin()]
+    return constraints.pieces > 1 or bool((cheapest[constraints.dualised[1:]] > 0).any())
 
 
-def best_weights(rows: Demands, excesses: np.ndarray) -> np.ndarray:
+def best_multipliers(constraints: Constraints, violations: np.ndarray) -> np.ndarray:
     """
-    The weights under which the least weighted excess is greatest. The pieces' add up to 1.
+    The multipliers under which the least total violation is greatest. The pieces' add up to 1.
 
-    `excesses` holds, by diagram and row, how far the row is exceeded. Any weights give a valid
-    bound, so nothing rests on the accuracy of this linear program.
+    `violations` holds, by diagram and constraint, the activity less its limit. Any multipliers give
+    a valid bound, so nothing rests on the accuracy of this linear program.
     """
-    if not rules_matter(rows, excesses):
-        return even_weights(rows)
+    if not rules_matter(constraints, violations):
+        return even_multipliers(constraints)
     from scipy.optimize import linprog
 
-    priced, pieces = rows.priced, rows.pieces
-    unit = rows.spread[:pieces].max() or 1.0
-    scale = np.where((priced < pieces) | (rows.spread[priced] == 0), unit, rows.spread[priced])
+    dualised, pieces, spread = constraints.dualised, constraints.pieces, constraints.spread
+    unit = spread[:pieces].max() or 1.0
+    scale = np.where((dualised < pieces) | (spread[dualised] == 0), unit, spread[dualised])
     solved = linprog(
-        np.append(_RELUCTANCE * (priced >= pieces), -1),
-        np.column_stack([-excesses[:, priced] / scale, np.ones(len(excesses))]),
-        np.zeros(len(excesses)),
-        np.append(priced < pieces, 0.0)[None],
+        np.append(_RELUCTANCE * (dualised >= pieces), -1),
+        np.column_stack([-violations[:, dualised] / scale, np.ones(len(violations))]),
+        np.zeros(len(violations)),
+        np.append(dualised < pieces, 0.0)[None],
         [1.0],
-        bounds=[*[(0, _HEAVIEST)] * len(priced), (None, None)],
+        bounds=[*[(0, _HEAVIEST)] * len(dualised), (None, None)],
         options={"dual_feasibility_tolerance": _RELUCTANCE / 100},
     )
     if solved.status != 0:
-        return even_weights(rows)
-    weights = np.zeros(len(rows))
-    weights[priced] = np.maximum(solved.x[:-1], 0) * unit / scale
-    return weights / weights[:pieces].sum()
+        return even_multipliers(constraints)
+    multipliers = np.zeros(len(constraints))
+    multipliers[dualised] = np.maximum(solved.x[:-1], 0) * unit / scale
+    return multipliers / multipliers[:pieces].sum()

@@ -12,8 +12,8 @@ from formulations.core import Diagram
 from formulations.runtime.coroutine import Coroutine
 from formulations.runtime.effort import Spend
 from oddmodels.exact import engine
-from oddmodels.exact.ruled.search import PRICED, TURN
-from oddmodels.exact.ruled.wanted import Levels
+from oddmodels.exact.ruled.levels import Levels
+from oddmodels.exact.ruled.search import LAGRANGIAN, TURN
 from oddmodels.ledger import Ledger
 
 
@@ -25,31 +25,37 @@ class Relaxation:
 
     Parameters
     ----------
-    weights
-        One for each row of the demands, whose pieces must be linear.
+    multipliers
+        One for each row of the constraints, whose pieces must be linear.
     offer
         Receives its diagrams.
     """
 
     def __init__(
-        self, levels: Levels, weights: np.ndarray, ledger: Ledger, offer: Callable[[Diagram], None]
+        self,
+        levels: Levels,
+        multipliers: np.ndarray,
+        ledger: Ledger,
+        offer: Callable[[Diagram], None],
     ) -> None:
         self._levels, self._ledger, self._offer = levels, ledger, offer
         self.most_nodes, self.threads = ledger.most_nodes, ledger.threads
         self._own = math.inf
-        problem, (rows, level) = levels.problem, levels.demands(0)
+        problem, (constraints, level) = levels.problem, levels.constraints(0)
         sizes = range(1, len(levels.node_costs))
-        self.is_plain = np.count_nonzero(weights) == 1 and not problem.pieces
+        self.is_plain = np.count_nonzero(multipliers) == 1 and not problem.pieces
         self._cost = problem.cost
         if not self.is_plain:
-            limits = rows.upper(level)
-            limits[: rows.pieces] = rows.upper(0.0, rounded=False)[: rows.pieces]
-            shift = weights @ (limits - np.minimum(rows.least_structure(sizes), 0))
-            cost = (weights @ rows.predicts).reshape(problem.cost.shape)
+            limits = constraints.upper(level)
+            limits[: constraints.pieces] = constraints.upper(0.0, rounded=False)[
+                : constraints.pieces
+            ]
+            shift = multipliers @ (limits - np.minimum(constraints.least_structure(sizes), 0))
+            cost = constraints.cost(multipliers)
             self._cost = cost - shift / len(cost)
-        slack = rows.slack(level, sizes)
-        slack[: rows.pieces] = math.inf
-        usable = rows.usable(slack)
+        slack = constraints.slack(level, sizes)
+        slack[: constraints.pieces] = math.inf
+        usable = constraints.usable(slack)
         self.turns = Coroutine(
             lambda spend: engine.prove(problem, cast(Any, self), spend, self._cost, usable)
         )
@@ -57,13 +63,13 @@ class Relaxation:
     @property
     def objective(self) -> float:
         """The objective to beat."""
-        return self._levels.wanted.limit
+        return self._levels.pool.limit
 
     @property
     def is_promising(self) -> bool:
         """Whether it could still prove the incumbent optimal, having found nothing cheaper."""
-        wanted = self._levels.wanted
-        return not self.turns.done and self._own >= wanted.limit - wanted.margin
+        pool = self._levels.pool
+        return not self.turns.done and self._own >= pool.limit - pool.margin
 
     def offer(self, diagram: Diagram) -> None:
         """Take a diagram from the plain engine."""
@@ -74,7 +80,7 @@ class Relaxation:
 
     def claim_sizes(self, lower: np.ndarray, source: str) -> None:
         """Take bounds from the plain engine."""
-        self._ledger.claim_sizes(lower, source if self.is_plain else PRICED)
+        self._ledger.claim_sizes(lower, source if self.is_plain else LAGRANGIAN)
 
     def advance(self, spend: Spend) -> float:
         """Run for one turn, and give its effort."""

@@ -10,8 +10,8 @@ from formulations.core import Diagram, Problem
 from formulations.core.rule_rows import RuleRows
 from formulations.runtime.effort import Spend, Stopped
 from formulations.runtime.sink import Incumbent
-from oddmodels.exact.ruled.pricing import Pricing
-from oddmodels.exact.ruled.wanted import Levels
+from oddmodels.exact.ruled.lagrangian import Lagrangian
+from oddmodels.exact.ruled.levels import Levels
 from warmstart.search import LocalSearch
 
 _ROUNDS, _EFFORT = 4, 6e7
@@ -22,15 +22,19 @@ class _Enough(Stopped):
 
 
 def scout(
-    levels: Levels, pricing: Pricing, best: Diagram, offer: Callable[[Diagram], None], spend: Spend
+    levels: Levels,
+    lagrangian: Lagrangian,
+    best: Diagram,
+    offer: Callable[[Diagram], None],
+    spend: Spend,
 ) -> None:
     """Offer large diagrams that are cheap at the present prices. Each corrects the next prices."""
     for number in range(_ROUNDS):
-        rows, weights = pricing.overall_weights(best)
+        constraints, multipliers = lagrangian.overall_multipliers(best)
         priced = copy.copy(levels.problem)
         priced.rules, priced.rule_rows, priced.pieces = (), RuleRows.stack([]), None
-        priced.cost = (weights @ rows.predicts).reshape(priced.cost.shape)
-        priced.cost /= weights[: rows.pieces] @ rows.slope
+        priced.cost = constraints.cost(multipliers)
+        priced.cost /= multipliers[: constraints.pieces] @ constraints.slope
         if found := _cheap_diagram(priced, best, number, spend):
             offer(found)
 

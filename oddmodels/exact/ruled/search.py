@@ -15,13 +15,14 @@ from formulations.runtime.coroutine import Coroutine
 from formulations.runtime.effort import Spend
 from oddmodels.exact.layers import MOST_LAYERED_NODES
 from oddmodels.exact.ruled.enumeration import Enumeration
-from oddmodels.exact.ruled.pricing import Pricing
-from oddmodels.exact.ruled.wanted import Levels, Wanted
+from oddmodels.exact.ruled.lagrangian import Lagrangian
+from oddmodels.exact.ruled.levels import Levels
+from oddmodels.exact.ruled.pool import SolutionPool
 
 #: The sources of bounds.
 STRUCTURE = "the limits in the rules"
-PRICED_ROWS = "priced rules, row by row"
-PRICED = "exact search with priced rules"
+LAGRANGIAN_BY_SAMPLE = "priced rules, row by row"
+LAGRANGIAN = "exact search with priced rules"
 ENUMERATED = "enumeration under the rules"
 
 #: The effort of one turn of a second line of work.
@@ -58,16 +59,16 @@ class RuledSearch:
     def __init__(
         self,
         problem: Problem,
-        wanted: Wanted,
+        pool: SolutionPool,
         spend: Spend,
         on_bound: Callable[[str], None] = lambda source: None,
         threads: int = 1,
     ) -> None:
-        self._problem, self._wanted, self._spend, self._on_bound = problem, wanted, spend, on_bound
-        self.levels = Levels(problem, wanted)
+        self._problem, self._pool, self._spend, self._on_bound = problem, pool, spend, on_bound
+        self.levels = Levels(problem, pool)
         self.lower = np.full(len(self.levels.node_costs), -math.inf)
-        self.pricing = Pricing(self.levels, self._share, threads)
-        self._weights: dict[int, np.ndarray] = {}
+        self.lagrangian = Lagrangian(self.levels, self._share, threads)
+        self._multipliers: dict[int, np.ndarray] = {}
         self._pending: deque[tuple[int, Coroutine]] = deque()
         self._in_pricing, self._head_start = range(0), math.inf
         self._owed, self._queued, self._too_large = 0.0, 0, False
@@ -78,7 +79,7 @@ class RuledSearch:
 
     def is_settled(self, sizes: range) -> bool:
         """Whether these sizes hold nothing more that is wanted."""
-        return all(self.lower[k] >= self.levels.level(k) - self._wanted.margin for k in sizes)
+        return all(self.lower[k] >= self.levels.level(k) - self._pool.margin for k in sizes)
 
     def _raise(self, sizes: range, bound: float, source: str) -> None:
         some = self.lower[sizes.start : sizes.stop]
@@ -89,11 +90,11 @@ class RuledSearch:
         """Take the bounds that need no search."""
         problem, sizes = self._problem, range(len(self.lower))
         for constant in map(problem.constant, range(len(problem.classes))):
-            self._wanted.offer(constant)
-            self.pricing.remember(constant)
-        demands, level = self.levels.demands(0)
+            self._pool.offer(constant)
+            self.lagrangian.remember(constant)
+        constraints, level = self.levels.constraints(0)
         for size in sizes[1:]:
-            slack = demands.slack(level, range(size, size + 1))[demands.pieces :]
+            slack = constraints.slack(level, range(size, size + 1))[constraints.pieces :]
             if len(problem.classes) == 1 or (slack < 0).any():
                 self.lower[size] = math.inf
         self._raise(range(1), math.inf, STRUCTURE)
@@ -102,7 +103,7 @@ class RuledSearch:
     def finish(self) -> bool:
         """Go through the sizes. True if all are settled, as they are unless one is too large."""
         # A lone quotient is settled by its pricing, so nothing need run beside that.
-        is_alone = len(self.levels.demands(0)[0]) == 1 and self._problem.terms <= {"predicts"}
+        is_alone = len(self.levels.constraints(0)[0]) == 1 and self._problem.terms <= {"predicts"}
         try:
             for sizes in self._stages():
                 self._head_start = math.inf if is_alone else _HEAD_START
@@ -116,11 +117,11 @@ class RuledSearch:
             # The arrays are large, and this object is in a cycle that may be collected late.
             self._pending.clear()
             vars(self).pop("_enumeration", None)
-            self.pricing.drop_search()
+            self.lagrangian.drop_search()
         return self.is_settled(range(len(self.lower)))
 
     def _stages(self) -> Iterator[range]:
-        """The sizes that the rows leave open, in groups that are priced together."""
+        """The sizes that the constraints leave open, in groups that are priced together."""
         costs = self.levels.node_costs
         sizes = [k for k in range(1, len(costs)) if self.lower[k] < math.inf]
         for size in sizes:
@@ -138,11 +139,11 @@ class RuledSearch:
             return
         self._in_pricing = sizes
         with suppress(_Overtaken):
-            for bound in self.pricing.bounds(sizes, any_size):
-                self._raise(sizes, bound, PRICED_ROWS if any_size else PRICED)
+            for bound in self.lagrangian.bounds(sizes, any_size):
+                self._raise(sizes, bound, LAGRANGIAN_BY_SAMPLE if any_size else LAGRANGIAN)
                 if self.is_settled(sizes):
                     break
-        self._weights |= dict.fromkeys(sizes, self.pricing.weights)
+        self._multipliers |= dict.fromkeys(sizes, self.lagrangian.multipliers)
         self._in_pricing = range(0)
 
     def _share(self, effort: float) -> None:
@@ -181,10 +182,12 @@ class RuledSearch:
         return spent
 
     def _enumerate(self, size: int, spend: Spend) -> None:
-        def weights() -> np.ndarray:
-            return self.pricing.weights if size in self._in_pricing else self._weights[size]
+        def multipliers() -> np.ndarray:
+            return (
+                self.lagrangian.multipliers if size in self._in_pricing else self._multipliers[size]
+            )
 
         sizes = range(size, size + 1)
-        self._enumeration.run(size, weights, partial(self.is_settled, sizes), spend)
+        self._enumeration.run(size, multipliers, partial(self.is_settled, sizes), spend)
         if not self.is_settled(sizes):
             self._raise(sizes, self.levels.level(size), ENUMERATED)

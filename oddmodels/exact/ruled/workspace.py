@@ -1,128 +1,204 @@
-"""The memory that the enumeration's kernels share with Python."""
+"""
+The native enumeration, and the records that it reads.
+
+Each record has a twin of the same name in ``native/src/ruled``, which describes the fields.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import IntEnum
 
-from llvmlite import ir
-from numba.core import types
+import numpy as np
 
-from warmstart.kernels import inner
-from warmstart.native.stream import intrinsic
-from warmstart.native.struct import Floats, Floats2, Ints, Ints2, Struct
+from formulations.core import Problem
+from formulations.core.ranks import Ranks
+from oddmodels.exact.ruled.activities import Choices
+from oddmodels.exact.ruled.shapes import Wiring
+from oddmodels.native import ruled as native
 
-#: More than any lane can hold.
-ENDLESS = 2**60
-#: A cut's vectors in `Workspace.sums`. From COSTS on, the cost of its low side in each class.
-BELOW, TOLL, COSTS = 0, 2, 4
-#: The columns of an option. LEAVES is two: the class on each side, if it is a leaf.
-FEATURE, THRESHOLD, LEAVES, LOW_ROWS = 0, 1, 2, 4
-#: Which splits may send all rows one way: each value allows what the one before it does.
-NO_IDLE, PASS_THROUGH, ANY_CONSTANT, ANY_IDLE = range(4)
-#: Why the kernels call Python.
-TICK, FOUND = range(2)
-#: The effort between two ticks.
-_QUANTUM = 1_000_000
+#: The work between two reports.
+_INTERVAL = 1_000_001
 
 
-class RuledWorkspace(Struct):
-    """
-    One shape's enumeration. Its m nodes are numbered by layer, and it has n distinct rows.
+class Idle(IntEnum):
+    """Which splits may send all samples one way. Each value allows what the one before it does."""
 
-    A *vector* holds one whole number for each of eight inequalities that every wanted diagram
-    meets, its *lanes*. Lane 0 is the strongest. Every choice adds a non-negative *excess* to the
-    rows and to the lanes. Feature F, one past the last, stands for a constant split.
-    """
+    NONE = 0
+    PASS_THROUGH = 1
+    ANY_CONSTANT = 2
+    ANY = 3
 
-    rows: int
-    features: int  # F
+    @classmethod
+    def of(cls, problem: Problem) -> Idle:
+        """Those that the rules and the objective could need."""
+        matrices = list(problem.rule_rows.matrices.items())
+        if problem.pieces:
+            if problem.pieces.denominators.matrices.keys() - {"predicts"}:
+                return cls.ANY
+            matrices += problem.pieces.numerators.matrices.items()
+        idle = cls.NONE if problem.skeleton.is_tree else cls.PASS_THROUGH
+        for term, matrix in matrices:
+            if term in ("tests", "uses") and matrix.min() < 0:
+                return cls.ANY
+            is_cap = (
+                term == "used" and matrix.min() >= 0 and not np.ptp(matrix.toarray(), axis=1).any()
+            )
+            if term not in ("predicts", "uses") and not is_cap:
+                idle = cls.ANY_CONSTANT
+        return idle
+
+
+@dataclass(frozen=True)
+class _Samples:
+    count: int
+    features: int
     classes: int
-    rank: Ints2  # by feature and row
-    mark: Ints2  # two random words per row; their sums identify a set of rows
+    rank: np.ndarray
+    sample_keys: np.ndarray
+    feature_keys: np.ndarray
 
-    child: Ints2  # by node and side; -1 for a leaf
-    layer_end: Ints  # by node, the first node of the next layer
-    kind: Ints  # by node, a random word for all that its bound depends on but the rows
-    merged: Ints  # by node, whether it has several parents
-    joins: Ints  # by node, whether some node of the next layer has several parents
+
+@dataclass(frozen=True)
+class _Node:
+    low: int
+    high: int
+    layer_end: int
+    kind: int
+    is_merged: bool
+    precedes_merge: bool
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A wiring, with the random words by which the caches know it and its nodes."""
+
+    nodes: list[_Node]
+    key: int
     idle: int
 
-    slack: Floats  # the excess that each row allows
-    room: Ints2  # the same for the lanes
-    cost: Ints2  # vectors by row and class
-    cost_excess: Floats2
-    cost_rows: Ints  # the rows that the columns of `cost_excess` belong to
-    visit: Ints2  # vectors by node, row and whether it visits; empty if no lane reads that
-    visit_excess: Floats2  # transposed
-    visit_rows: Ints
-    reads_visits: Ints2  # by node, for each of those rows
-    choice: Ints2  # vectors for what a node tests, where its arcs end, and what is used
-    choice_excess: Floats2
-    first_arc: int
-    first_use: int
-    usable: Ints  # by feature
-    limits_features: int  # whether using one feature can rule out another
 
-    order: Ints  # by depth and feature, the rows at hand, each with its rank in the high half
-    count: Ints  # by depth
-    sums: Ints2  # vectors by depth and cut
-    cuts: Ints2  # by depth and cut: the rows below it, and the sums of their marks
-    stack: Ints2
-    allowed: Ints2  # the features for the node being listed, and for the nodes below it
-    allowed_key: int
-    feature_key: Ints
-    member: Ints
-    gain: Ints2
-    totals: Ints2
-    keys: Ints2  # the cache of bounds
-    values: Ints2
+@dataclass(frozen=True)
+class Table:
+    """Some choices, as the native `Predictions`, `Structure` and `Visits` hold them."""
 
-    options: Ints2  # by node and option
-    option_bounds: Ints2
-    sequence: Ints2  # by node, its options in the order of feature, leaves and threshold
-    ranking: Ints2  # by node, the first positions of its runs, best first
-    run_end: Ints2  # by node and first position, the last
-    listed: Ints  # by node, the number of its options, and then of its runs
-    floor: Ints2  # vectors by node
+    constraints: np.ndarray
+    activities: np.ndarray
+    costs: np.ndarray | None
+    is_read: np.ndarray | None = None
 
-    span: Ints2  # by node, the first and last position of the options that it has taken
-    chosen: Ints2  # the first of those, but with the rows between the two as LOW_ROWS
-    highest: Ints  # the threshold of the last
-    at: Ints2  # by the first node of a layer and by row: a node, or ~k for the leaf of class k
-    load: Floats2  # by node, the rows' excess before it; then that without its layer's visits
-    load_bits: Ints2  # the same memory
-    tested: Ints  # by feature, how many decided nodes test it
-    reads_uses: int
-    seen: Ints2  # fingerprints of the ways in which layers have been reached
-    shape_key: int
+    @classmethod
+    def of(cls, choices: Choices, surrogates: np.ndarray) -> Table:
+        """The table of predictions or of structure."""
+        activities = np.ascontiguousarray(choices.activities)
+        return cls(choices.constraints.astype(np.int64), activities, choices.costs(surrogates))
 
-    effort: int
-    event: int
-    halted: int
-    listener: int  # the address of a C function with no arguments
+    @classmethod
+    def of_visits(cls, visits: Choices, surrogates: np.ndarray, nodes: int) -> Table:
+        """The table of the visits to so many nodes."""
+        activities = visits.activities
+        by_node = activities.reshape(nodes, len(activities) // nodes, len(visits.constraints))
+        return cls(
+            visits.constraints.astype(np.int64),
+            np.ascontiguousarray(activities.T),
+            visits.costs(surrogates) if surrogates[visits.constraints].any() else None,
+            np.ascontiguousarray(by_node.any(axis=1)),
+        )
 
 
-@intrinsic
-def _call(typing: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = ir.FunctionType(ir.VoidType(), []).as_pointer()
-        builder.call(builder.inttoptr(arguments[0], pointer), [])
-        return context.get_dummy_value()
+@dataclass(frozen=True)
+class Tables:
+    """The native `Constraints`. The two slacks may be lowered in place during a report."""
 
-    return types.none(types.int64), generate
-
-
-@inner
-def notify(s: RuledWorkspace, event: int) -> None:
-    """Call Python, which must clear `halted` for the search to go on."""
-    if not s.halted:
-        s.event, s.halted = event, 1
-        _call(s.listener)
+    predictions: Table
+    visits: Table
+    structure: Table
+    slack: np.ndarray
+    surrogate_slack: np.ndarray
+    usable: np.ndarray
+    limits_features: bool
+    reads_uses: bool
 
 
-@inner
-def work(s: RuledWorkspace, effort: int) -> None:
-    """Count effort, and report it now and then."""
-    s.effort += effort
-    if s.effort > _QUANTUM:
-        notify(s, TICK)
+class Solution:
+    """The arrays to which the native code writes each diagram that it finds."""
+
+    def __init__(self, nodes: int, samples: int, constraints: int) -> None:
+        self.features, self.thresholds = np.zeros((2, nodes), np.int32)
+        self.labels = np.zeros((nodes, 2), np.int32)
+        self.predicted = np.zeros(samples, np.int32)
+        self.activities = np.zeros(constraints)
+
+
+class _Over(Exception):
+    """Unwinds the native enumeration. What the caches hold stays valid."""
+
+
+class Workspace:
+    """The samples numbered in `distinct`, and the caches that all shapes share."""
+
+    def __init__(self, problem: Problem, ranks: Ranks, distinct: np.ndarray) -> None:
+        self._idle, self._random = Idle.of(problem), np.random.default_rng(0)
+        self._kinds: dict[object, int] = {}
+        count, features = len(distinct), len(problem.features)
+        rank = np.zeros((features + 1, count), np.int32)
+        rank[:features] = ranks.rank[distinct].T
+        keys = self._words(count, 2), self._words(features + 1)
+        samples = _Samples(count, features, len(problem.classes), rank, *keys)
+        slots = _cache_slots(ranks)
+        self._native = native.Workspace(samples, slots, min(16 * slots, 2**18), _INTERVAL)
+
+    def _words(self, *shape: int) -> np.ndarray:
+        return self._random.integers(-(2**63), 2**63 - 1, shape).view(np.uint64)
+
+    def forget_bounds(self) -> None:
+        """Call when the surrogates have changed. New kinds of nodes match nothing in the cache."""
+        self._kinds.clear()
+
+    def shape(self, wiring: Wiring, places: tuple[int, ...], has_visit_costs: bool) -> Shape:
+        """The shape of a placed wiring. Its nodes' bounds depend on places only through visits."""
+        children, size = np.reshape(wiring.children, (-1, 2)), len(places)
+        ends = np.repeat(np.cumsum(wiring.widths), wiring.widths).tolist()
+        is_merged = (np.bincount(children[children >= 0], minlength=size) > 1).tolist()
+        kinds = [0] * (size + 1)  # the last is that of a leaf
+        for v in reversed(range(size)):
+            below = tuple(
+                (kinds[u], has_visit_costs and u >= 0 and places[u]) for u in children[v].tolist()
+            )
+            kinds[v] = self._kinds.setdefault(below, int(self._words(1)[0]))
+        nodes = []
+        for v, ((low, high), end) in enumerate(zip(children.tolist(), ends)):
+            precedes_merge = end < size and any(is_merged[end : ends[end]])
+            nodes.append(_Node(low, high, end, kinds[v], is_merged[v], precedes_merge))
+        return Shape(nodes, int(self._random.integers(2**63)), int(self._idle))
+
+    def descend(
+        self,
+        shape: Shape,
+        tables: Tables,
+        solution: Solution,
+        announce: Callable[[], None],
+        goes_on: Callable[[int], bool],
+    ) -> bool:
+        """
+        Write each diagram of the shape that meets the constraints to `solution`, and announce it.
+
+        `goes_on` is told the work, after each diagram and about every millisecond. Gives False if
+        that has ended the enumeration early.
+        """
+
+        def report(work: int) -> None:
+            if not goes_on(work):
+                raise _Over
+
+        with suppress(_Over):
+            self._native.descend(shape, tables, solution, announce, report)
+            return True
+        return False
+
+
+def _cache_slots(ranks: Ranks) -> int:
+    """The size of the cache of bounds: a power of two that grows with the pairs of splits."""
+    return 2 ** int(np.clip(2 * np.log2(sum(ranks.top) + 1) + 4, 10, 20))

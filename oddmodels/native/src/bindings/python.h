@@ -28,6 +28,7 @@ struct Attribute {
 };
 
 void bind_exact(nb::module_ module);
+void bind_ruled(nb::module_ module);
 
 } // namespace oddmodels
 
