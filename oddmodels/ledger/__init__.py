@@ -14,7 +14,6 @@ from oddmodels.ledger.ledger import Ledger
 __all__ = ["Ledger", "Spend", "Stopped", "run_alone"]
 
 
-
 def run_alone(
     engine: Callable[[Problem, Ledger, Spend], object],
     problem: Problem,

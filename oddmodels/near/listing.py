@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import threading
 from numbers import Integral
 
@@ -24,7 +23,6 @@ from oddmodels.near.answer import NearOptimal
 from oddmodels.near.shortlist import Shortlist
 from oddmodels.options import OPTIONS
 from oddmodels.solving.interruption import ctrl_c_sets
-from oddmodels.solving.progress import Display
 from oddmodels.solving.solve import solve
 
 #: The most of the time limit that goes to finding a good diagram first.
@@ -103,8 +101,6 @@ def _fill(
     shortlist: Shortlist, problem: Problem, seconds: float, seed: int, stop: threading.Event
 ) -> str:
     """Solve, and then go through all that is close. Raises `Stopped` if it does not get done."""
-    with contextlib.suppress(MemoryError):  # even without them, `solve` gives a first diagram
-        _load_kernels(problem, stop)
     deadline = Deadline(seconds, stop.is_set)
     result = solve(problem, time_limit=_FIRST_SHARE * seconds, seed=seed, stop=stop)
     if result.status == "infeasible":
@@ -112,22 +108,11 @@ def _fill(
     if result.diagram is not None:
         shortlist.offer(result.diagram)
 
-    _load_kernels(problem, stop)
+    require_libraries("scipy.linalg")
     from oddmodels.exact.ruled.search import RuledSearch
 
     search = RuledSearch(problem, shortlist, watching_memory(until(deadline)))
     if result.diagram is not None:
-        search.pricing.remember(result.diagram)
+        search.lagrangian.remember(result.diagram)
     search.begin()
     return "finished" if search.finish() else "too_large"
-
-
-def _load_kernels(problem: Problem, stop: threading.Event) -> None:
-    require_libraries("numba", "scipy.linalg")
-    from oddmodels.exact.ruled import kernel_calls
-    from warmstart.compiling import Compilation
-    from warmstart.search import LocalSearch
-
-    calls, display = kernel_calls(problem) + LocalSearch().kernel_calls(problem), Display(None)
-    with Compilation(calls, display.say) as compilation:
-        compilation.wait(until(Deadline(cancelled=stop.is_set)))

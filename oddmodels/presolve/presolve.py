@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from formulations.core import Problem, Skeleton
+from formulations.core import Skeleton
 from formulations.core.ranks import identical_rows, summed
 from formulations.core.tables.weights import as_count
 from formulations.rules.invariance import asymmetric_rule, one_sided_rule
@@ -14,7 +14,6 @@ from formulations.runtime.effort import Spend
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.counting import least_mismatch
 from oddmodels.presolve.reduction import Reduction, reduced_problem, shrunk
-from oddmodels.presolve.single_split import one_plane_bound
 from oddmodels.presolve.thresholds import DistinctThresholds
 
 if TYPE_CHECKING:

@@ -98,7 +98,9 @@ class PointPlan(Plan):
         check = Step(ledger, "check", suggestions.work, _CHECK, suggestions.has_work, bool)
         repair = None
         if self.plugin and self.options.presolve and takes_starts(self.points.model):
-            around = Neighbourhoods(self.points, suggestions, ledger, self.plugin, self.options.seed)
+            around = Neighbourhoods(
+                self.points, suggestions, ledger, self.plugin, self.options.seed
+            )
             repair = Step(ledger, "neighbourhoods", around.work, _REPAIR, self._is_stuck, bool)
         if theirs.search and self.plugin:
             theirs.search.essential = bool

@@ -10,9 +10,9 @@ from formulations.errors import InputError
 from formulations.runtime.effort import Stopped
 from oddmodels.regression.cart import offer_cart
 from oddmodels.regression.values import revalued
+from oddmodels.solving.out_of_memory import within_memory
 from oddmodels.solving.plan import Plan, Steps
 from oddmodels.solving.polish import polish
-from oddmodels.solving.out_of_memory import within_memory
 from warmstart.driver import Driver
 
 #: Beyond this many rows times nodes, a solver hardly moves the bound of the absolute loss.

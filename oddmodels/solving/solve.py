@@ -25,10 +25,10 @@ from oddmodels.result import Progress, Result
 from oddmodels.solving.class_plan import ClassPlan
 from oddmodels.solving.interruption import ctrl_c_sets
 from oddmodels.solving.options import Options
+from oddmodels.solving.out_of_memory import note_out_of_memory
 from oddmodels.solving.plan import Plan
 from oddmodels.solving.progress import Display
 from oddmodels.solving.regression_plan import RegressionPlan
-from oddmodels.solving.out_of_memory import note_out_of_memory
 from oddmodels.solving.sizing import automatic_formulation
 
 if TYPE_CHECKING:
