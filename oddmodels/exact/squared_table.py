@@ -59,7 +59,8 @@ def squared_table(problem: RegressionProblem, spend: Spend) -> SquaredTable:
     y, mass = problem.scaled(problem.target), np.bincount(group, problem.weights)
     mean = np.bincount(group, problem.weights * y) / np.where(mass > 0, mass, 1)
     within = float(problem.weights @ (y - mean[group]) ** 2)
-    first, mean, mass = (each[mass >= LIGHTEST] for each in (first, mean, mass))
+    kept = mass >= LIGHTEST
+    first, mean, mass = first[kept], mean[kept], mass[kept]
 
     # An item adds most to a leaf whose mean lies at the far end of the range.
     worst = mass * np.maximum(mean - mean.min(), mean.max() - mean) ** 2

@@ -17,6 +17,7 @@ from formulations.core import Problem
 from formulations.core.ranks import Ranks
 from oddmodels.exact.ruled.activities import Choices
 from oddmodels.exact.ruled.shapes import Wiring
+from formulations.runtime.memory import cache_allowance
 from oddmodels.native import ruled as native
 
 #: The work between two reports.
