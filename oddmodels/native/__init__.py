@@ -34,8 +34,12 @@ except ModuleNotFoundError as error:
     ) from error
 
 if TYPE_CHECKING:
+    from oddmodels.native import annealing as annealing
+    from oddmodels.native import construction as construction
     from oddmodels.native import exact as exact
     from oddmodels.native import ruled as ruled
 else:
+    annealing = _module.annealing
+    construction = _module.construction
     exact = _module.exact
     ruled = _module.ruled

@@ -19,8 +19,7 @@ from warmstart.greedy import greedy
 from warmstart.oblique.chain import Chain
 from warmstart.oblique.units import Units
 from warmstart.search import LocalSearch
-from warmstart.search.annealer import Annealer
-from warmstart.search.arrays import make_rules, make_states
+from warmstart.search.annealer import Annealer, Tables
 
 both = pytest.mark.parametrize("splits", ["axis", "oblique"])
 SHAPES = {
@@ -53,8 +52,7 @@ def test_the_annealer_values_diagrams_as_the_definition_does():
     for seed in range(40):
         case = random_case(seed, rules=1, objective=True)
         problem = as_problem(case)
-        states = make_states(problem, Ranks(problem.X), np.array(problem.features), 8, 0, 1, bool)
-        annealer, seen = Annealer(problem, states[0], make_rules(problem, states)[0], True), None
+        annealer, seen = Annealer(Tables(problem, Ranks(problem.X), 8, unmetered), True, 0), None
         while not annealer.advance(5_000, 500, -math.inf):
             if annealer.best is not seen:
                 seen, checked = annealer.best, checked + 1

@@ -11,6 +11,7 @@ from benchmarks.common import whole
 from formulations.core import Problem
 from formulations.core.ranks import Ranks
 from formulations.errors import InfeasibleError
+from formulations.runtime.effort import unmetered
 from oddmodels.testing.brute_force import brute_force
 from tests.needs import need_shared
 from tests.warmstart import problems
@@ -18,8 +19,7 @@ from tests.warmstart.problems import LARGE, SMALL, noisy_problem, random_problem
 from warmstart.budget import Budget
 from warmstart.scoring.tables import usable_features
 from warmstart.search import LocalSearch
-from warmstart.search.annealer import Annealer
-from warmstart.search.arrays import make_rules, make_states
+from warmstart.search.annealer import Annealer, Tables
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -32,16 +32,14 @@ def test_tiny_problems_are_solved_or_found_to_have_no_diagram(seed):
 
 
 @given(st.integers(0, 10**6), st.sampled_from([20, 64, 130]))
-def test_what_the_kernel_takes_for_feasible_is_feasible(seed, rows):
+def test_what_the_annealer_takes_for_feasible_is_feasible(seed, rows):
     # `run` checks each diagram again, which would hide a fault here as a poorer result.
     problem = random_problem(seed, rows, LARGE, random_rules)
-    ranking, usable = Ranks(problem.X), usable_features(problem)
-    states = make_states(problem, ranking, usable, 8, seed, 1, bool)
-    walker = Annealer(problem, states[0], make_rules(problem, states)[0], True)
+    annealer = Annealer(Tables(problem, Ranks(problem.X), 8, unmetered), True, seed)
     checked = None
-    while not walker.advance(20_000, 2_500, -math.inf):
-        if walker.best is not checked:
-            checked, diagram = walker.best, walker.best.build()
+    while not annealer.advance(20_000, 2_500, -math.inf):
+        if annealer.best is not checked:
+            checked, diagram = annealer.best, annealer.best.build()
             assert problem.place(diagram) == diagram
             assert problem.meets_rules(diagram)
             assert problem.objective(diagram) == pytest.approx(checked.objective, abs=1e-12)

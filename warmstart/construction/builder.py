@@ -1,67 +1,69 @@
-"""One thread's constructions: setting the kernel up, and reading its diagrams."""
+"""One thread's constructions: running the native builder, and reading its diagrams."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import Protocol
 
 from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.node import NEGATIVE, between
-from formulations.core.ranks import Ranks
 from formulations.runtime.sink import EPSILON
-from warmstart.construction.restart import construct
-from warmstart.construction.state import UNIT, Building
+from oddmodels.native import construction
+from warmstart.construction.data import UNIT, ConstructionData
+from warmstart.construction.steps import Recording, Replay
 from warmstart.crew import ENDLESS, Candidate, Walker
-from warmstart.native.stream import stream
-from warmstart.steering import regrets, steering_costs
-
-if TYPE_CHECKING:
-    from warmstart.construction.heuristic import Construction
+from warmstart.random_state import random_state
 
 _PATIENCE = 2_000  # restarts without a better diagram, at least, before stagnation
 
 
+class _Options(Protocol):
+    """A `Construction`. The native builder reads its other fields."""
+
+    @property
+    def is_random(self) -> bool: ...
+
+    @property
+    def repair(self) -> bool: ...
+
+
 class Builder(Walker):
-    """A `Walker` whose iterations are restarts. `nodes` and `log` describe its best."""
+    """A `Walker` whose iterations are restarts."""
 
     def __init__(
         self,
-        options: Construction,
+        options: _Options,
         problem: Problem,
-        ranks: Ranks,
+        data: ConstructionData,
         stagnation: bool,
         seed: int,
         index: int = 0,
     ) -> None:
-        self._options, self._problem = options, problem
-        self._state = s = _state(problem, ranks)
-        s.purity = options.purity if options.pure_flow else 2.0
-        s.bottom_up = options.bottom_up
-        s.random_splits, s.random_merges = options.random_splits, options.random_merges
-        s.least_ratio, s.most_ratio = options.feature_ratio
-        s.random = stream(seed, index) if options.is_random else np.zeros(1, dtype=np.int64)
-        s.feature, s.to_beat = -1, math.inf
+        self._options, self._problem, self._data = options, problem, data
+        state = random_state(seed, index) if options.is_random else 0
+        self._native = construction.Builder(data, options, state)
         self._enough = (_PATIENCE if stagnation else ENDLESS) if options.is_random else 1
         self.restart_effort = 3 * problem.X.size * min(problem.skeleton.depth, 16) + 20_000
-        self.nodes, self.log = s.nodes[:0], s.log[:0]
+        # Those of the best construction.
+        self._nodes: list[construction.Node] = []
+        self._log: list[construction.Decision] = []
 
     @property
     def iterations(self) -> int:
         """The restarts done so far."""
-        return self._state.restarts
+        return self._native.restarts
 
     @property
     def effort(self) -> int:
         """See `Walker`."""
-        return self._state.work
+        return self._native.work
 
     def advance(self, effort: int, iterations: int, target: float) -> str | None:
         """See `Walker`."""
-        if construct(self._state, effort, min(iterations, self._enough), False):
-            self._keep()
+        if self._native.run(effort, min(iterations, self._enough)):
+            self._update_best()
         if self.best and self.best.objective <= target:
             return "target"
         if self.iterations >= iterations:
@@ -70,71 +72,60 @@ class Builder(Walker):
 
     def wind_up(self) -> None:
         """If not even one construction was finished, keep its first layers."""
-        s = self._state
-        if s.restarts == 0 and s.feature >= 0 and construct(s, 1, 1, True):
-            self._keep()
+        if self.iterations == 0 and self._native.finish_early():
+            self._update_best()
 
-    def _keep(self) -> None:
-        s, problem = self._state, self._problem
-        nodes = s.nodes.copy()
-        build = partial(_diagram, problem, nodes, s.used.nonzero()[0], self._options.repair)
+    def recording(self) -> Recording:
+        """The steps of the best construction."""
+        problem, kinds = self._problem, construction.Kind
+        story, bit = Replay(problem), UNIT * float(self._data.weight.mean())
+        for decision in self._log:
+            kind, subject, entropy = decision.kind, decision.subject, decision.entropy / bit
+            if kind == kinds.SPLIT:
+                story.split(subject, _split(problem, self._nodes[subject]), entropy)
+            elif kind == kinds.PURE_FLOW:
+                story.pure_flow(subject)
+            elif kind == kinds.MERGE:
+                story.merge(subject, decision.other, entropy)
+            elif kind == kinds.LINK:
+                story.link(subject, decision.other)
+        story.close()
+        for decision in self._log:
+            if decision.kind == kinds.PRUNE:
+                story.prune(decision.subject)
+        if self._options.repair:
+            story.repair()
+        return Recording(story.steps[-1].diagram, tuple(story.steps))
+
+    def _update_best(self) -> None:
+        """Keep the construction that has just ended, if it is better and meets the rules."""
+        native, problem, nodes = self._native, self._problem, self._native.nodes
+        build = partial(_diagram, problem, nodes, native.used_places, self._options.repair)
         if len(problem.rule_rows) and not problem.meets_rules(build()):
             return
-        objective = problem.objective(build()) if problem.pieces else s.objective
+        objective = problem.objective(build()) if problem.pieces else native.objective
         if self.best and objective >= self.best.objective - EPSILON:
             return
-        self.best = Candidate(objective, build)
-        self.nodes, self.log = nodes, s.log[: s.logged].copy()
-        s.to_beat = math.inf if problem.pieces else s.objective - EPSILON
+        self.best, self._nodes, self._log = Candidate(objective, build), nodes, native.log
+        native.to_beat = math.inf if problem.pieces else objective - EPSILON
         if self._options.is_random:
-            self._enough = max(self._enough, 5 * s.restarts)
+            self._enough = max(self._enough, 5 * self.iterations)
 
 
-def split_of(problem: Problem, feature: int, low: int, high: int) -> Split:
-    """The split midway between two rows."""
-    return Split.axis(feature, between(problem.X.item(low, feature), problem.X.item(high, feature)))
+def _split(problem: Problem, node: construction.Node) -> Split:
+    """The split midway between the node's two samples."""
+    X, j = problem.X, node.feature
+    return Split.axis(j, between(X.item(node.low, j), X.item(node.high, j)))
 
 
-def repaired(node: Node) -> Node:
-    """The node, or a pass-through node in place of a double arc."""
-    return Node.passing_to(node.negative, NEGATIVE) if node.negative == node.positive else node
-
-
-def _diagram(problem: Problem, table: np.ndarray, used: np.ndarray, repair: bool) -> Diagram:
+def _diagram(
+    problem: Problem, built: Sequence[construction.Node], used: Sequence[int], repair: bool
+) -> Diagram:
     nodes = {}
-    for u, (feature, low, high, *ends) in zip(used.tolist(), table[used].tolist()):
-        targets: list[Target] = [Leaf(~end) if end < 0 else end for end in ends]
-        node = Node(split_of(problem, feature, low, high), *targets)
-        nodes[u] = repaired(node) if repair else node
+    for u in used:
+        targets: list[Target] = [Leaf(~end) if end < 0 else end for end in built[u].targets]
+        if repair and targets[0] == targets[1]:
+            nodes[u] = Node.passing_to(targets[0], NEGATIVE)
+        else:
+            nodes[u] = Node(_split(problem, built[u]), *targets)
     return problem.diagram(nodes)
-
-
-def row_weights(cost: np.ndarray) -> np.ndarray:
-    """Whole weights in proportion to what each row has at stake, so entropies come from a table."""
-    stake = regrets(cost)[0] @ np.ones(cost.shape[1])
-    if stake.min() >= stake.max() * (1 - 1e-13):
-        return np.ones(len(stake), dtype=np.int32)
-    return np.rint(stake * (max(2**16, 4 * len(stake)) / stake.sum())).astype(np.int32)
-
-
-def _state(problem: Problem, ranks: Ranks) -> Building:
-    skeleton, (rows, classes) = problem.skeleton, problem.cost.shape
-    size, slots = len(skeleton.nodes), max(skeleton.widths) + 1
-    s = Building()
-    s.X, s.cost, s.node_cost = problem.X, steering_costs(problem), problem.node_cost
-    cheapest = regrets(s.cost)[0][np.arange(rows), problem.y] == 0
-    s.y = problem.y if cheapest.all() else np.where(cheapest, problem.y, s.cost.argmin(axis=1))
-    s.order, s.first, s.weight = ranks.order, ranks.first, row_weights(s.cost)
-    counts = np.arange(s.weight.sum() + 1.0)
-    s.xlogx = np.rint(UNIT * counts * np.log2(np.maximum(counts, 1)))
-    s.layer_start = np.array([*(layer.start for layer in skeleton.layers), size])
-    s.is_tree = skeleton.is_tree
-    s.slot_of, s.predicted = np.zeros((2, rows), dtype=np.int32)
-    s.arc_of = np.empty((skeleton.depth, rows), dtype=np.int32)
-    s.total, s.above, s.flow = np.zeros((3, 2 * slots, classes + 1), dtype=np.int64)
-    s.last, s.wanted, s.drawn, s.entropy, s.cut = np.zeros((5, slots), dtype=np.int64)
-    s.group, s.partner, s.increase = np.zeros((3, 2 * slots), dtype=np.int64)
-    s.arc_cost, s.majority = np.zeros((2 * size, classes)), np.zeros(2 * size, dtype=np.int64)
-    s.saving, s.used = np.zeros(size), np.zeros(size, dtype=np.int64)
-    s.nodes, s.log = np.zeros((size, 5), dtype=np.int64), np.zeros((6 * size, 4), dtype=np.int64)
-    return s

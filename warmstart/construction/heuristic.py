@@ -13,7 +13,8 @@ from formulations.errors import InfeasibleError, InputError
 from formulations.runtime.effort import Spend
 from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
-from warmstart.construction.steps import Recording, Step, replay
+from warmstart.construction.data import construction_data
+from warmstart.construction.steps import Recording, Step
 from warmstart.crew import Walker
 from warmstart.driver import Campaign, Driver, offer_constants
 
@@ -74,11 +75,8 @@ class Construction(Driver):
         return self.random_splits or self.random_merges
 
     def kernel_calls(self, problem: Problem) -> list[Call]:
-        """The kernel, with example arguments."""
-        from warmstart.construction.restart import construct
-        from warmstart.construction.state import Building
-
-        return [(construct, (Building(), 0, 0, False))]
+        """None."""
+        return []
 
     def record(self, problem: Problem, budget: Budget, seed: int = 0) -> Recording:
         """Run, and return the steps of the construction that won."""
@@ -88,7 +86,7 @@ class Construction(Driver):
             return Recording(None, ())
         if found.diagram.nodes:
             builder = cast("Builder", campaign.crews[len(problem.X)].walkers[0])
-            return replay(problem, builder.nodes, builder.log, self.repair)
+            return builder.recording()
         text, figures = "No node is built: one leaf takes all rows.", {"objective": found.objective}
         return Recording(found.diagram, (Step("leaf", text, found.diagram, (), figures),))
 
@@ -111,6 +109,7 @@ class Construction(Driver):
     def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
         from warmstart.construction.builder import Builder
 
-        ranks, count = Ranks(problem.X, spend), campaign.threads if self.is_random else 1
+        data = construction_data(problem, Ranks(problem.X, spend))
+        count = campaign.threads if self.is_random else 1
         settings = campaign.stagnation, campaign.seed
-        return [Builder(self, problem, ranks, *settings, k) for k in range(count)]
+        return [Builder(self, problem, data, *settings, k) for k in range(count)]

@@ -1,4 +1,4 @@
-"""The story of one construction, replayed from the kernel's log."""
+"""The story of one construction, replayed from the native builder's log."""
 
 from __future__ import annotations
 
@@ -131,27 +131,3 @@ class Replay:
 
 def _name(arc: int) -> str:
     return f'"{"yes" if arc % 2 else "no"}" arc of node {arc // 2}'
-
-
-def replay(problem: Problem, table: np.ndarray, log: np.ndarray, repair: bool) -> Recording:
-    """The recording of the construction that left this table of nodes and this log."""
-    from warmstart.construction.builder import row_weights, split_of
-    from warmstart.construction.state import LINK, MERGE, PRUNE, PURE, SPLIT, TARGET, UNIT
-
-    story = Replay(problem)
-    bit = UNIT * float(row_weights(story.cost).mean())
-    for kind, first, second, value in log.tolist():
-        if kind == SPLIT:
-            story.split(first, split_of(problem, *table[first, :TARGET].tolist()), value / bit)
-        elif kind == PURE:
-            story.pure_flow(first)
-        elif kind == MERGE:
-            story.merge(first, second, value / bit)
-        elif kind == LINK:
-            story.link(first, second)
-    story.close()
-    for v in log[log[:, 0] == PRUNE, 1].tolist():
-        story.prune(v)
-    if repair:
-        story.repair()
-    return Recording(story.steps[-1].diagram, tuple(story.steps))

@@ -49,14 +49,7 @@ class LocalSearch(Driver):
         """The kernels that this problem needs, with example arguments."""
         if problem.splits == "oblique":
             return ObliqueSearch().kernel_calls(problem)
-        from warmstart.search.anneal import anneal
-        from warmstart.search.rules import Rules
-        from warmstart.search.state import Annealing
-        from warmstart.search.table import tabulate
-
-        rules = Rules() if _is_scored(problem) else None
-        calls: list[Call] = [(anneal, (Annealing(), rules, 0, 0)), (tabulate, (Annealing(), 0, 0))]
-        return calls + (Construction().kernel_calls(problem) if _is_seeded(problem) else [])
+        return []
 
     def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
         if problem.splits == "oblique":
@@ -65,20 +58,18 @@ class LocalSearch(Driver):
 
     def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
         from warmstart.construction.builder import Builder
-        from warmstart.scoring.tables import usable_features
-        from warmstart.search.annealer import Annealer
-        from warmstart.search.arrays import make_rules, make_states
+        from warmstart.construction.data import construction_data
+        from warmstart.search.annealer import Annealer, Tables
         from warmstart.search.seeded import Seeded
 
-        seed, threads = campaign.seed, campaign.threads
-        ranks, usable = Ranks(problem.X, spend), usable_features(problem)
-        states = make_states(problem, ranks, usable, self.thresholds, seed, threads, spend)
-        rules = make_rules(problem, states) if _is_scored(problem) else [None] * threads
-        annealers = [Annealer(problem, *pair, campaign.stagnation) for pair in zip(states, rules)]
+        seed, threads, ranks = campaign.seed, campaign.threads, Ranks(problem.X, spend)
+        tables = Tables(problem, ranks, self.thresholds, spend)
+        annealers = [Annealer(tables, campaign.stagnation, seed, k) for k in range(threads)]
         if not _is_seeded(problem):
             return annealers
+        data = construction_data(problem, ranks)
         return [
-            Seeded(annealer, Builder(Construction(), problem, ranks, False, seed, threads + k))
+            Seeded(annealer, Builder(Construction(), problem, data, False, seed, threads + k))
             for k, annealer in enumerate(annealers)
         ]
 

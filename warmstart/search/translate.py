@@ -1,4 +1,9 @@
-"""Between a `Diagram` and the search's table of nodes, whose rows here begin at the entry."""
+"""
+Between a `Diagram` and the native annealer's graph.
+
+With K classes, the graph's targets 0 to K - 1 are the leaves, K is the entry, whose negative arc
+leads to the root, and the rest are nodes. A snapshot lists the entry and the nodes.
+"""
 
 from __future__ import annotations
 
@@ -10,66 +15,71 @@ import numpy as np
 
 from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from formulations.core.node import NEGATIVE, POSITIVE, between
-from warmstart.search.state import COLUMNS, CUT, FEATURE, HIGH, LOW, SEAT, TARGET
+from oddmodels.native import annealing
 
 
-def to_table(problem: Problem, order: np.ndarray, diagram: Diagram) -> np.ndarray:
-    """The table of a legal diagram."""
+def to_snapshot(problem: Problem, order: np.ndarray, diagram: Diagram) -> annealing.Snapshot:
+    """The graph of a legal diagram."""
     entry, skeleton = len(problem.classes), problem.skeleton
     numbers = {u: entry + 1 + at for at, u in enumerate(diagram.nodes)}
 
     def number(target: Target) -> int:
         return target.index if isinstance(target, Leaf) else numbers[target]
 
-    table = np.zeros((len(numbers) + 1, COLUMNS), dtype=np.int64)
-    table[0, TARGET] = number(diagram.root)
-    for row, (u, node) in zip(table[1:], diagram.nodes.items()):
-        row[TARGET : TARGET + 2] = [number(target) for target in node.targets]
-        row[SEAT] = u - skeleton.layers[skeleton.layer_of[u]].start
-        if node.split.is_constant:
-            row[[FEATURE, CUT]] = -1, 0 if node.split.constant_side else len(problem.X)
-        else:
-            (j,) = node.split.features
-            cut = bisect_left(order[j], node.split.threshold, key=lambda i: problem.X[i, j])
-            row[[FEATURE, CUT]] = j, cut
-    return table
+    nodes = [annealing.Node(feature=0, cut=0, targets=[number(diagram.root), 0], seat=0)]
+    for u, node in diagram.nodes.items():
+        feature, cut = _feature_and_cut(problem.X, order, node.split)
+        seat = u - skeleton.layers[skeleton.layer_of[u]].start
+        nodes.append(annealing.Node(feature, cut, list(map(number, node.targets)), seat))
+    return annealing.Snapshot(nodes)
 
 
-def to_diagram(
-    problem: Problem, order: np.ndarray, table: np.ndarray, holder: np.ndarray | None
-) -> Diagram:
-    """The legal diagram of a table. `holder` fixes the places, where rules depend on them."""
-    entry, rows = len(problem.classes), table.tolist()
+def to_diagram(problem: Problem, order: np.ndarray, snapshot: annealing.Snapshot) -> Diagram:
+    """The legal diagram of the annealer's best graph."""
+    entry, graph = len(problem.classes), snapshot.nodes
 
     def target(v: int) -> Target:
         return Leaf(v) if v < entry else v
 
+    root = graph[0].targets[NEGATIVE]
     nodes: dict[int, Node] = {}
-    stack = [rows[0][TARGET]]
-    while stack:
-        if (v := stack.pop()) > entry and v not in nodes:
-            row = rows[v - entry]
-            stack += row[TARGET : TARGET + 2]
-            nodes[v] = Node(_split(problem.X, order, row), *map(target, stack[-2:]))
-    diagram = problem.diagram(nodes, target(rows[0][TARGET]))
-    if holder is None or not nodes:
-        return problem.place(diagram)
+    waiting = [root]
+    while waiting:
+        if (v := waiting.pop()) > entry and v not in nodes:
+            node = graph[v - entry]
+            nodes[v] = Node(_split(problem.X, order, node), *map(target, node.targets))
+            waiting += node.targets
+    diagram = problem.diagram(nodes, target(root))
+    if nodes and (occupants := snapshot.occupants):
+        return _seated(problem, diagram, occupants)
+    return problem.place(diagram)
 
+
+def _seated(problem: Problem, diagram: Diagram, occupants: list[int]) -> Diagram:
+    """The diagram with each node at the place for which the annealer has scored it."""
     layer_of = problem.skeleton.layer_of
-    places = {(layer_of[u], v): u for u, v in enumerate(holder.tolist()) if v}
+    places = {(layer_of[u], v): u for u, v in enumerate(occupants) if v}
     seated = {}
     for (layer, v), u in places.items():
-        node = nodes[v] if diagram.layer_of[v] == layer else Node.passing_to(v)
+        node = diagram.nodes[v] if diagram.layer_of[v] == layer else Node.passing_to(v)
         ends = (t if isinstance(t, Leaf) else places[layer + 1, t] for t in node.targets)
         seated[u] = Node(node.split, *ends)
     return problem.diagram(seated)
 
 
-def _split(X: np.ndarray, order: np.ndarray, row: list[int]) -> Split:
-    j, cut, low, high = row[FEATURE], row[CUT], row[LOW], row[HIGH]
-    if j < 0:
+def _feature_and_cut(X: np.ndarray, order: np.ndarray, split: Split) -> tuple[int, int]:
+    """A cut is the number of samples on the negative side."""
+    if split.is_constant:
+        return annealing.NO_FEATURE, 0 if split.constant_side == POSITIVE else len(X)
+    (j,) = split.features
+    return j, bisect_left(order[j], split.threshold, key=lambda i: X[i, j])
+
+
+def _split(X: np.ndarray, order: np.ndarray, node: annealing.Node) -> Split:
+    j, cut, low, high = node.feature, node.cut, node.low, node.high
+    if j == annealing.NO_FEATURE:
         return Split.constant(NEGATIVE if cut else POSITIVE)
-    if low < 0 or high == len(X):  # all the node's rows go one way
+    if low < 0 or high == len(X):  # all the node's samples go one way
         low, high = cut - 1, cut
     if high == len(X):
         return Split.axis(j, math.nextafter(X[order[j, low], j], sys.float_info.max))

@@ -7,6 +7,8 @@
 
 ODDMODELS_MODULE(MODULE_NAME, module) {
     nanobind::set_leak_warnings(false); // a thread may still hold a search when Python exits
+    oddmodels::bind_annealing(module.def_submodule("annealing"));
+    oddmodels::bind_construction(module.def_submodule("construction"));
     oddmodels::bind_exact(module.def_submodule("exact"));
     oddmodels::bind_ruled(module.def_submodule("ruled"));
 }

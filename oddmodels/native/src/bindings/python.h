@@ -27,6 +27,8 @@ struct Attribute {
     template <class T> operator T() const { return nb::cast<T>(owner.attr(name)); }
 };
 
+void bind_annealing(nb::module_ module);
+void bind_construction(nb::module_ module);
 void bind_exact(nb::module_ module);
 void bind_ruled(nb::module_ module);
 
