@@ -41,8 +41,8 @@ class _SeededDriver(_Seeded, Driver):  # type: ignore[misc]
     def kernel_calls(self, problem: Problem) -> Any:
         return self._heuristic.kernel_calls(problem)
 
-    def _walkers(self, *arguments: Any) -> Any:  # type: ignore[override]
-        return self._heuristic._walkers(*arguments)
+    def _workers(self, *arguments: Any) -> Any:  # type: ignore[override]
+        return self._heuristic._workers(*arguments)
 
     def search(self, *arguments: Any, **options: Any) -> None:
         self._heuristic.search(*arguments, **self._with_start(options))

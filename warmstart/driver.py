@@ -16,8 +16,9 @@ from formulations.runtime.deadline import Deadline
 from formulations.runtime.effort import Spend, Stopped, until
 from formulations.runtime.sink import EPSILON, Incumbent, Sink, is_closed
 from warmstart.budget import Budget, Found, OnImprove
-from warmstart.crew import Crew, Walker
 from warmstart.samples import sample, sample_sizes
+from warmstart.worker import Worker
+from warmstart.worker_pool import WorkerPool
 
 if TYPE_CHECKING:
     from warmstart.kernels import Call
@@ -27,15 +28,15 @@ _REPEATS = 3  # turns in a row on a sample, while they improve the incumbent
 
 
 @dataclass
-class Campaign:
-    """The settings of one search, and the crews that it has formed, by their number of rows."""
+class RunState:
+    """The settings of one search, and the pools that it has formed, by their number of rows."""
 
     seed: int = 0
     threads: int = 1
     stagnation: bool = True
     iterations: int | None = None
     starts: Sequence[Diagram] = ()
-    crews: dict[int, Crew] = field(default_factory=dict)
+    pools: dict[int, WorkerPool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not isinstance(self.threads, int | np.integer) or self.threads < 1:
@@ -44,11 +45,11 @@ class Campaign:
     @property
     def done(self) -> int:
         """The iterations so far."""
-        return sum(walker.iterations for crew in self.crews.values() for walker in crew.walkers)
+        return sum(worker.iterations for pool in self.pools.values() for worker in pool.workers)
 
 
 class Driver(ABC):
-    """A heuristic that is made of walkers. A subclass says which, and what kernels they call."""
+    """A heuristic that is made of workers. A subclass says which, and what kernels they call."""
 
     #: Whether large data is searched on samples too.
     _samples: ClassVar[bool] = True
@@ -58,8 +59,8 @@ class Driver(ABC):
         """The kernels that this problem needs, with example arguments."""
 
     @abstractmethod
-    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
-        """One walker for each thread."""
+    def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
+        """One worker for each thread."""
 
     def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:
         """Load the kernels that this problem needs, calling `announce` before any compilation."""
@@ -88,13 +89,13 @@ class Driver(ABC):
         """
         from warmstart.compiling import Compilation
 
-        campaign = Campaign(seed, threads, stagnation, None, list(map(problem.place, starts)))
+        state = RunState(seed, threads, stagnation, None, list(map(problem.place, starts)))
         try:
             with Compilation(self.kernel_calls(problem), lambda message: None) as compilation:
                 compilation.wait(spend)
-            self._conduct(problem, sink, spend, campaign)
+            self._search(problem, sink, spend, state)
         finally:
-            tally(campaign.done)
+            tally(state.done)
 
     def run(
         self,
@@ -108,11 +109,11 @@ class Driver(ABC):
     ) -> Found:
         """Search within the budget. The outcome is no worse than any start that meets the rules."""
         placed = [problem.place(start) for start in starts]
-        campaign = Campaign(seed, threads, budget.stagnation, budget.iterations, placed)
-        return self._alone(problem, budget, campaign, on_improve)
+        state = RunState(seed, threads, budget.stagnation, budget.iterations, placed)
+        return self._run(problem, budget, state, on_improve)
 
-    def _alone(
-        self, problem: Problem, budget: Budget, campaign: Campaign, on_improve: OnImprove | None
+    def _run(
+        self, problem: Problem, budget: Budget, state: RunState, on_improve: OnImprove | None
     ) -> Found:
         if problem.loss:
             raise InputError("A heuristic cannot choose leaf values. Pass it to solve as `start`.")
@@ -121,53 +122,53 @@ class Driver(ABC):
         self.prepare(problem, lambda message: None)
         spend = until(Deadline(budget.seconds, budget.cancelled))
         best = Incumbent(problem, budget.target, on_improve)
-        for start in campaign.starts:
+        for start in state.starts:
             best.offer(start)
         try:
-            stop = self._conduct(problem, best, spend, campaign)
+            stop = self._search(problem, best, spend, state)
         except Stopped as stopped:
             stop = str(stopped)
         stop = "target" if is_closed(best) else stop
-        return Found(best.diagram, best.objective, campaign.done, stop)
+        return Found(best.diagram, best.objective, state.done, stop)
 
-    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+    def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
         """The whole search. Says why it ended, unless the bound is met."""
         offer_constants(problem, sink)
-        return self._climb(problem, sink, spend, campaign)
+        return self._run_pools(problem, sink, spend, state)
 
-    def _climb(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+    def _run_pools(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
         """Give the samples and all the rows turns, which grow for those that bring gains."""
         rows, features = problem.X.shape
-        sizes = sample_sizes(problem) if self._samples and campaign.iterations is None else [rows]
+        sizes = sample_sizes(problem) if self._samples and state.iterations is None else [rows]
         turns = {size: _TURN + _TURN_PER_VALUE * size * features for size in sizes}
         while len(problem.classes) > 1:
             for size in sizes:
                 for _ in range(_REPEATS):
                     if is_closed(sink):
                         return "target"
-                    before, crew = sink.objective, self._crew(problem, size, sink, spend, campaign)
-                    if not crew.stop:
-                        crew.work(sink, spend, turns[size] if len(sizes) > 1 else math.inf)
-                    if size == rows and crew.stop:
-                        return crew.stop
+                    before, pool = sink.objective, self._pool(problem, size, sink, spend, state)
+                    if not pool.stop:
+                        pool.work(sink, spend, turns[size] if len(sizes) > 1 else math.inf)
+                    if size == rows and pool.stop:
+                        return pool.stop
                     if size == rows or sink.objective >= before:
                         break
                 turns[size] *= 2 if size == rows or sink.objective < before else 1
         return "stagnation"
 
-    def _crew(
-        self, problem: Problem, size: int, sink: Sink, spend: Spend, campaign: Campaign
-    ) -> Crew:
-        if size not in campaign.crews:
+    def _pool(
+        self, problem: Problem, size: int, sink: Sink, spend: Spend, state: RunState
+    ) -> WorkerPool:
+        if size not in state.pools:
             spend(0)
             sampled = size < len(problem.X)
-            settings = replace(campaign, stagnation=True) if sampled else campaign
-            walkers = self._walkers(sample(problem, size, campaign.seed), settings, spend)
-            crew = Crew(problem, walkers, campaign.iterations, sampled)
-            for start in campaign.starts:
-                crew.adopt(start, sink.objective if start is sink.diagram else math.inf)
-            campaign.crews[size] = crew
-        return campaign.crews[size]
+            settings = replace(state, stagnation=True) if sampled else state
+            workers = self._workers(sample(problem, size, state.seed), settings, spend)
+            pool = WorkerPool(problem, workers, state.iterations, sampled)
+            for start in state.starts:
+                pool.adopt(start, sink.objective if start is sink.diagram else math.inf)
+            state.pools[size] = pool
+        return state.pools[size]
 
 
 def offer_constants(problem: Problem, sink: Sink) -> None:

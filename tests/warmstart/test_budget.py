@@ -11,7 +11,7 @@ import pytest
 from formulations.core import Problem
 from formulations.errors import InputError
 from tests.warmstart.problems import noisy_problem
-from warmstart import crew
+from warmstart import worker_pool
 from warmstart.budget import Budget, Heuristic
 from warmstart.heuristics import get_heuristic, heuristic_names
 
@@ -34,7 +34,7 @@ def test_seed_and_iterations_decide_the_diagram_however_it_is_sliced(
     first = run(seed=4)
     assert (first.iterations, first.stop) == (steps, "iterations")
     assert len({run(seed=seed).diagram for seed in range(4)}) > 1
-    monkeypatch.setattr(crew, "_SLICE", 20_000)
+    monkeypatch.setattr(worker_pool, "_SLICE", 20_000)
     assert run(seed=4, on_improve=lambda *_: None) == first
 
 

@@ -160,6 +160,6 @@ def test_proven_optimal_trees_of_depth_two_are_found():
 def test_a_seeded_search_is_reproducible_however_it_is_sliced(monkeypatch):
     problem = noisy_problem(skeleton=Skeleton.tree(6))
     first = search(problem, 20_000, threads=2)
-    monkeypatch.setattr("warmstart.crew._SLICE", 20_000)
+    monkeypatch.setattr("warmstart.worker_pool._SLICE", 20_000)
     assert search(problem, 20_000, threads=2) == first
     assert problem.objective(first.diagram) == pytest.approx(first.objective)

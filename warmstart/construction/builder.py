@@ -13,8 +13,8 @@ from formulations.runtime.sink import EPSILON
 from oddmodels.native import construction
 from warmstart.construction.data import UNIT, ConstructionData
 from warmstart.construction.steps import Recording, Replay
-from warmstart.crew import ENDLESS, Candidate, Walker
 from warmstart.random_state import random_state
+from warmstart.worker import ENDLESS, Candidate, Worker
 
 _PATIENCE = 2_000  # restarts without a better diagram, at least, before stagnation
 
@@ -29,8 +29,8 @@ class _Options(Protocol):
     def repair(self) -> bool: ...
 
 
-class Builder(Walker):
-    """A `Walker` whose iterations are restarts."""
+class Builder(Worker):
+    """A `Worker` whose iterations are restarts."""
 
     def __init__(
         self,
@@ -57,11 +57,11 @@ class Builder(Walker):
 
     @property
     def effort(self) -> int:
-        """See `Walker`."""
+        """See `Worker`."""
         return self._native.work
 
     def advance(self, effort: int, iterations: int, target: float) -> str | None:
-        """See `Walker`."""
+        """See `Worker`."""
         if self._native.run(effort, min(iterations, self._enough)):
             self._update_best()
         if self.best and self.best.objective <= target:

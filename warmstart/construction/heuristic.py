@@ -15,8 +15,8 @@ from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
 from warmstart.construction.data import construction_data
 from warmstart.construction.steps import Recording, Step
-from warmstart.crew import Walker
-from warmstart.driver import Campaign, Driver, offer_constants
+from warmstart.driver import Driver, RunState, offer_constants
+from warmstart.worker import Worker
 
 if TYPE_CHECKING:
     from warmstart.construction.builder import Builder
@@ -80,12 +80,12 @@ class Construction(Driver):
 
     def record(self, problem: Problem, budget: Budget, seed: int = 0) -> Recording:
         """Run, and return the steps of the construction that won."""
-        campaign = Campaign(seed, 1, budget.stagnation, budget.iterations)
-        found = self._alone(problem, budget, campaign, None)
+        state = RunState(seed, 1, budget.stagnation, budget.iterations)
+        found = self._run(problem, budget, state, None)
         if found.diagram is None:
             return Recording(None, ())
         if found.diagram.nodes:
-            builder = cast("Builder", campaign.crews[len(problem.X)].walkers[0])
+            builder = cast("Builder", state.pools[len(problem.X)].workers[0])
             return builder.recording()
         text, figures = "No node is built: one leaf takes all rows.", {"objective": found.objective}
         return Recording(found.diagram, (Step("leaf", text, found.diagram, (), figures),))
@@ -99,17 +99,17 @@ class Construction(Driver):
             )
         return diagram
 
-    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+    def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
         try:
-            return self._climb(problem, sink, spend, campaign)
+            return self._run_pools(problem, sink, spend, state)
         finally:  # as in the thesis, a construction keeps its root even where a leaf is cheaper
-            if not any(w.best for crew in campaign.crews.values() for w in crew.walkers):
+            if not any(w.best for pool in state.pools.values() for w in pool.workers):
                 offer_constants(problem, sink)
 
-    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
+    def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
         from warmstart.construction.builder import Builder
 
         data = construction_data(problem, Ranks(problem.X, spend))
-        count = campaign.threads if self.is_random else 1
-        settings = campaign.stagnation, campaign.seed
+        count = state.threads if self.is_random else 1
+        settings = state.stagnation, state.seed
         return [Builder(self, problem, data, *settings, k) for k in range(count)]

@@ -6,12 +6,12 @@ import math
 
 from formulations.core import Diagram
 from formulations.runtime.sink import EPSILON
-from warmstart.crew import Candidate, Walker
 from warmstart.oblique.descent import TIE
 from warmstart.oblique.draft import Draft, Snapshot
 from warmstart.oblique.sparsify import sparsify
 from warmstart.oblique.units import Units
 from warmstart.oblique.wander import wander
+from warmstart.worker import Candidate, Worker
 
 _SLOW = 20_000  # values in the data, beyond which an iteration outlasts a few slices
 _MANY_ROWS = 8_000  # from here on, a descent takes two sweeps
@@ -19,9 +19,9 @@ _THINNING = 0.15  # the share of the effort that goes to making the best diagram
 _LAST_EFFORT = 10_000_000  # what thinning may take once the search has been stopped
 
 
-class Chain(Walker):
+class Chain(Worker):
     """
-    A `Walker` whose iterations are kicks with their descents.
+    A `Worker` whose iterations are kicks with their descents.
 
     Its best is verified on the raw data, and made sparse first unless that would keep it back long.
     """
@@ -41,20 +41,20 @@ class Chain(Walker):
 
     @property
     def iterations(self) -> int:
-        """See `Walker`."""
+        """See `Worker`."""
         return self._done
 
     @property
     def effort(self) -> int:
-        """See `Walker`."""
+        """See `Worker`."""
         return self._draft.effort
 
     def adopt(self, diagram: Diagram) -> None:
-        """See `Walker`."""
+        """See `Worker`."""
         self._starts.append(diagram)
 
     def advance(self, effort: int, iterations: int, target: float) -> str | None:
-        """See `Walker`."""
+        """See `Worker`."""
         draft, end = self._draft, self.effort + effort
         self._target = target
         while self.effort < end and not draft.halted:
@@ -68,11 +68,11 @@ class Chain(Walker):
         return None
 
     def interrupt(self) -> None:
-        """See `Walker`."""
+        """See `Worker`."""
         self._draft.state.halt = True
 
     def wind_up(self) -> None:
-        """See `Walker`."""
+        """See `Worker`."""
         if not self.slow:
             self._draft.state.halt, self._draft.limit = False, self.effort + _LAST_EFFORT
             self._thin()

@@ -12,9 +12,9 @@ from formulations.runtime.effort import Spend
 from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
 from warmstart.construction import Construction
-from warmstart.crew import Walker
-from warmstart.driver import Campaign, Driver, offer_constants
+from warmstart.driver import Driver, RunState, offer_constants
 from warmstart.samples import sample_sizes
+from warmstart.worker import Worker
 
 if TYPE_CHECKING:
     from warmstart.kernels import Call
@@ -39,7 +39,7 @@ class ObliqueSearch(Driver):
 
         return kernel_calls() + _AXIS.kernel_calls(problem)
 
-    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+    def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
         if problem.splits != "oblique":
             raise InputError(
                 "ObliqueSearch needs a problem with splits='oblique'. For axis-parallel splits, "
@@ -48,15 +48,15 @@ class ObliqueSearch(Driver):
         offer_constants(problem, sink)
         if len(sample_sizes(problem)) == 1:
             restarts = max(1, min(50, 10**6 // problem.X.size))
-            _AXIS._climb(problem, sink, spend, Campaign(campaign.seed, iterations=restarts))
-        return self._climb(problem, sink, spend, campaign)
+            _AXIS._run_pools(problem, sink, spend, RunState(state.seed, iterations=restarts))
+        return self._run_pools(problem, sink, spend, state)
 
-    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
+    def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
         from warmstart.oblique.chain import Chain
         from warmstart.oblique.units import Units
 
-        units, threads = Units.fit(problem, spend), range(campaign.threads)
-        return [Chain(units, f"{campaign.seed} {k}", campaign.stagnation) for k in threads]
+        units, threads = Units.fit(problem, spend), range(state.threads)
+        return [Chain(units, f"{state.seed} {k}", state.stagnation) for k in threads]
 
     def __call__(self, problem: Problem) -> Diagram:
         """The diagram of a run that ends by stagnation, or after 2,000 iterations."""

@@ -14,11 +14,11 @@ from formulations.core.ranks import Ranks
 from formulations.runtime.effort import Spend
 from formulations.runtime.sink import EPSILON
 from oddmodels.native import annealing
-from warmstart.crew import Candidate, Walker
 from warmstart.random_state import random_state
 from warmstart.scoring.tables import FormTable, form_table
 from warmstart.search.data import search_data
 from warmstart.search.translate import to_diagram, to_snapshot
+from warmstart.worker import Candidate, Worker
 
 _FIRST_ROUND, _GROWTH = 1_000, 0.12  # a round's steps: at least, and as a share of those so far
 # For layered skeletons, then trees. A tree's root rarely changes within a round, so trees gain
@@ -53,8 +53,8 @@ class _Elite(NamedTuple):
     snapshot: annealing.Snapshot
 
 
-class Annealer(Walker):
-    """A `Walker` whose iterations are moves. No schedule depends on the budget or the clock."""
+class Annealer(Worker):
+    """A `Worker` whose iterations are moves. No schedule depends on the budget or the clock."""
 
     def __init__(self, tables: Tables, stagnation: bool, seed: int, index: int = 0) -> None:
         self._problem, self._data, self._stagnation = tables.problem, tables.data, stagnation
@@ -84,7 +84,7 @@ class Annealer(Walker):
 
     @property
     def effort(self) -> int:
-        """See `Walker`."""
+        """See `Worker`."""
         return self._native.work
 
     @property
@@ -97,7 +97,7 @@ class Annealer(Walker):
         self._starts.append(self._snapshot(diagram))
 
     def advance(self, effort: int, iterations: int, target: float) -> str | None:
-        """See `Walker`."""
+        """See `Worker`."""
         if self.between_rounds:
             self._end_round()
             if self._stagnation and self._stagnates():
@@ -110,7 +110,7 @@ class Annealer(Walker):
         return self._finish("iterations") if self.iterations >= iterations else None
 
     def wind_up(self) -> None:
-        """See `Walker`."""
+        """See `Worker`."""
         self._tidy(500_000)
 
     def _snapshot(self, diagram: Diagram) -> annealing.Snapshot:

@@ -14,9 +14,9 @@ from formulations.runtime.effort import Spend
 from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
 from warmstart.construction import Construction
-from warmstart.crew import Walker
-from warmstart.driver import Campaign, Driver
+from warmstart.driver import Driver, RunState
 from warmstart.oblique import ObliqueSearch
+from warmstart.worker import Worker
 
 if TYPE_CHECKING:
     from warmstart.kernels import Call
@@ -51,20 +51,20 @@ class LocalSearch(Driver):
             return ObliqueSearch().kernel_calls(problem)
         return []
 
-    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+    def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
         if problem.splits == "oblique":
-            return ObliqueSearch()._conduct(problem, sink, spend, campaign)
-        return super()._conduct(problem, sink, spend, campaign)
+            return ObliqueSearch()._search(problem, sink, spend, state)
+        return super()._search(problem, sink, spend, state)
 
-    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
+    def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
         from warmstart.construction.builder import Builder
         from warmstart.construction.data import construction_data
         from warmstart.search.annealer import Annealer, Tables
         from warmstart.search.seeded import Seeded
 
-        seed, threads, ranks = campaign.seed, campaign.threads, Ranks(problem.X, spend)
+        seed, threads, ranks = state.seed, state.threads, Ranks(problem.X, spend)
         tables = Tables(problem, ranks, self.thresholds, spend)
-        annealers = [Annealer(tables, campaign.stagnation, seed, k) for k in range(threads)]
+        annealers = [Annealer(tables, state.stagnation, seed, k) for k in range(threads)]
         if not _is_seeded(problem):
             return annealers
         data = construction_data(problem, ranks)

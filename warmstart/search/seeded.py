@@ -6,15 +6,15 @@ import math
 
 from formulations.core import Diagram
 from warmstart.construction.builder import Builder
-from warmstart.crew import Candidate, Walker
 from warmstart.search.annealer import Annealer
+from warmstart.worker import Candidate, Worker
 
 _SHARE, _HEAD_START = 0.3, 3e7  # the builder's work: a share of the annealer's, plus this much
 _MOST_AT_FIRST = 100
 
 
-class Seeded(Walker):
-    """A `Walker` that constructs between rounds, and anneals each record-breaking construction."""
+class Seeded(Worker):
+    """A `Worker` that constructs between rounds, and anneals each record-breaking construction."""
 
     def __init__(self, annealer: Annealer, builder: Builder) -> None:
         self._annealer, self._builder = annealer, builder
@@ -27,15 +27,15 @@ class Seeded(Walker):
 
     @property
     def effort(self) -> int:
-        """See `Walker`."""
+        """See `Worker`."""
         return self._annealer.effort + self._builder.effort
 
     def adopt(self, diagram: Diagram) -> None:
-        """See `Walker`."""
+        """See `Worker`."""
         self._annealer.adopt(diagram)
 
     def advance(self, effort: int, iterations: int, target: float) -> str | None:
-        """See `Walker`."""
+        """See `Worker`."""
         annealer, builder, stop = self._annealer, self._builder, None
         at_first = min(max(int(_HEAD_START / builder.restart_effort), 1), _MOST_AT_FIRST)
         due = at_first + int(_SHARE * annealer.effort / builder.restart_effort)
@@ -50,7 +50,7 @@ class Seeded(Walker):
         return stop
 
     def wind_up(self) -> None:
-        """See `Walker`."""
+        """See `Worker`."""
         self._annealer.wind_up()
         self._builder.wind_up()
         self._update()

@@ -1,92 +1,46 @@
-"""Running compiled searches in short slices, one to a thread."""
+"""Running several workers side by side, one to a thread."""
 
 from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
-from typing import Protocol
 
 from formulations.core import Diagram, Problem
 from formulations.runtime.effort import Spend, Stopped
 from formulations.runtime.sink import EPSILON, Sink, is_closed, target
+from warmstart.worker import ENDLESS, Candidate, Worker
 
 _SLICE = 1_000_000  # the effort between two calls of `spend`
 _OFFERING = 0.1  # the share of the effort that building and judging diagrams may take
-ENDLESS = 2**62
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A walker's best, which becomes a `Diagram` only when someone wants to see it."""
-
-    objective: float
-    build: Callable[[], Diagram]
-
-
-class Walker(Protocol):
+class WorkerPool:
     """
-    One independent search. Its course must not depend on how it is cut into slices.
-
-    Attributes
-    ----------
-    slow
-        Whether one step can outlast many slices. It then runs beside the calling thread.
-    """
-
-    best: Candidate | None = None
-    slow: bool = False
-
-    @property
-    def iterations(self) -> int:
-        """The steps done so far."""
-
-    @property
-    def effort(self) -> int:
-        """The work done so far: roughly nanoseconds, but the same on every run."""
-
-    def advance(self, effort: int, iterations: int, target: float) -> str | None:
-        """Spend about this effort, within `iterations` in all. Say why, if finished."""
-
-    def adopt(self, diagram: Diagram) -> None:
-        """Go on from this legal diagram soon, if starts are of any use."""
-        return
-
-    def interrupt(self) -> None:
-        """Cut short the step that another thread is taking."""
-        return
-
-    def wind_up(self) -> None:
-        """Make the most of unfinished work, at once."""
-
-
-class Crew:
-    """
-    Walkers on the same rows, and their dealings with the sink, which stay in the calling thread.
+    Workers on the same samples, and their dealings with the sink, which stay in the calling thread.
 
     Parameters
     ----------
     problem
         The sink's problem.
     iterations
-        A limit that the walkers share equally.
+        A limit that the workers share equally.
     sampled
-        Whether the walkers see only a sample, so that their objectives are mere estimates.
+        Whether the workers see only a subsample, so that their objectives are mere estimates.
     """
 
     def __init__(
         self,
         problem: Problem,
-        walkers: Sequence[Walker],
+        workers: Sequence[Worker],
         iterations: int | None = None,
         sampled: bool = False,
     ) -> None:
-        self.walkers, self._sampled, self._counted = walkers, sampled, iterations is not None
+        self.workers, self._sampled, self._counted = workers, sampled, iterations is not None
         total, count = (
             ENDLESS if iterations is None else min(int(iterations), ENDLESS),
-            len(walkers),
+            len(workers),
         )
         self._shares = [(total + count - 1 - k) // count for k in range(count)]
         self._stops: list[str | None] = [None] * count
@@ -102,24 +56,24 @@ class Crew:
 
     @property
     def effort(self) -> int:
-        """That of the offers and of the busiest walker, since the walkers work side by side."""
-        return self._offers * self._judging + max(walker.effort for walker in self.walkers)
+        """That of the offers and of the busiest worker, since the workers work side by side."""
+        return self._offers * self._judging + max(worker.effort for worker in self.workers)
 
     @property
     def stop(self) -> str | None:
-        """Why the walkers have finished, if all have."""
+        """Why the workers have finished, if all have."""
         if None in self._stops:
             return None
         return "iterations" if "iterations" in self._stops else "stagnation"
 
     def adopt(self, diagram: Diagram, objective: float) -> None:
-        """Give every walker a start."""
+        """Give every worker a start."""
         self._known = min(self._known, objective)
-        for walker in self.walkers if diagram.nodes else ():
-            walker.adopt(diagram)
+        for worker in self.workers if diagram.nodes else ():
+            worker.adopt(diagram)
 
     def work(self, sink: Sink, spend: Spend, effort: float = math.inf) -> None:
-        """Search until this effort is spent, the bound is met or all walkers have finished."""
+        """Search until this effort is spent, the bound is met or all workers have finished."""
         try:
             self._work(sink, spend, self.effort + effort)
         except Stopped:
@@ -128,16 +82,16 @@ class Crew:
         self._hand_in(sink, last=is_closed(sink))
 
     def _work(self, sink: Sink, spend: Spend, end: float) -> None:
-        apart = range(0 if self.walkers[0].slow else 1, len(self.walkers))
+        in_threads = range(0 if self.workers[0].slow else 1, len(self.workers))
         self._resting, tasks = False, list[Future[None]]()
         self._follow(sink)
-        with ThreadPoolExecutor(len(self.walkers), "warmstart") as pool:
+        with ThreadPoolExecutor(len(self.workers), "warmstart") as threads:
             try:
-                tasks += [pool.submit(self._walk, k) for k in apart]
+                tasks += [threads.submit(self._keep_advancing, k) for k in in_threads]
                 spent = self.effort
                 while True:
                     self._awake.set()
-                    if 0 not in apart and not self._resting and not self._stops[0]:
+                    if 0 not in in_threads and not self._resting and not self._stops[0]:
                         self._advance(0)
                     elif not wait(tasks, self._slice / 1e9).not_done:
                         return
@@ -146,7 +100,7 @@ class Crew:
                             task.result()
                     self._follow(sink)
                     self._offer(sink)
-                    # Under an iteration limit no walker may cut another short, or timing would
+                    # Under an iteration limit no worker may cut another short, or timing would
                     # pick the winner.
                     if is_closed(sink) and not self._counted:
                         return
@@ -157,20 +111,20 @@ class Crew:
             finally:
                 self._resting = True
                 self._awake.set()
-                for k, task in zip(apart, tasks):
+                for k, task in zip(in_threads, tasks):
                     if task.done():
                         task.result()
                     else:
-                        self.walkers[k].interrupt()
+                        self.workers[k].interrupt()
 
-    def _walk(self, k: int) -> None:
+    def _keep_advancing(self, k: int) -> None:
         while self._awake.wait() and not self._resting and not self._stops[k]:
             self._advance(k)
 
     def _advance(self, k: int) -> None:
-        walker, share = self.walkers[k], self._shares[k]
-        done = walker.iterations >= share
-        self._stops[k] = "iterations" if done else walker.advance(self._slice, share, self._target)
+        worker, share = self.workers[k], self._shares[k]
+        done = worker.iterations >= share
+        self._stops[k] = "iterations" if done else worker.advance(self._slice, share, self._target)
 
     def _follow(self, sink: Sink) -> None:
         """Take up what other engines have found."""
@@ -187,12 +141,12 @@ class Crew:
             self._send(sink, best)
 
     def _hand_in(self, sink: Sink, last: bool) -> None:
-        """Offer all the walkers' bests in their order, so that timing decides no tie."""
-        for walker, stop in zip(self.walkers, self._stops):
+        """Offer all the workers' bests in their order, so that timing decides no tie."""
+        for worker, stop in zip(self.workers, self._stops):
             if last and not stop:
-                walker.wind_up()
+                worker.wind_up()
         for best in self._bests():
-            if best is not self._offered or len(self.walkers) > 1:
+            if best is not self._offered or len(self.workers) > 1:
                 self._send(sink, best)
 
     def _send(self, sink: Sink, best: Candidate) -> None:
@@ -204,4 +158,4 @@ class Crew:
             self._known = min(self._known, sink.objective)
 
     def _bests(self) -> list[Candidate]:
-        return [walker.best for walker in self.walkers if walker.best]
+        return [worker.best for worker in self.workers if worker.best]
