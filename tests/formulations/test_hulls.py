@@ -15,8 +15,8 @@ from formulations.soct.certificates import inseparable_subset
 from formulations.soct.subproblem import HighsSeparator
 from tests.cases import milp_only
 from tests.truth.planes import is_separable, random_planes
-from warmstart.oblique.draft import Draft
-from warmstart.oblique.units import Units
+from warmstart.oblique.scaling import Scaling
+from warmstart.oblique.working_diagram import WorkingDiagram
 
 NO_HINT = np.empty(0, int)
 
@@ -108,12 +108,11 @@ def test_the_search_finds_the_difference_among_other_features_and_outliers(unans
 
 def test_the_search_goes_on_from_a_start_on_timestamps():
     problem = one_split(*requests(0, 100, others=1))
-    units = Units.fit(problem, unmetered)
+    scaling = Scaling.fit(problem, unmetered)
     for split in (om.Split.oblique([-1, 1, 0.1], 100.5), om.Split.axis(1, problem.X[:, 1].mean())):
-        draft = Draft(problem, units.data, "seed")
-        units.write(problem.diagram({0: om.Node(split, om.Leaf(0), om.Leaf(1))}), draft.state)
-        draft.adopt([0])
-        assert (draft.state.sides[0] == split.is_positive(problem.X)).all()
+        working = WorkingDiagram(problem, scaling.data, "seed")
+        scaling.write(problem.diagram({0: om.Node(split, om.Leaf(0), om.Leaf(1))}), working)
+        assert (working.arrays.sides[0] == split.is_positive(problem.X)).all()
 
 
 def test_timestamps_among_many_features_need_no_exact_simplex(monkeypatch):

@@ -16,8 +16,8 @@ from tests.warmstart.problems import noisy_problem, parity
 from warmstart.budget import Budget
 from warmstart.construction import Construction
 from warmstart.greedy import greedy
-from warmstart.oblique.chain import Chain
-from warmstart.oblique.units import Units
+from warmstart.oblique.scaling import Scaling
+from warmstart.oblique.worker import ObliqueWorker
 from warmstart.search import LocalSearch
 from warmstart.search.annealer import Annealer, Tables
 
@@ -61,22 +61,22 @@ def test_the_annealer_values_diagrams_as_the_definition_does():
     assert checked > 40
 
 
-def test_the_oblique_kernels_value_diagrams_as_the_definition_does():
+def test_the_oblique_search_values_diagrams_as_the_definition_does():
     checked = 0
     for seed in range(20):
         case = random_case(seed, rules=1, objective=True, **SHAPES["oblique"])
-        units = Units.fit(as_problem(case), unmetered)
-        chain = Chain(units, "0", False)
+        scaling = Scaling.fit(as_problem(case), unmetered)
+        worker = ObliqueWorker(scaling, "0", False)
         for iterations in range(1, 6):
-            chain.advance(1, iterations, -math.inf)
-            draft = chain._draft
-            draft.adopt(draft.nodes())
-            found = units.read(draft.state)
-            assert (found is not None) == draft.feasible
+            worker.advance(1, iterations, -math.inf)
+            working = worker._working
+            working.adopt(working.nodes())
+            found = scaling.read(working)
+            assert (found is not None) == working.feasible
             if found:
                 checked += 1
                 value = case.value(as_drawing(case, found[0]))
-                assert units.objective(draft.score) == pytest.approx(value)
+                assert scaling.objective(working.score) == pytest.approx(value)
     assert checked > 20
 
 

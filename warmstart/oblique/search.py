@@ -27,17 +27,15 @@ class ObliqueSearch(Driver):
     """
     Iterated local search over hyperplanes, arcs and the number of nodes.
 
-    With the rest of a diagram fixed, a node decides the fate of only some rows, and each of those
-    has a better side. Refitting the node is then a weighted linear classification. An iteration
-    changes the diagram at random and refits nodes and arcs until none improves. Rules enter as
+    With the rest of a diagram fixed, a node decides the fate of only some samples, and each of
+    those has a better side. Refitting the node is then a weighted linear classification. An
+    iteration perturbs the diagram and refits nodes and arcs until none improves. Rules enter as
     penalties, and features that a hyperplane can do without are taken out.
     """
 
     def kernel_calls(self, problem: Problem) -> list[Call]:
-        """The kernels, with example arguments. Their types are the same for every problem."""
-        from warmstart.oblique.draft import kernel_calls
-
-        return kernel_calls() + _AXIS.kernel_calls(problem)
+        """None, since the inner loops are native."""
+        return []
 
     def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
         if problem.splits != "oblique":
@@ -52,11 +50,11 @@ class ObliqueSearch(Driver):
         return self._run_pools(problem, sink, spend, state)
 
     def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
-        from warmstart.oblique.chain import Chain
-        from warmstart.oblique.units import Units
+        from warmstart.oblique.scaling import Scaling
+        from warmstart.oblique.worker import ObliqueWorker
 
-        units, threads = Units.fit(problem, spend), range(state.threads)
-        return [Chain(units, f"{state.seed} {k}", state.stagnation) for k in threads]
+        scaling, threads = Scaling.fit(problem, spend), range(state.threads)
+        return [ObliqueWorker(scaling, f"{state.seed} {k}", state.stagnation) for k in threads]
 
     def __call__(self, problem: Problem) -> Diagram:
         """The diagram of a run that ends by stagnation, or after 2,000 iterations."""

@@ -15,10 +15,10 @@ def grid(seed, classes=2):
     return rng.integers(0, 4, (7, 2)), np.append([0, 1], rng.integers(0, classes, 5))
 
 
-def noisy(rows=200, features=4):
+def noisy(samples=200, features=4):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(rows, features)).round(2)
-    return X, X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(size=rows) > 0
+    X = rng.normal(size=(samples, features)).round(2)
+    return X, X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(size=samples) > 0
 
 
 def search(problem, budget, **options):

@@ -77,9 +77,9 @@ def test_high_recall_on_breast_cancer_costs_no_errors():
     assert search(problem, Budget(target=0)).objective == 0
 
 
-@pytest.mark.parametrize(("rows", "iterations"), [(200, 100), (8000, 25)])
-def test_a_binding_parity_limit_is_met_by_more_than_a_constant(rows, iterations):
-    X, y = noisy(rows)
+@pytest.mark.parametrize(("samples", "iterations"), [(200, 100), (8000, 25)])
+def test_a_binding_parity_limit_is_met_by_more_than_a_constant(samples, iterations):
+    X, y = noisy(samples)
     free = Problem(X, y, "1-2", splits="oblique")
     fair = free.replace(rules=[rules.statistical_parity(X[:, 2] > 0, 0.02)])
     start = search(free, Budget(iterations=10)).diagram

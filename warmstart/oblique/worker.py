@@ -6,38 +6,38 @@ import math
 
 from formulations.core import Diagram
 from formulations.runtime.sink import EPSILON
-from warmstart.oblique.descent import TIE
-from warmstart.oblique.draft import Draft, Snapshot
+from warmstart.oblique.data import TIE
+from warmstart.oblique.iterated_search import iterated_local_search
+from warmstart.oblique.scaling import Scaling
 from warmstart.oblique.sparsify import sparsify
-from warmstart.oblique.units import Units
-from warmstart.oblique.wander import wander
+from warmstart.oblique.working_diagram import Snapshot, WorkingDiagram
 from warmstart.worker import Candidate, Worker
 
 _SLOW = 20_000  # values in the data, beyond which an iteration outlasts a few slices
-_MANY_ROWS = 8_000  # from here on, a descent takes two sweeps
+_MANY_SAMPLES = 8_000  # from here on, a descent takes two sweeps
 _THINNING = 0.15  # the share of the effort that goes to making the best diagram sparse
 _LAST_EFFORT = 10_000_000  # what thinning may take once the search has been stopped
 
 
-class Chain(Worker):
+class ObliqueWorker(Worker):
     """
-    A `Worker` whose iterations are kicks with their descents.
+    A `Worker` whose iterations are perturbations with their descents.
 
     Its best is verified on the raw data, and made sparse first unless that would keep it back long.
     """
 
-    def __init__(self, units: Units, seed: str, stagnation: bool) -> None:
-        self._units, self._stagnation = units, stagnation
-        self._draft = draft = Draft(units.problem, units.data, seed)
-        self.slow = units.problem.X.size > _SLOW
-        sweeps = 1 if len(units.problem.X) >= _MANY_ROWS else 30
-        self._steps = wander(draft, self._start, self._note, sweeps)
+    def __init__(self, scaling: Scaling, seed: str, stagnation: bool) -> None:
+        self._scaling, self._stagnation = scaling, stagnation
+        self._working = working = WorkingDiagram(scaling.problem, scaling.data, seed)
+        self.slow = scaling.problem.X.size > _SLOW
+        sweeps = 1 if len(scaling.problem.X) >= _MANY_SAMPLES else 30
+        self._steps = iterated_local_search(working, self._start, self._note, sweeps)
         self._starts: list[Diagram] = []
         self._record: Snapshot | None = None  # the best diagram, until it is made sparse
         self._score = self._verified_score = math.inf
         self._done = self._found_at = 0
         self._target = -math.inf
-        self._next_thinning = 200.0 * draft.refit_effort * self.slow
+        self._next_thinning = 200.0 * working.refit_effort * self.slow
 
     @property
     def iterations(self) -> int:
@@ -47,7 +47,7 @@ class Chain(Worker):
     @property
     def effort(self) -> int:
         """See `Worker`."""
-        return self._draft.effort
+        return self._working.effort
 
     def adopt(self, diagram: Diagram) -> None:
         """See `Worker`."""
@@ -55,11 +55,11 @@ class Chain(Worker):
 
     def advance(self, effort: int, iterations: int, target: float) -> str | None:
         """See `Worker`."""
-        draft, end = self._draft, self.effort + effort
+        working, end = self._working, self.effort + effort
         self._target = target
-        while self.effort < end and not draft.halted:
+        while self.effort < end and not working.halted:
             next(self._steps)
-            self._done += not draft.halted
+            self._done += not working.halted
             due = self.effort >= self._next_thinning or self._meets_target(self._score)
             if due or self._reason(iterations):
                 self._thin()
@@ -69,24 +69,24 @@ class Chain(Worker):
 
     def interrupt(self) -> None:
         """See `Worker`."""
-        self._draft.state.halt = True
+        self._working.interrupted = True
 
     def wind_up(self) -> None:
         """See `Worker`."""
         if not self.slow:
-            self._draft.state.halt, self._draft.limit = False, self.effort + _LAST_EFFORT
+            self._working.interrupted, self._working.limit = False, self.effort + _LAST_EFFORT
             self._thin()
 
     def _meets_target(self, score: float) -> bool:
-        return self._units.objective(score - TIE) <= self._target
+        return self._scaling.objective(score - TIE) <= self._target
 
     def _reason(self, iterations: int) -> str | None:
         if self.best and self.best.objective <= self._target:
             return "target"
         if self._done >= iterations:
             return "iterations"
-        # The more rows' worth there is left to gain, the longer it pays to wait.
-        avoidable = min(self._score - self._units.least_score, len(self._units.problem.X), 200)
+        # The more samples' worth there is left to gain, the longer it pays to wait.
+        avoidable = min(self._score - self._scaling.least_score, len(self._scaling.problem.X), 200)
         patience = max(200 + 60 * avoidable, self._found_at) if avoidable > TIE else -1
         return "stagnation" if self._stagnation and self._done - self._found_at > patience else None
 
@@ -94,38 +94,36 @@ class Chain(Worker):
         if not self._starts:
             return False
         diagram = self._starts.pop(0)
-        self._units.write(diagram, self._draft.state)
-        self._draft.adopt(diagram.nodes)
+        self._scaling.write(diagram, self._working)
         return True
 
     def _note(self) -> None:
-        """Keep the draft if it is the best so far."""
-        draft = self._draft
-        if draft.feasible and draft.score < self._score - TIE:
-            eager = self.slow and not self._meets_target(draft.score)
+        """Keep the working diagram if it is the best so far."""
+        working = self._working
+        if working.feasible and working.score < self._score - TIE:
+            eager = self.slow and not self._meets_target(working.score)
             if not eager or self._verify():
-                self._record, self._score, self._found_at = draft.save(), draft.score, self._done
+                self._record, self._score = working.save(), working.score
+                self._found_at = self._done
 
     def _verify(self) -> bool:
-        """Make the draft the best candidate, if it is as good on the raw data."""
-        found = self._units.read(self._draft.state)
-        self._draft.effort += 300_000 + self._draft.refit_effort
+        """Make the working diagram the best candidate, if it is as good on the raw data."""
+        found = self._scaling.read(self._working)
+        self._working.effort += 300_000 + self._working.refit_effort
         if found is None or (self.best and found[1] > self.best.objective + EPSILON):
             return False
-        self.best, self._verified_score = Candidate(found[1], lambda: found[0]), self._draft.score
+        self.best, self._verified_score = Candidate(found[1], lambda: found[0]), self._working.score
         return True
 
     def _thin(self) -> None:
-        draft, record, began = self._draft, self._record, self.effort
-        if record is None or draft.halted:
+        working, record, began = self._working, self._record, self.effort
+        if record is None or working.halted:
             return
-        weights = draft.state.weight.copy()
-        draft.state.weight[: draft.state.rules] = 1e6 * len(self._units.problem.X)
-        draft.restore(record)
-        sparsify(draft)
-        if not (draft.evaluate() <= self._score + TIE and self._verify()):
-            draft.restore(record)
-            self._verify()
-        draft.state.weight[:] = weights
+        with working.hard_constraints():
+            working.restore(record)
+            sparsify(working)
+            if not (working.evaluate() <= self._score + TIE and self._verify()):
+                working.restore(record)
+                self._verify()
         self._record, self._score = None, self._verified_score
         self._next_thinning = self.effort + (self.effort - began) / _THINNING

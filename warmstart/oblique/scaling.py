@@ -12,13 +12,14 @@ from formulations.core.node import between
 from formulations.core.routing import Routing
 from formulations.geometry.residuals import residual_weights
 from formulations.runtime.effort import Spend
-from warmstart.oblique.arrays import Data, Planes, make_data
-from warmstart.steering import regrets, steering_costs
+from warmstart.oblique.data import Data
+from warmstart.oblique.working_diagram import WorkingDiagram
+from warmstart.steering import regrets
 
 #: Matrix entries handled between two calls of `spend`.
 CHUNK = 2**17
-#: Rows from which the centre and scale of a feature are estimated.
-SAMPLE = 1000
+#: Samples from which the centre and scale of a feature are estimated.
+SUBSET = 1000
 #: Scaled values are clipped here, so that their squares stay finite.
 LIMIT = 1e30
 
@@ -26,7 +27,7 @@ _BY_NODE = {"used", "visits", "tests"}
 
 
 @dataclass(frozen=True, eq=False)
-class Units:
+class Scaling:
     """
     The features as ``Z = (X - centre) / scale``.
 
@@ -45,22 +46,22 @@ class Units:
     data: Data
 
     @classmethod
-    def fit(cls, problem: Problem, spend: Spend) -> Units:
+    def fit(cls, problem: Problem, spend: Spend) -> Scaling:
         """Scale a problem's features."""
         X = problem.X
-        (n, p), sample = X.shape, X[:: -(-len(X) // SAMPLE)]
+        (n, p), subset = X.shape, X[:: -(-len(X) // SUBSET)]
         centre, scale = np.zeros(p), np.ones(p)
         with np.errstate(over="ignore"):
-            for start in range(0, p, step := 1 + CHUNK // 4 // len(sample)):
+            for start in range(0, p, step := 1 + CHUNK // 4 // len(subset)):
                 spend(25 * CHUNK)
                 some = slice(start, start + step)
-                centre[some], scale[some] = _centre_and_scale(sample[:, some])
-            # A rare value may be missing from the sample.
-            for j in np.flatnonzero(scale == 0).tolist() if n > SAMPLE else ():
+                centre[some], scale[some] = _centre_and_scale(subset[:, some])
+            # A rare value may be missing from the subset.
+            for j in np.flatnonzero(scale == 0).tolist() if n > SUBSET else ():
                 spend(50 * n)
                 (centre[j],), (scale[j],) = _centre_and_scale(X[:, [j]])
             scale[scale == 0] = 1
-            # A residual tests several features at once, which the kernels could not count.
+            # A residual tests several features at once, which the inner loops could not count.
             counted = problem.terms & {"tests", "uses"}
             residuals = {} if counted else residual_weights(X, centre, scale, spend)
             further = np.reshape(list(residuals.values()), (-1, p + 1))
@@ -71,8 +72,7 @@ class Units:
                 Z[start : start + step, :p] = block
                 left = block @ further[:, :p].T + further[:, p]
                 Z[start : start + step, p:] = np.clip(left, -LIMIT, LIMIT)
-        data = make_data(problem, Z, *regrets(steering_costs(problem)))
-        return cls(problem, centre, scale, residuals, data)
+        return cls(problem, centre, scale, residuals, Data.of(problem, Z))
 
     @functools.cached_property
     def least_score(self) -> float:
@@ -84,19 +84,20 @@ class Units:
         """A score in the problem's units."""
         return self.data.floor + score * self.data.unit
 
-    def write(self, diagram: Diagram, state: Planes) -> None:
-        """Set the state's planes and arcs to a diagram that sits in the skeleton."""
+    def write(self, diagram: Diagram, working: WorkingDiagram) -> None:
+        """Make `working` a diagram that sits in the skeleton."""
         for u, node in diagram.nodes.items():
             features, weights = list(node.split.features), np.array(node.split.weights)
             plane = np.zeros(len(self.scale) + 1)
             plane[features] = weights * self.scale[features]
             plane[-1] = weights @ self.centre[features] - node.split.threshold
-            state.planes[u] = self._with_residuals(plane)
-            state.arcs[u] = [~t.index if isinstance(t, Leaf) else t for t in node.targets]
+            working.arrays.planes[u] = self._with_residuals(plane)
+            working.arrays.arcs[u] = [~t.index if isinstance(t, Leaf) else t for t in node.targets]
+        working.adopt(diagram.nodes)
 
-    def read(self, state: Planes) -> tuple[Diagram, float] | None:
+    def read(self, working: WorkingDiagram) -> tuple[Diagram, float] | None:
         """
-        The state as a legal diagram with its objective, or None if halted or it breaks a rule.
+        `working` as a legal diagram with its objective; None if interrupted or it breaks a rule.
 
         Both come from routing the raw data, once, so rounding in the search cannot reach them.
         """
@@ -106,19 +107,23 @@ class Units:
         predicted = np.empty(n, dtype=np.intp)
         waiting = {0: [np.arange(n)]}
         while waiting:
-            rows = np.concatenate(waiting.pop(u := min(waiting)))
-            negative, positive = (_target(code) for code in state.arcs[u].tolist())
+            samples = np.concatenate(waiting.pop(u := min(waiting)))
+            negative, positive = (_target(code) for code in working.arrays.arcs[u].tolist())
             if negative == positive:
-                nodes[u], goes = Node.passing_to(negative), np.zeros(len(rows), dtype=bool)
+                nodes[u], goes = Node.passing_to(negative), np.zeros(len(samples), dtype=bool)
             else:
-                split, scores = self._split(state.planes[u]), []
-                for piece in np.array_split(rows, 1 + len(rows) * len(split.features) // CHUNK):
-                    if state.halt:
+                split, scores = self._split(working.arrays.planes[u]), []
+                for piece in np.array_split(
+                    samples, 1 + len(samples) * len(split.features) // CHUNK
+                ):
+                    if working.interrupted:
                         return None
                     scores.append(split.score(problem.X, piece))
-                split, goes = _centred(split, np.concatenate(scores), state.sides[u, rows] == 1)
+                split, goes = _centred(
+                    split, np.concatenate(scores), working.arrays.sides[u, samples] == 1
+                )
                 nodes[u] = Node(split, negative, positive)
-            taken[u, 0], taken[u, 1] = rows[~goes], rows[goes]
+            taken[u, 0], taken[u, 1] = samples[~goes], samples[goes]
             for side, target in enumerate(nodes[u].targets):
                 if isinstance(target, Leaf):
                     predicted[taken[u, side]] = target.index
