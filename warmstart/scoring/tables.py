@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,6 @@ from formulations.core import SIDES, Problem
 from formulations.core.forms import Forms
 from formulations.core.rule_rows import TOLERANCE
 from formulations.core.terms import term_shapes
-from warmstart.scoring.evaluator import Evaluator
 
 TERMS = ("predicts", "visits", "used", "tests", "uses", "arc")
 _ON_SAMPLES = ("predicts", "visits")
@@ -82,19 +80,6 @@ def form_table(problem: Problem, error_cost: float) -> FormTable:
         ends=classes + int(widths.max()),
         first_child=first_child,
     )
-
-
-def equip(evaluators: Sequence[Evaluator], problem: Problem, error_cost: float) -> None:
-    """Give the numba evaluators one table of the problem's forms."""
-    t = form_table(problem, error_cost)
-    entries = np.column_stack([t.form, t.word, t.mask.view(np.int64)])
-    for f in evaluators:
-        f.rules, f.pieces, f.words = t.constraints, t.pieces, t.words
-        f.ends, f.first_child = t.ends, t.first_child - t.classes
-        f.offset, f.start, f.entries, f.value = t.offset, t.start, entries, t.value
-        f.constant, f.scale, f.margin = t.constant, t.scale, t.margin
-        f.load, f.pull = np.ones((2, len(t.constant)))
-        f.weight = np.append(np.ones(t.constraints), np.ones(t.pieces) / max(t.pieces, 1))
 
 
 def _by_slot(
