@@ -14,9 +14,9 @@ from formulations.runtime.effort import Spend
 from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
 from warmstart.construction import Construction
-from warmstart.crew import Walker
-from warmstart.driver import Campaign, Driver
+from warmstart.driver import Driver, RunState
 from warmstart.oblique import ObliqueSearch
+from warmstart.worker import Worker
 
 if TYPE_CHECKING:
     from warmstart.kernels import Call
@@ -49,36 +49,27 @@ class LocalSearch(Driver):
         """The kernels that this problem needs, with example arguments."""
         if problem.splits == "oblique":
             return ObliqueSearch().kernel_calls(problem)
-        from warmstart.search.anneal import anneal
-        from warmstart.search.rules import Rules
-        from warmstart.search.state import Annealing
-        from warmstart.search.table import tabulate
+        return []
 
-        rules = Rules() if _is_scored(problem) else None
-        calls: list[Call] = [(anneal, (Annealing(), rules, 0, 0)), (tabulate, (Annealing(), 0, 0))]
-        return calls + (Construction().kernel_calls(problem) if _is_seeded(problem) else [])
-
-    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+    def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
         if problem.splits == "oblique":
-            return ObliqueSearch()._conduct(problem, sink, spend, campaign)
-        return super()._conduct(problem, sink, spend, campaign)
+            return ObliqueSearch()._search(problem, sink, spend, state)
+        return super()._search(problem, sink, spend, state)
 
-    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
+    def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
         from warmstart.construction.builder import Builder
-        from warmstart.scoring.tables import usable_features
-        from warmstart.search.annealer import Annealer
-        from warmstart.search.arrays import make_rules, make_states
+        from warmstart.construction.data import construction_data
+        from warmstart.search.annealer import Annealer, Tables
         from warmstart.search.seeded import Seeded
 
-        seed, threads = campaign.seed, campaign.threads
-        ranks, usable = Ranks(problem.X, spend), usable_features(problem)
-        states = make_states(problem, ranks, usable, self.thresholds, seed, threads, spend)
-        rules = make_rules(problem, states) if _is_scored(problem) else [None] * threads
-        annealers = [Annealer(problem, *pair, campaign.stagnation) for pair in zip(states, rules)]
+        seed, threads, ranks = state.seed, state.threads, Ranks(problem.X, spend)
+        tables = Tables(problem, ranks, self.thresholds, spend)
+        annealers = [Annealer(tables, state.stagnation, seed, k) for k in range(threads)]
         if not _is_seeded(problem):
             return annealers
+        data = construction_data(problem, ranks)
         return [
-            Seeded(annealer, Builder(Construction(), problem, ranks, False, seed, threads + k))
+            Seeded(annealer, Builder(Construction(), problem, data, False, seed, threads + k))
             for k, annealer in enumerate(annealers)
         ]
 
