@@ -48,7 +48,9 @@ def refit(visitor):
     _, config, model = (visitor.download(kind, Path()) for kind in ("rows", "config", "model"))
     command = config.read_text().splitlines()[1].split()[2:]
     assert main([*command, "--output", "again.json"]) == 0
-    return [json.loads(path.read_text()) for path in (Path("again.json"), model)]
+    # The two come from different files, and each records how its own was read.
+    paths = (Path("again.json"), model)
+    return [json.loads(path.read_text()) | {"reading": None} for path in paths]
 
 
 def test_a_released_address_fills_every_field(visit, tmp_path):
@@ -276,6 +278,8 @@ def test_awkward_uploads_lose_nothing_and_lead_somewhere(visit, tmp_path):
     page = visitor.page
     rows = [f"{i},0{i % 9 + 1}/03/2020,{'ab'[i % 9 > 4] if i else ''},{i * 1.5}" for i in range(48)]
     visitor.upload("good.csv", "\n".join(["id,day,kind,price", *rows]))
+    visitor.wait_for("#message", "Give 'dmy' as “Dates”")
+    page.fill("#dates", "dmy")  # the message has opened the fields of the file format
     visitor.wait_for("#message", "Choose the target with “Target”")
     with visitor.redrawing():
         visitor.choose("target", "price")  # the last column, which the reader doubts
@@ -283,14 +287,11 @@ def test_awkward_uploads_lose_nothing_and_lead_somewhere(visit, tmp_path):
     assert "regression" in visitor.text("#warnings")  # a Python warning
     with visitor.redrawing():
         visitor.choose("target", "kind")
-    for warning in ("'id' looks like an id", "left out line 2", "“Dates”"):
+    for warning in ("'id' looks like an id", "left out line 2"):
         assert warning in page.inner_text("#warnings")
     assert "--" not in visitor.text("#warnings")
-    page.click("#reading summary")
     with visitor.redrawing():
         visitor.choose("drop", "id")
-    with visitor.redrawing():
-        page.fill("#dates", "dmy")
     assert "2020-03" in visitor.text("#picture")
     assert "an id" not in visitor.text("#warnings")
     good = visitor.run
