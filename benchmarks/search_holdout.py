@@ -38,7 +38,6 @@ def measure(name: str, seed: int, skeleton: str, seconds: float) -> dict:
         diagrams: list[Any] = []
         for alpha in ALPHAS:
             problem = Problem(*train, skeleton, splits=splits, alpha=alpha)
-            heuristic.prepare(problem, lambda message: None)
             diagrams.append(heuristic.run(problem, Budget(seconds), seed=seed).diagram)
             if alpha == 0.1:
                 row[f"{method}: objective"] = problem.objective(diagrams[-1])

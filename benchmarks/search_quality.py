@@ -16,7 +16,6 @@ ROUNDING = 1e-6
 
 def search(problem: Problem, budget: Budget, seed: int) -> dict:
     """One timed run, with its diagram's figures recomputed from the rows."""
-    LocalSearch().prepare(problem, lambda message: None)
     began = time.perf_counter()
     found = LocalSearch().run(problem, budget, seed=seed)
     spent = time.perf_counter() - began

@@ -39,7 +39,6 @@ def timed(problem: Problem, seconds: float, threads: int = 1) -> tuple[float, in
 
 def size(rows: int, seconds: float) -> dict:
     """One size, in a process of its own so that the peak memory is its own."""
-    LocalSearch().prepare(synthetic(10), lambda message: None)
     idle, problem = peak_megabytes(), synthetic(rows)
     overrun = timed(problem, 0.1)[2] - 0.1
     objective, iterations, spent = timed(problem, seconds)
@@ -59,7 +58,6 @@ def size(rows: int, seconds: float) -> dict:
 def cores(seconds: float) -> dict:
     """Iterations on one and on two threads, alternating so that drift hits both."""
     problem, counts = synthetic(1_000), {"one": 0, "two": 0}
-    LocalSearch().prepare(problem, lambda message: None)
     for _ in range(3):
         for threads, name in enumerate(counts, 1):
             counts[name] += timed(problem, seconds, threads)[1]

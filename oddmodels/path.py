@@ -38,9 +38,6 @@ class _Seeded:
 class _SeededDriver(_Seeded, Driver):  # type: ignore[misc]
     """The same for a built-in heuristic, which can take turns with the proof."""
 
-    def kernel_calls(self, problem: Problem) -> Any:
-        return self._heuristic.kernel_calls(problem)
-
     def _workers(self, *arguments: Any) -> Any:  # type: ignore[override]
         return self._heuristic._workers(*arguments)
 

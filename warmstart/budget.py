@@ -59,7 +59,7 @@ class Heuristic(Protocol):
     """A search that `solve` can give a budget, watch and resume."""
 
     def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:
-        """Load the kernels that this problem needs, calling `announce` before any compilation."""
+        """Do any set-up before `run`, within the time limit. `announce` shows the user a line."""
 
     def run(
         self,

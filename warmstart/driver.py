@@ -6,7 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,9 +19,6 @@ from warmstart.budget import Budget, Found, OnImprove
 from warmstart.samples import sample, sample_sizes
 from warmstart.worker import Worker
 from warmstart.worker_pool import WorkerPool
-
-if TYPE_CHECKING:
-    from warmstart.kernels import Call
 
 _TURN, _TURN_PER_VALUE = 2e8, 300  # the effort of a first turn on a sample
 _REPEATS = 3  # turns in a row on a sample, while they improve the incumbent
@@ -49,24 +46,17 @@ class RunState:
 
 
 class Driver(ABC):
-    """A heuristic that is made of workers. A subclass says which, and what kernels they call."""
+    """A heuristic that is made of workers. A subclass says which."""
 
     #: Whether large data is searched on samples too.
     _samples: ClassVar[bool] = True
 
     @abstractmethod
-    def kernel_calls(self, problem: Problem) -> list[Call]:
-        """The kernels that this problem needs, with example arguments."""
-
-    @abstractmethod
     def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
         """One worker for each thread."""
 
-    def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:
-        """Load the kernels that this problem needs, calling `announce` before any compilation."""
-        from warmstart import kernels
-
-        kernels.prepare(self.kernel_calls(problem), announce)
+    def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:  # noqa: B027
+        """See `Heuristic`. A built-in one needs no preparation."""
 
     def search(
         self,
@@ -87,12 +77,8 @@ class Driver(ABC):
         look unlikely. No schedule depends on how long that will take. `starts` need not meet the
         rules. However it ends, `tally` is told the number of iterations.
         """
-        from warmstart.compiling import Compilation
-
         state = RunState(seed, threads, stagnation, None, list(map(problem.place, starts)))
         try:
-            with Compilation(self.kernel_calls(problem), lambda message: None) as compilation:
-                compilation.wait(spend)
             self._search(problem, sink, spend, state)
         finally:
             tally(state.done)
@@ -119,7 +105,6 @@ class Driver(ABC):
             raise InputError("A heuristic cannot choose leaf values. Pass it to solve as `start`.")
         if math.isnan(budget.seconds):
             raise InputError("The budget's seconds must be a number, not NaN.")
-        self.prepare(problem, lambda message: None)
         spend = until(Deadline(budget.seconds, budget.cancelled))
         best = Incumbent(problem, budget.target, on_improve)
         for start in state.starts:

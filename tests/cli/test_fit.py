@@ -197,7 +197,7 @@ def test_help_imports_nothing_heavy(words, text):
     )
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and text in done.stdout and "argparse" in imported
-    assert not imported & {"numpy", "pandas", "pyomo", "numba", "sklearn"}
+    assert not imported & {"numpy", "pandas", "pyomo", "sklearn"}
 
 
 @pytest.mark.parametrize("no_room_anywhere", [False, True])

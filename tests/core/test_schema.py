@@ -198,6 +198,6 @@ def test_arrays_need_no_pandas():
         "import sys; from formulations.core import Problem, Diagram;"
         "d = Problem([[0], [1]], 'a b'.split()).constant(0);"
         "Diagram.from_json(d.to_json()).predict([[2]]);"
-        "sys.exit(bool({'pandas', 'pyomo', 'numba'} & set(sys.modules)))"
+        "sys.exit(bool({'pandas', 'pyomo'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -20,7 +20,6 @@ from warmstart.worker import Worker
 
 if TYPE_CHECKING:
     from warmstart.construction.builder import Builder
-    from warmstart.kernels import Call
 
 
 @dataclass(frozen=True)
@@ -73,10 +72,6 @@ class Construction(Driver):
     def is_random(self) -> bool:
         """Whether two constructions can differ."""
         return self.random_splits or self.random_merges
-
-    def kernel_calls(self, problem: Problem) -> list[Call]:
-        """None."""
-        return []
 
     def record(self, problem: Problem, budget: Budget, seed: int = 0) -> Recording:
         """Run, and return the steps of the construction that won."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from formulations.core import Diagram, Problem
 from formulations.errors import InfeasibleError, InputError
@@ -15,9 +14,6 @@ from warmstart.construction import Construction
 from warmstart.driver import Driver, RunState, offer_constants
 from warmstart.samples import sample_sizes
 from warmstart.worker import Worker
-
-if TYPE_CHECKING:
-    from warmstart.kernels import Call
 
 _AXIS = Construction(random_merges=True, feature_ratio=(0.2, 1.0))
 
@@ -32,10 +28,6 @@ class ObliqueSearch(Driver):
     iteration perturbs the diagram and refits nodes and arcs until none improves. Rules enter as
     penalties, and features that a hyperplane can do without are taken out.
     """
-
-    def kernel_calls(self, problem: Problem) -> list[Call]:
-        """None, since the inner loops are native."""
-        return []
 
     def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
         if problem.splits != "oblique":

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING
 
 from formulations.core import Diagram, Problem
 from formulations.core.ranks import Ranks
@@ -17,9 +16,6 @@ from warmstart.construction import Construction
 from warmstart.driver import Driver, RunState
 from warmstart.oblique import ObliqueSearch
 from warmstart.worker import Worker
-
-if TYPE_CHECKING:
-    from warmstart.kernels import Call
 
 
 @dataclass(frozen=True)
@@ -44,12 +40,6 @@ class LocalSearch(Driver):
             raise InputError(
                 f"thresholds must be a whole number of at least 1, not {self.thresholds!r}."
             )
-
-    def kernel_calls(self, problem: Problem) -> list[Call]:
-        """The kernels that this problem needs, with example arguments."""
-        if problem.splits == "oblique":
-            return ObliqueSearch().kernel_calls(problem)
-        return []
 
     def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
         if problem.splits == "oblique":

@@ -15,9 +15,9 @@ import numpy as np
 
 from formulations.core import Problem
 from formulations.core.ranks import Ranks
+from formulations.runtime.memory import cache_allowance
 from oddmodels.exact.ruled.activities import Choices
 from oddmodels.exact.ruled.shapes import Wiring
-from formulations.runtime.memory import cache_allowance
 from oddmodels.native import ruled as native
 
 #: The work between two reports.
