@@ -10,6 +10,8 @@ from scipy import sparse
 
 #: By how much a feasible point may miss a constraint.
 FEASIBLE = 1e-6
+#: Solvers take a coefficient of up to this size for 0.
+NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pyomo.environ as pyo
+from pyomo.core.expr import NumericExpression
 
 from formulations.block import origin
 from formulations.building.shared import entries, terms_block
@@ -24,7 +25,7 @@ class _Entry:
     def __call__(self, *index: int) -> Any:
         self._entry = self._entry or entries(self._model, self._term)
         found = self._entry(*index)
-        if not getattr(found, "is_expression_type", bool)() or found.is_named_expression_type():
+        if not isinstance(found, NumericExpression):
             return found
         b, name = terms_block(self._model), f"{self._term}_sum"
         if b.component(name) is None:

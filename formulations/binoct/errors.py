@@ -46,7 +46,7 @@ class ClassErrors(Loss):
         lost[problem.rows, predicted] = 0
         end_of = np.array([t for _, t in sorted(pairs)])
         for (t, k), loss in b.loss.items():
-            loss.set_value(float(lost[end_of == t, k].sum()))
+            loss.set_value(float(lost[end_of == t, k].sum()), skip_validation=True)
         if b.component("gets") is not None:
             set_ones(b.gets, ((i, t, int(predicted[i])) for i, t in pairs))
 

@@ -12,7 +12,7 @@ import pyomo.environ as pyo
 from formulations.block import Origin
 from formulations.building.contracts import check_built, missing_part, missing_slot
 from formulations.building.linear import collector_paused
-from formulations.building.shared import RebuildWith, attach_rules, base_term, entries
+from formulations.building.shared import RebuildWith, attach_rules, base_term, entries, forget_rules
 from formulations.core import Problem
 from formulations.errors import FormulationError, InputError
 
@@ -69,8 +69,7 @@ def _fill(model: pyo.ConcreteModel, asked: list[str]) -> None:
     if len(problem.rule_rows):
         attach_rules(model, problem)
     source.building = False
-    for component in model.component_objects((pyo.Constraint, pyo.Expression, pyo.Objective)):
-        component._rule = None  # spent, and as a local function it would not pickle
+    forget_rules(model)
 
 
 def restore_symmetry_breaking(model: pyo.ConcreteModel, slot: str) -> None:

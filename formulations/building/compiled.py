@@ -21,14 +21,17 @@ from pyomo.core.expr import (
 )
 from pyomo.gdp import Disjunct
 from pyomo.repn import generate_standard_repn
+from pyomo.util.vars_from_expressions import get_vars_from_components
 from scipy import sparse
 
 from formulations.building.linear import collector_paused
 from formulations.core.costs import AS_STATED, LARGE, Units
 from formulations.errors import FormulationError
-from formulations.milp import Milp, OrderedSet, Products, QuadraticRow, Rows
+from formulations.milp import FEASIBLE, NEGLIGIBLE, Milp, OrderedSet, Products, QuadraticRow, Rows
 
 _NUMBERS = (int, float)
+#: How large a variable without bounds is taken to get.
+_UNBOUNDED = 1e10
 _TAKEN = {pyo.Block, pyo.Constraint, pyo.SOSConstraint, pyo.Objective, pyo.Suffix}
 _TAKEN |= {pyo.BuildAction, pyo.BuildCheck}
 #: The weight and the two columns of each product that has been met.
@@ -68,6 +71,34 @@ class Compiled:
             ordered_sets = tuple(map(self._ordered_set, sets))
             self.milp = Milp(
                 cost, offset, rows, *self._domains(), products, quadratic_rows, ordered_sets
+            )
+            self._ignore_unused()
+
+    def _ignore_unused(self) -> None:
+        """Pyomo leaves out a variable that nothing reads, so its range may be empty."""
+        milp = self.milp
+        lower, upper = milp.lower, milp.upper
+        is_empty = np.where(milp.integer, np.ceil(lower) > np.floor(upper), lower > upper)
+        if is_empty.any():
+            kinds = (pyo.Constraint, pyo.Objective)
+            read = get_vars_from_components(self._model, kinds, active=True, descend_into=True)
+            is_empty[[self._column[id(variable)] for variable in read]] = False
+            is_empty[[j for members in milp.ordered_sets for j in members.columns]] = False
+            lower[is_empty] = upper[is_empty] = 0.0
+
+    def refuse_tiny_coefficients(self) -> None:
+        """Raise for a coefficient that solvers drop, if its variable is large enough to matter."""
+        milp, entries = self.milp, self.milp.rows.matrix.tocoo()
+        reach = np.minimum(np.maximum(np.abs(milp.lower), np.abs(milp.upper)), _UNBOUNDED)
+        size = np.abs(entries.data)
+        for at in np.flatnonzero((size <= NEGLIGIBLE) & (size * reach[entries.col] > FEASIBLE))[:1]:
+            constraint, variable = (
+                self.constraints[entries.row[at]],
+                self.variables[entries.col[at]],
+            )
+            raise FormulationError(
+                f"{constraint.name} has the coefficient {entries.data[at]:.3g} on {variable.name}, "
+                "which solvers take for 0. Measure that variable in a larger unit."
             )
 
     def first_not_linear(self) -> str:

@@ -65,6 +65,8 @@ def entries(model: pyo.ConcreteModel, term: str) -> Callable[..., Any]:
         trusted = stock_core(source.formulation.blocks[slot]) is not None
         with recording(model, model.component(slot), trusted):
             found = define()
+        if trusted:
+            forget_rules(model.component(slot))
     source.asked.add(term)
     if term == "arc":
         return lambda *index: found(*index) if is_possible(term, index, source.problem) else 0
@@ -86,7 +88,14 @@ def _uses(model: pyo.ConcreteModel) -> pyo.Var:
             def only_if_tested(b, j):
                 return b.uses[j] <= sum(tests(v, j) for v in problem.skeleton.nodes)
 
+        forget_rules(b)
     return b.uses
+
+
+def forget_rules(b: pyo.Block) -> None:
+    """Drop the functions that made a block's parts. They are spent, and would not pickle."""
+    for component in b.component_objects((pyo.Constraint, pyo.Expression, pyo.Objective)):
+        component._rule = None
 
 
 def _summands(forms: Forms, r: int, problem: Problem) -> Iterator[tuple[float, str, tuple]]:

@@ -52,7 +52,7 @@ class Loss:
         costs = [cost[i, predicted[i]] for i, _ in pairs]
         loss = np.bincount([t for _, t in pairs], costs, ends(problem).stop)
         for t in ends(problem):
-            b.loss[t].set_value(float(loss[t]))
+            b.loss[t].set_value(float(loss[t]), skip_validation=True)
         if b.component("gets") is not None:
             set_ones(b.gets, ((i, t, predicted[i]) for i, t in pairs))
 

@@ -67,10 +67,11 @@ class Pairs:
     ) -> None:
         best, at_most = problem.cost.argmin(axis=1), model.splits.at_most
         for i, correct in b.correct.items():
-            correct.set_value(int(routing.predicted[i] == best[i]))
+            correct.set_value(int(routing.predicted[i] == best[i]), skip_validation=True)
         for (j, r), tested in b.tested.items():
             values = [at_most[u, j, r].value for u in problem.skeleton.nodes]
-            tested.set_value(None if None in values else sum(values))  # `assign` is optional
+            # The values are missing if the block of splits has no `assign`.
+            tested.set_value(None if None in values else sum(values), skip_validation=True)
 
     def size(self, problem: Problem) -> tuple[int, int]:
         rows, width = problem.X.shape

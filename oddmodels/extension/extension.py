@@ -15,11 +15,13 @@ from formulations.core import Problem
 from formulations.core.forms import Forms
 from formulations.core.rule_rows import RuleRows
 from formulations.formulation import Formulation
+from formulations.milp import NEGLIGIBLE
 from formulations.odd.topology import Topology, has_mirrored_splits
 from formulations.rules.invariance import asymmetric_rule, one_sided_rule, side_exchanges
 from oddmodels.extension.check import Check
 from oddmodels.extension.edits import Limit, find_edits, is_loosened, tightened
 from oddmodels.extension.lifting import (
+    OWN,
     Lifter,
     Sum,
     Unliftable,
@@ -76,12 +78,13 @@ class Extension:
         self.check: Check | None = None
         self.checked: list[str] = []
         self.judged: dict[str, str] = {}
-        self._given = problem
 
         self.stock = stock_blocks(model, formulation)
         self.edits = edits = find_edits(model, formulation.blocks.keys() - self.stock.keys())
         self.plain = departures(model, formulation, self.stock, problem) | edits.changes
         if not self.plain:
+            # Only stock blocks are known to state the rules that their options amount to.
+            self._given = Formulation("stock", self.stock).with_implied_rules(problem)
             self._lift(mirrored=False)
             if self._arcs_may_be_mirrored() and self._tells_sides_apart():
                 self._lift(mirrored=True)
@@ -99,8 +102,8 @@ class Extension:
     @property
     def symmetry_breaking(self) -> list[str]:
         """The stock slots with constraints that break symmetry. In a tree they have none."""
-        slots = [] if self.problem.skeleton.is_tree else self.formulation.symmetry_breaking
-        return [slot for slot in slots if slot in self.stock]
+        cores = {} if self.problem.skeleton.is_tree else self.stock
+        return Formulation("stock", cores).symmetry_breaking
 
     @property
     def treatment(self) -> Treatment:
@@ -159,7 +162,7 @@ class Extension:
         """A limit over the terms and own variables; nothing if it cannot be read so."""
         try:
             if limit.slot not in self.judged:
-                return lifter.rows(limit)
+                return _without_tiny_weights(lifter.rows(limit))
         except Unliftable as error:
             self.judged[limit.slot] = f"{limit.part.name} {error}"
         if polynomial_degree(limit.body) not in (0, 1):
@@ -249,3 +252,10 @@ class Extension:
                 "lifted: the objective is linear in the terms, so the searches minimise it"
             )
         return {slot: "; ".join(some) or "it adds no constraint" for slot, some in words.items()}
+
+
+def _without_tiny_weights(rows: list[Sum]) -> list[Sum]:
+    for row in rows:
+        if any(key and key[0] == OWN and abs(w) <= NEGLIGIBLE for key, w in row.items()):
+            raise Unliftable("has a coefficient that a solver takes for 0")
+    return rows

@@ -2,16 +2,24 @@
 A stand-in for a model, with the topology and the terms but no rows of data.
 
 Most blocks read nothing else, and are understood from it at once however large the model would be.
+A block that could tell the sketch from the model, by whatever it looks at, is given the model.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import functools
+import inspect
+import random
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyomo.environ as pyo
 from pyomo.core.base.block import ScalarBlock
+from pyomo.core.base.var import VarData
+from pyomo.core.expr.numeric_expr import ARG_TYPE, register_arg_type
 
 from formulations import roles
 from formulations.block import AnyBlock, Origin
@@ -25,8 +33,19 @@ from formulations.formulation import Formulation
 _SLOT = "sketched_terms"
 
 
+#: All that writing an expression asks of a variable, besides its operators.
+_USED_BY_EXPRESSIONS = {"__class__", "is_numeric_type", "is_potentially_variable", "is_indexed"}
+#: What a block uses up, so that it would give the sketch one thing and the model another.
+_CONSUMED = (Iterator, random.Random, np.random.Generator, np.random.RandomState)
+#: For each thread, whether the block that it is sketching has looked too closely.
+_watch = threading.local()
+
+
 class _NeedsModel(BaseException):
-    """A block looked at a slot that the sketch lacks."""
+    """A block looked at something that the sketch lacks."""
+
+    def __init__(self) -> None:
+        _watch.has_looked = True  # the block may swallow this error
 
 
 class _Sealed(ScalarBlock):
@@ -46,6 +65,20 @@ class _Sealed(ScalarBlock):
         super().__setattr__(name, value)
 
 
+class _Opaque(VarData):
+    """Stands for a term, which in the model may be a sum. It can only be used in expressions."""
+
+    __slots__ = ()
+
+    def __getattribute__(self, name: str) -> Any:
+        if name not in _USED_BY_EXPRESSIONS:
+            raise _NeedsModel
+        return super().__getattribute__(name)
+
+
+register_arg_type(_Opaque, ARG_TYPE.VAR)
+
+
 @stock
 @dataclass(frozen=True)
 class _TermVariables:
@@ -54,14 +87,14 @@ class _TermVariables:
     real: tuple[AnyBlock, ...]
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
-        b.cost = pyo.Var()
-        b.mismatch = pyo.Expression(expr=b.cost)
-        b.total = pyo.Objective(expr=b.cost)
+        b.cost = pyo.Var([0])
+        b.mismatch = pyo.Expression(expr=b.cost[0])
+        b.total = pyo.Objective(expr=b.mismatch)
 
     def assign(
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, routing: Routing
     ) -> None:
-        b.cost.set_value(float(problem.cost[problem.rows, routing.predicted].sum()))
+        b.cost[0].set_value(float(problem.cost[problem.rows, routing.predicted].sum()))
         for term in TERMS.keys() & b.component_map(pyo.Var).keys():
             values = term_values(term, routing, problem)
             for index, variable in b.component(term).items():
@@ -73,7 +106,8 @@ class _TermVariables:
             raise _NeedsModel  # which will say what is wrong
         if b.component(term) is None:
             b.add_component(term, pyo.Var(pyo.Any, dense=False, within=pyo.Binary))
-        return lambda *index: b.component(term)[index]
+        variables, source = b.component(term), b.model().origin
+        return lambda *index: _hidden(variables[index]) if source.building else variables[index]
 
     def predicts(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Any:
         return self._define(b, problem, "predicts")
@@ -90,6 +124,8 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
     blocks, own = formulation.blocks, formulation.own
     stock_slots = [slot for slot in blocks if slot not in own]
     if stock_slots[:1] != ["topology"] or any(plays_a_role(blocks[slot]) for slot in own):
+        return None
+    if any(isinstance(value, _CONSUMED) for slot in own for value in _captured(blocks[slot])):
         return None
     if set(own) & set(formulation.symmetry_breaking):  # the real build may leave it out
         return None
@@ -108,12 +144,15 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
     terms = model.component(_SLOT)
     if "objective" not in stock_slots:
         terms.total.deactivate()
+    absent = [slot for slot in stock_slots[1:] if not formulation.why_left_out(slot, problem)]
     seals: dict[str, Any] = {}
-    for slot in (s for s in stock_slots[1:] if not formulation.why_left_out(s, problem)):
+    for slot in absent:
         model.add_component(slot, sealed := _Sealed())
         has_cost = "mismatch" in getattr(blocks[slot], "provides", ())
         seals[slot] = vars(sealed)
         seals[slot]["_seal"] = {"mismatch": terms.mismatch} if has_cost else {}
+    _hidden(terms.cost[0])
+    _watch.has_looked = False
     try:
         for slot in own:
             model.add_component(slot, pyo.Block())
@@ -124,8 +163,28 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
     finally:
         for state in seals.values():
             state["_seal"] = None
+        for variables in terms.component_map(pyo.Var).values():
+            for variable in variables._data.values():
+                variable.__class__ = VarData
     model.origin.building = False
-    return model
+    return None if _watch.has_looked else model
+
+
+def _hidden(variable: VarData) -> VarData:
+    variable.__class__ = _Opaque
+    return variable
+
+
+def _captured(block: AnyBlock) -> list[Any]:
+    """The values that a block holds, or that its code names."""
+    build: Any = getattr(block, "build", block)
+    values = [*getattr(block, "__dict__", {}).values()]
+    if isinstance(build, functools.partial):
+        values, build = [*values, *build.args, *build.keywords.values()], build.func
+    if inspect.isfunction(build) or inspect.ismethod(build):
+        named = inspect.getclosurevars(build)
+        values += [*named.nonlocals.values(), *named.globals.values(), *(build.__defaults__ or ())]
+    return values
 
 
 def plays_a_role(block: Any) -> bool:

@@ -95,6 +95,10 @@ def _check_additions(extension: Extension, ledger: Ledger) -> None:
     assert ledger.diagram is not None
     with released(list(every(model, pyo.Var))):
         held = problem.place(describe(model, ledger.diagram))
+        moved = abs(problem.objective(held) - ledger.objective) > ledger.tolerance
+        if moved or not problem.meets_rules(held):
+            what = "the model holds another classifier in the place of the diagram"
+            raise _Failure(next(iter(extension.formulation.own), "the model"), what, kept=True)
         for variable in extension.edits.variables.values():
             if variable.value is None:  # no constraint reads it, or the check gives it a value
                 span = bounds_of(variable)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from pyomo.core.base.block import BlockData
+
 from formulations.core.conditioning import conditioned
+from formulations.errors import FormulationError
 from oddmodels.extension.extension import Extension, Treatment
 from oddmodels.extension.gate import Gate
 from oddmodels.ledger import Ledger
@@ -43,7 +46,15 @@ def solve_own_code(
         plan.gate = modelling.gate = Gate(extension, ledger)
     else:
         plan = PointPlan(kind, ledger, options, display, modelling, plugin, points)
-    plan.execute()
+    try:
+        plan.execute()
+    except AttributeError as error:
+        if not isinstance(error.obj, BlockData) or not extension.edits.changes:
+            raise
+        raise FormulationError(
+            f"The model has lost {error.obj.name}.{error.name}, which is needed to pass diagrams "
+            "in and out. Do not delete or rename it."
+        ) from error
     if extension.checked and modelling.gate:
         ledger.report("no-goods", f"checks gave {modelling.gate.no_goods} no-goods")
     audit(ledger, extension, points)

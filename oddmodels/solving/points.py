@@ -53,6 +53,7 @@ class Points(Built):
         self, model: pyo.ConcreteModel, reduction: Reduction, ledger: Ledger, plain: bool
     ) -> None:
         super().__init__(model, reduction, ledger)
+        self.compiled.refuse_tiny_coefficients()
         self.compiled.express_in(self.compiled.ordinary_units())
         self.plain, self.floor = plain, -math.inf
         self.on_point: Callable[[Point], object] = bool

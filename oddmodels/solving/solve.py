@@ -143,11 +143,11 @@ def solve(
     )
     if chosen is None:
         plugin = None
-    else:
-        problem = chosen.with_implied_rules(problem)
 
     # A user's own code is given the problem as it was stated.
     is_stock = model is None and _is_stock(chosen, problem)
+    if is_stock and chosen:
+        problem = chosen.with_implied_rules(problem)
     ledger = Ledger(
         conditioned(problem) if is_stock else problem,
         deadline,

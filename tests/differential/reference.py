@@ -1,9 +1,12 @@
 """Plain Pyomo: its own solver interfaces, and a loop for required cuts."""
 
+import contextlib
 import math
+from unittest import mock
 
 import pyomo.environ as pyo
 from pyomo.common.log import LoggingIntercept
+from pyomo.repn import generate_standard_repn
 
 INTERFACES = {"cbc": "cbc", "glpk": "glpk", "highs": "highs", "gurobi": "gurobi_direct"}
 
@@ -36,6 +39,36 @@ def required_cuts(model, formulation, problem):
     for slot, block in formulation.blocks.items():
         if hasattr(block, "separate") and (b := model.component(slot)) is not None and b.active:
             yield from block.separate(b, model, problem) or ()
+
+
+@contextlib.contextmanager
+def noting_cuts(blocks):
+    """Gives a list that fills with the cuts of these blocks, by the names of their variables."""
+    noted = []
+
+    def noting(separate):
+        def separate_and_note(*arguments):
+            for cut in separate(*arguments) or ():
+                repn = generate_standard_repn(cut.args[0] - cut.args[1])
+                names = [variable.name for variable in repn.linear_vars]
+                noted.append((repn.constant, list(zip(repn.linear_coefs, names))))
+                yield cut
+
+        return separate_and_note
+
+    with contextlib.ExitStack() as stack:
+        for kind in map(type, blocks):
+            stack.enter_context(mock.patch.object(kind, "separate", noting(kind.separate)))
+        yield noted
+
+
+def add_noted(model, noted):
+    model.noted = pyo.ConstraintList()
+    anchor = 0 * model.topology.used[0]
+    for constant, terms in noted:
+        model.noted.add(
+            sum(w * model.find_component(name) for w, name in terms) + anchor <= -constant
+        )
 
 
 def excess(inequality):

@@ -139,12 +139,19 @@ def _edits(trial, random, options, others):
     cuts = Cuts(cut_seed, terms, manner)
     formulation, model = made(cuts)
     given = (problem, formulation) if as_block else (model,)
-    trial.result = result = om.solve(*given, **options)
+    # In a loosened model, the cuts of a stock block depend on the points that it happens to see.
+    # The model is then the one with the cuts that this solve was given.
+    cutting = {slot: block for slot, block in stock.blocks.items() if hasattr(block, "separate")}
+    fickle = cutting if "loosen" in kinds else {}
+    with reference.noting_cuts(fickle.values()) as noted:
+        trial.result = result = om.solve(*given, **options)
 
     def by_pyomo(solver, values=None):
         stated = sorted(cuts.given) if manner == "late" else "all"
         twin, plain = made(Cuts(cut_seed, terms, manner, stated), values)
-        return reference.optimum(twin.build(problem) if as_block else plain, twin, problem, solver)
+        plain = twin.build(problem) if as_block else plain
+        reference.add_noted(plain, noted)
+        return reference.optimum(plain, twin.remove(*fickle), problem, solver)
 
     def brute_force():
         """Each setting of the big-M switches, on every other solver. The majority counts."""

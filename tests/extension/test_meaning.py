@@ -1,10 +1,16 @@
 """A user's model has the optimum that plain Pyomo finds for it, whatever was done to it."""
 
+import contextlib
+import pickle
+
 import numpy as np
 import pyomo.environ as pyo
 import pytest
+from pyomo.contrib.fbbt.fbbt import compute_bounds_on_expr
+from pyomo.repn import generate_standard_repn
 
 import oddmodels as om
+from formulations.threshold import FirstArrival
 from oddmodels import rules
 from tests.cases import bundled
 from tests.differential.reference import broken_part
@@ -228,3 +234,121 @@ def test_every_treatment_says_why():
     assert [how["mine"].split(":")[0] for how in told] == ["lifted", "checked", "solver", "plain"]
     assert "mine.cap" in told[2]["mine"]
     assert "objective.total reads a variable of your own" in told[3]["objective"]
+
+
+def small(**settings):
+    X = [[0, 0], [0, 1], [1, 0], [1, 1], [2, 0], [2, 1], [3, 0], [3, 1]]
+    return om.Problem(X, list("abbaabbb"), **{"skeleton": "1-2", "alpha": 0.02} | settings)
+
+
+def reads_the_range_of_a_sum(b, model, problem):
+    flagged = sum(om.terms(model).predicts[i, "a"] for i in problem.rows)
+    b.few = pyo.Constraint(expr=flagged <= compute_bounds_on_expr(flagged)[1] / 8)
+
+
+def reads_the_constant_of_the_cost(b, model, problem):
+    cost = om.terms(model).mismatch
+    b.low = pyo.Constraint(expr=cost <= generate_standard_repn(cost).constant / 2)
+
+
+def swallows_every_error(b, model, problem):
+    with contextlib.suppress(BaseException):
+        b.none = pyo.Constraint(expr=model.flow.gets[0, 0] == 0)
+
+
+def uses_up_an_iterator():
+    limits = iter([1, 3])
+
+    def block(b, model, problem):
+        b.cap = pyo.Constraint(expr=node_count(model) <= next(limits))
+        b.harmless = pyo.Constraint(expr=model.splits.always[0] <= 1)
+
+    return block
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: reads_the_range_of_a_sum,
+        lambda: reads_the_constant_of_the_cost,
+        lambda: swallows_every_error,
+        uses_up_an_iterator,
+    ],
+)
+def test_a_block_that_could_tell_a_sketch_from_the_model_gets_the_model(make):
+    problem = small()
+    truth = by_pyomo(om.odd_threshold().add(mine=make()).build(problem))
+    result = om.solve(problem, om.odd_threshold().add(mine=make()), **LIMIT)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(truth))
+
+
+def test_a_subclass_of_a_symmetry_block_binds_beside_a_rule_that_names_nodes():
+    class Inherited(FirstArrival):
+        pass
+
+    @om.rule
+    def not_the_first(t, problem):
+        yield t.used[1] <= 0
+
+    problem = small(skeleton="1-2-2", rules=[not_the_first()])
+    mine = om.odd_threshold().replace(symmetry=Inherited())
+    result = om.solve(problem, mine, **LIMIT)
+    assert (result.status, result.nodes) == ("optimal", 1)
+    assert result.objective == pytest.approx(by_pyomo(mine.build(problem)))
+
+
+def test_a_rule_that_a_block_only_claims_to_imply_does_not_bind():
+    class Boastful:
+        def implied_rules(self):
+            return [rules.node_budget(1)]
+
+        def build(self, b, model, problem):
+            pass
+
+    result = om.solve(small(), om.odd_threshold().add(mine=Boastful()), **LIMIT)
+    assert result.objective == pytest.approx(om.solve(small()).objective)
+
+
+def test_a_canonical_form_that_is_another_classifier_fails_the_last_check():
+    class Meddling:
+        def build(self, b, model, problem):
+            pass
+
+        def canonical(self, b, model, problem, diagram):
+            return problem.diagram({0: om.Node(om.Split.axis(0, 0.5), om.Leaf(1), om.Leaf(0))})
+
+    result = om.solve(small(), om.odd_threshold().add(mine=Meddling()), **LIMIT)
+    assert result.status == "feasible"
+    assert small().objective(result.diagram) == pytest.approx(result.objective)
+
+
+def test_a_coefficient_that_solvers_would_drop_is_refused():
+    def in_tiny_units(b, model, problem):
+        b.budget = pyo.Var(bounds=(0, 1e10))
+        b.paid = pyo.Constraint(expr=node_count(model) <= 1 + 1e-9 * b.budget)
+
+    with pytest.raises(om.FormulationError, match=r"mine\.paid .* mine\.budget.*larger unit"):
+        om.solve(small(), om.odd_threshold().add(mine=in_tiny_units), **LIMIT)
+
+
+def test_a_variable_that_nothing_reads_may_have_an_empty_range(route):
+    model = om.odd_threshold().build(small())
+    model.idle = pyo.Var(bounds=(2, 1))
+    model.pairs.deactivate()
+    result = om.solve(model, **route)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(by_pyomo(model)))
+
+
+def test_a_model_whose_parts_were_renamed_gets_a_clear_error():
+    model = om.odd_threshold().build(small())
+    model.scaling_factor = pyo.Suffix(direction=pyo.Suffix.EXPORT)
+    renamed = pyo.TransformationFactory("core.scale_model").create_using(model)
+    with pytest.raises(om.FormulationError, match="Do not delete or rename"):
+        om.solve(renamed, **LIMIT)
+
+
+def test_a_model_pickles_after_a_term_was_first_used_in_an_edit():
+    model = om.odd().build(small())
+    model.ban = pyo.Constraint(expr=om.terms(model).uses[1] == 0)
+    result = om.solve(pickle.loads(pickle.dumps(model)), **LIMIT)
+    assert result.objective == pytest.approx(by_pyomo(model))
