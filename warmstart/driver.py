@@ -6,6 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -16,17 +17,15 @@ from formulations.runtime.deadline import Deadline
 from formulations.runtime.effort import Spend, Stopped, until
 from formulations.runtime.sink import EPSILON, Incumbent, Sink, is_closed
 from warmstart.budget import Budget, Found, OnImprove
-from warmstart.samples import sample, sample_sizes
+from warmstart.pool_tasks import run_pools
+from warmstart.subsamples import subsample, subsample_sizes
 from warmstart.worker import Worker
 from warmstart.worker_pool import WorkerPool
-
-_TURN, _TURN_PER_VALUE = 2e8, 300  # the effort of a first turn on a sample
-_REPEATS = 3  # turns in a row on a sample, while they improve the incumbent
 
 
 @dataclass
 class RunState:
-    """The settings of one search, and the pools that it has formed, by their number of rows."""
+    """The settings of one search, and the pools that it has formed, by their number of samples."""
 
     seed: int = 0
     threads: int = 1
@@ -48,8 +47,8 @@ class RunState:
 class Driver(ABC):
     """A heuristic that is made of workers. A subclass says which."""
 
-    #: Whether large data is searched on samples too.
-    _samples: ClassVar[bool] = True
+    #: Whether large data is searched on subsamples too.
+    _uses_subsamples: ClassVar[bool] = True
 
     @abstractmethod
     def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
@@ -122,38 +121,26 @@ class Driver(ABC):
         return self._run_pools(problem, sink, spend, state)
 
     def _run_pools(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
-        """Give the samples and all the rows turns, which grow for those that bring gains."""
-        rows, features = problem.X.shape
-        sizes = sample_sizes(problem) if self._samples and state.iterations is None else [rows]
-        turns = {size: _TURN + _TURN_PER_VALUE * size * features for size in sizes}
-        while len(problem.classes) > 1:
-            for size in sizes:
-                for _ in range(_REPEATS):
-                    if is_closed(sink):
-                        return "target"
-                    before, pool = sink.objective, self._pool(problem, size, sink, spend, state)
-                    if not pool.stop:
-                        pool.work(sink, spend, turns[size] if len(sizes) > 1 else math.inf)
-                    if size == rows and pool.stop:
-                        return pool.stop
-                    if size == rows or sink.objective >= before:
-                        break
-                turns[size] *= 2 if size == rows or sink.objective < before else 1
-        return "stagnation"
+        """Run the workers on all samples, and in turn with them others on subsamples."""
+        if len(problem.classes) < 2:
+            return "stagnation"
+        samples, features = problem.X.shape
+        may_subsample = self._uses_subsamples and state.iterations is None
+        sizes = subsample_sizes(problem) if may_subsample else [samples]
+        form = partial(self._form_pool, problem, sink, spend, state)
+        return run_pools(form, sizes, features, sink, spend)
 
-    def _pool(
-        self, problem: Problem, size: int, sink: Sink, spend: Spend, state: RunState
+    def _form_pool(
+        self, problem: Problem, sink: Sink, spend: Spend, state: RunState, size: int
     ) -> WorkerPool:
-        if size not in state.pools:
-            spend(0)
-            sampled = size < len(problem.X)
-            settings = replace(state, stagnation=True) if sampled else state
-            workers = self._workers(sample(problem, size, state.seed), settings, spend)
-            pool = WorkerPool(problem, workers, state.iterations, sampled)
-            for start in state.starts:
-                pool.adopt(start, sink.objective if start is sink.diagram else math.inf)
-            state.pools[size] = pool
-        return state.pools[size]
+        spend(0)
+        sampled = size < len(problem.X)
+        settings = replace(state, stagnation=True) if sampled else state
+        workers = self._workers(subsample(problem, size, state.seed), settings, spend)
+        pool = state.pools[size] = WorkerPool(problem, workers, state.iterations, sampled)
+        for start in state.starts:
+            pool.adopt(start, sink.objective if start is sink.diagram else math.inf)
+        return pool
 
 
 def offer_constants(problem: Problem, sink: Sink) -> None:

@@ -1,4 +1,4 @@
-"""A first diagram at once, in NumPy alone, so that it waits for no compiler."""
+"""A first diagram at once, in NumPy alone."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from formulations.runtime.deadline import Deadline
 from warmstart.sharpen import sharpened
 from warmstart.steering import steering_costs
 
-_CELLS = 400_000  # rows x features x classes, beyond which a sample of the rows is used
+_CELLS = 400_000  # samples x features x classes, beyond which a subsample is used
 _FEWEST_ROWS = 500
 _TIE = 1e-12
 
 
 @dataclass
 class _Branch:
-    """Some rows, with the purest split of them, and the split that is best if it is the last."""
+    """Some samples, with their purest split, and the split that is best if it is the last."""
 
     members: np.ndarray
     purest: Split | None = None
@@ -35,7 +35,7 @@ def greedy(problem: Problem, deadline: Deadline | None = None) -> Diagram:
     A tree within the skeleton, grown by Gini's criterion and pruned by the node costs.
 
     Where a layer has too few places, the splits that gain most get them. Large data is sampled,
-    and the thresholds are then set by all rows. The root is tried even if the deadline has passed.
+    and the thresholds are then set by all samples. The root is tried even after the deadline.
     Rules are not considered.
     """
     deadline = deadline or Deadline()
@@ -62,7 +62,7 @@ def greedy(problem: Problem, deadline: Deadline | None = None) -> Diagram:
 
 
 class _Grower:
-    """Works on *worth*: what predicting a class for a row saves over that row's dearest class."""
+    """Works on *worth*: what predicting a class for a sample saves over its dearest class."""
 
     def __init__(self, problem: Problem, cost: np.ndarray, deadline: Deadline) -> None:
         (rows, features), classes = problem.X.shape, len(problem.classes)
@@ -115,7 +115,7 @@ class _Grower:
                 branch.last, branch.last_worth = splits[-1], worths[at[1]]
 
     def sides(self, branch: _Branch, split: Split) -> list[_Branch]:
-        """The rows on each side of a split."""
+        """The samples on each side of a split."""
         positive = split.is_positive(self.X)
         return [_Branch(branch.members & ~positive), _Branch(branch.members & positive)]
 

@@ -1,4 +1,4 @@
-"""Moving thresholds that were found on a sample to where all the rows want them."""
+"""Moving thresholds that were found on a subsample to where all samples want them."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from formulations.core.node import between
 from formulations.core.routing import route
 from formulations.runtime.deadline import Deadline
 
-_NEIGHBOURS = 50  # rows of the sample, on each side of a threshold, that it may move across
+_NEIGHBOURS = 50  # members of the subsample, on each side of a threshold, that it may cross
 
 
 def sharpened(
     problem: Problem, cost: np.ndarray, diagram: Diagram, sample: np.ndarray, deadline: Deadline
 ) -> Diagram:
-    """The diagram with each threshold at the cheapest place nearby. Only nearby rows are routed."""
+    """The diagram with each threshold at the cheapest place nearby. It routes few samples."""
     for u in diagram.nodes:
         if deadline.expired():
             break
@@ -29,7 +29,7 @@ def sharpened(
         column = problem.X[:, j].copy()
         rows = np.flatnonzero((column >= low) & (column <= high))
         if len(rows) > 8 * _NEIGHBOURS * len(column) / len(sample):
-            continue  # few distinct values, all of which the sample has seen
+            continue  # few distinct values, all of which the subsample has seen
         rows = rows[route(diagram, problem.X[rows]).rows_at(u)]
         rows = rows[column[rows].argsort(kind="stable")]
         values, X = column[rows], problem.X[rows]

@@ -1,4 +1,4 @@
-"""A cost per row and class by which to choose splits, whatever the objective."""
+"""A cost per sample and class by which to choose splits, whatever the objective."""
 
 from __future__ import annotations
 
@@ -30,6 +30,6 @@ def steering_costs(problem: Problem) -> np.ndarray:
 
 
 def regrets(cost: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each cost less the least of its row, so that none is negative; and the sum of the least."""
+    """Each cost less its sample's least, so that none is negative; and the sum of the least."""
     least = functools.reduce(np.minimum, cost.T)  # NumPy reduces a short last axis slowly
     return cost - least[:, None], float(least.sum())

@@ -45,7 +45,6 @@ class Builder(Worker):
         state = random_state(seed, index) if options.is_random else 0
         self._native = construction.Builder(data, options, state)
         self._enough = (_PATIENCE if stagnation else ENDLESS) if options.is_random else 1
-        self.restart_effort = 3 * problem.X.size * min(problem.skeleton.depth, 16) + 20_000
         # Those of the best construction.
         self._nodes: list[construction.Node] = []
         self._log: list[construction.Decision] = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar, cast
 
 from formulations.core import Diagram, Problem
 from formulations.core.ranks import Ranks
@@ -13,13 +13,11 @@ from formulations.errors import InfeasibleError, InputError
 from formulations.runtime.effort import Spend
 from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
+from warmstart.construction.builder import Builder
 from warmstart.construction.data import construction_data
 from warmstart.construction.steps import Recording, Step
 from warmstart.driver import Driver, RunState, offer_constants
 from warmstart.worker import Worker
-
-if TYPE_CHECKING:
-    from warmstart.construction.builder import Builder
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Construction(Driver):
     Parameters
     ----------
     pure_flow
-        End an arc at a leaf as soon as the share `purity` of its rows has that leaf's class.
+        End an arc at a leaf as soon as the share `purity` of its samples has that leaf's class.
     purity
         The thesis's gamma.
     bottom_up
@@ -55,7 +53,7 @@ class Construction(Driver):
     random_merges: bool = False
     feature_ratio: tuple[float, float] = (0.5, 1.0)
     repair: bool = True
-    _samples: ClassVar[bool] = False
+    _uses_subsamples: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.purity, Real) or not 0 < self.purity <= 1:
@@ -80,9 +78,12 @@ class Construction(Driver):
         if found.diagram is None:
             return Recording(None, ())
         if found.diagram.nodes:
-            builder = cast("Builder", state.pools[len(problem.X)].workers[0])
+            builder = cast(Builder, state.pools[len(problem.X)].workers[0])
             return builder.recording()
-        text, figures = "No node is built: one leaf takes all rows.", {"objective": found.objective}
+        text, figures = (
+            "No node is built: one leaf takes all samples.",
+            {"objective": found.objective},
+        )
         return Recording(found.diagram, (Step("leaf", text, found.diagram, (), figures),))
 
     def __call__(self, problem: Problem) -> Diagram:
@@ -102,8 +103,6 @@ class Construction(Driver):
                 offer_constants(problem, sink)
 
     def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
-        from warmstart.construction.builder import Builder
-
         data = construction_data(problem, Ranks(problem.X, spend))
         count = state.threads if self.is_random else 1
         settings = state.stagnation, state.seed

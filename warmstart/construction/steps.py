@@ -27,8 +27,9 @@ class Step:
     nodes
         The places that it changed.
     figures
-        The `objective` after it, and `rows`, `entropy_gain` or `entropy_increase` where they
-        apply. Entropies are in bits, summed over rows (thesis 3-2).
+        The `objective` after it, and where they apply `rows` (the number of samples),
+        `entropy_gain` or `entropy_increase`. Entropies are in bits, summed over the samples
+        (thesis 3-2).
     """
 
     kind: str
@@ -65,7 +66,7 @@ class Replay:
         self._rows[2 * v], self._rows[2 * v + 1] = rows[~positive], rows[positive]
         self._nodes[v] = Node(split, self._leaf([2 * v]), self._leaf([2 * v + 1]))
         self._point(arcs, v)
-        text = f"Node {v} splits its {len(rows)} rows on {self.problem.schema.describe(split)}."
+        text = f"Node {v} splits its {len(rows)} samples on {self.problem.schema.describe(split)}."
         self._add("split", text, [v], rows=len(rows), entropy_gain=gain)
 
     def pure_flow(self, arc: int) -> None:
@@ -87,7 +88,7 @@ class Replay:
         self._arcs_into.setdefault(v, []).append(arc)
 
     def close(self) -> None:
-        """Merged arcs whose rows could not be split go back to their own leaves."""
+        """Merged arcs whose samples could not be split go back to their own leaves."""
         for v, arcs in self._arcs_into.items():
             if v not in self._nodes and len(arcs) > 1:
                 for arc in arcs:
@@ -107,7 +108,7 @@ class Replay:
         for u, node in self.steps[-1].diagram.nodes.items():
             if node.negative == node.positive:
                 self._nodes[u] = Node.passing_to(node.negative)
-                text = f"Both arcs of node {u} have one target, so it now passes its rows through."
+                text = f"Both arcs of node {u} have one target, so it now passes samples through."
                 self._add("repair", text, [u])
 
     def _rows_on(self, arcs: Iterable[int]) -> np.ndarray:

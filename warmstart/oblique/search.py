@@ -12,7 +12,7 @@ from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
 from warmstart.construction import Construction
 from warmstart.driver import Driver, RunState, offer_constants
-from warmstart.samples import sample_sizes
+from warmstart.subsamples import subsample_sizes
 from warmstart.worker import Worker
 
 _AXIS = Construction(random_merges=True, feature_ratio=(0.2, 1.0))
@@ -36,7 +36,7 @@ class ObliqueSearch(Driver):
                 "use LocalSearch."
             )
         offer_constants(problem, sink)
-        if len(sample_sizes(problem)) == 1:
+        if len(subsample_sizes(problem)) == 1:
             restarts = max(1, min(50, 10**6 // problem.X.size))
             _AXIS._run_pools(problem, sink, spend, RunState(state.seed, iterations=restarts))
         return self._run_pools(problem, sink, spend, state)

@@ -1,1 +1,1 @@
-"""The one compiled evaluator of a problem's rule rows and objective pieces, for both searches."""
+"""A problem's constraints and objective as one table, by which both local searches score."""

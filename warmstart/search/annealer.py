@@ -87,18 +87,13 @@ class Annealer(Worker):
         """See `Worker`."""
         return self._native.work
 
-    @property
-    def between_rounds(self) -> bool:
-        """Whether the next `advance` begins a round."""
-        return self.iterations >= self._round_end
-
     def adopt(self, diagram: Diagram) -> None:
         """Let the next round begin at this legal diagram."""
         self._starts.append(self._snapshot(diagram))
 
     def advance(self, effort: int, iterations: int, target: float) -> str | None:
         """See `Worker`."""
-        if self.between_rounds:
+        if self.iterations >= self._round_end:
             self._end_round()
             if self._stagnation and self._stagnates():
                 return self._finish("stagnation")

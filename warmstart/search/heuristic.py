@@ -13,8 +13,12 @@ from formulations.runtime.effort import Spend
 from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
 from warmstart.construction import Construction
+from warmstart.construction.builder import Builder
+from warmstart.construction.data import construction_data
 from warmstart.driver import Driver, RunState
 from warmstart.oblique import ObliqueSearch
+from warmstart.search.annealer import Annealer, Tables
+from warmstart.search.seeded import Seeded
 from warmstart.worker import Worker
 
 
@@ -29,8 +33,8 @@ class LocalSearch(Driver):
     Parameters
     ----------
     thresholds
-        About how many thresholds of each feature are tabulated, at one bit per row each. The one
-        that wins is then refined, so every threshold can be reached.
+        About how many thresholds of each feature are tabulated, at one bit per sample each. The
+        one that wins is then refined, so every threshold can be reached.
     """
 
     thresholds: int = 48
@@ -47,21 +51,16 @@ class LocalSearch(Driver):
         return super()._search(problem, sink, spend, state)
 
     def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
-        from warmstart.construction.builder import Builder
-        from warmstart.construction.data import construction_data
-        from warmstart.search.annealer import Annealer, Tables
-        from warmstart.search.seeded import Seeded
-
         seed, threads, ranks = state.seed, state.threads, Ranks(problem.X, spend)
         tables = Tables(problem, ranks, self.thresholds, spend)
         annealers = [Annealer(tables, state.stagnation, seed, k) for k in range(threads)]
         if not _is_seeded(problem):
             return annealers
         data = construction_data(problem, ranks)
-        return [
-            Seeded(annealer, Builder(Construction(), problem, data, False, seed, threads + k))
-            for k, annealer in enumerate(annealers)
+        builders = [
+            Builder(Construction(), problem, data, False, seed, threads + k) for k in range(threads)
         ]
+        return [Seeded(problem, *pair) for pair in zip(annealers, builders)]
 
     def __call__(self, problem: Problem) -> Diagram:
         """The best diagram after ten seconds, or sooner if the search stagnates."""
@@ -71,11 +70,6 @@ class LocalSearch(Driver):
         return diagram
 
 
-def _is_scored(problem: Problem) -> bool:
-    """Whether there is more to a diagram's worth than its costs."""
-    return bool(len(problem.rule_rows) or problem.pieces)
-
-
 def _is_seeded(problem: Problem) -> bool:
     """Whether constructions pay as starts. They know nothing of rules."""
-    return len(problem.skeleton.nodes) > 31 and not _is_scored(problem)
+    return len(problem.skeleton.nodes) > 31 and not len(problem.rule_rows) and not problem.pieces

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import math
 
-from formulations.core import Diagram
+from formulations.core import Diagram, Problem
 from warmstart.construction.builder import Builder
 from warmstart.search.annealer import Annealer
-from warmstart.worker import Candidate, Worker
+from warmstart.worker import Worker
 
-_SHARE, _HEAD_START = 0.3, 3e7  # the builder's work: a share of the annealer's, plus this much
-_MOST_AT_FIRST = 100
+_CONSTRUCTING = 3e7  # about this much work goes to the constructions
+_MOST_CONSTRUCTIONS = 100
 
 
 class Seeded(Worker):
-    """A `Worker` that constructs between rounds, and anneals each record-breaking construction."""
+    """A `Worker` that makes some constructions first, and then anneals from the best of them."""
 
-    def __init__(self, annealer: Annealer, builder: Builder) -> None:
+    def __init__(self, problem: Problem, annealer: Annealer, builder: Builder) -> None:
         self._annealer, self._builder = annealer, builder
-        self._handed: Candidate | None = None
+        each = 3 * problem.X.size * min(problem.skeleton.depth, 16) + 20_000
+        self._constructions = min(max(int(_CONSTRUCTING / each), 1), _MOST_CONSTRUCTIONS)
+        self._is_annealing = False
 
     @property
     def iterations(self) -> int:
@@ -36,25 +38,22 @@ class Seeded(Worker):
 
     def advance(self, effort: int, iterations: int, target: float) -> str | None:
         """See `Worker`."""
-        annealer, builder, stop = self._annealer, self._builder, None
-        at_first = min(max(int(_HEAD_START / builder.restart_effort), 1), _MOST_AT_FIRST)
-        due = at_first + int(_SHARE * annealer.effort / builder.restart_effort)
-        if annealer.between_rounds and builder.iterations < due:
-            builder.advance(effort, due, -math.inf)
-        else:
-            if builder.best and builder.best is not self._handed:
-                self._handed = builder.best
-                annealer.adopt(builder.best.build())
-            stop = annealer.advance(effort, iterations, target)
-        self._update()
+        stop = None
+        if self._is_annealing:
+            stop = self._annealer.advance(effort, iterations, target)
+        elif self._builder.advance(effort, self._constructions, -math.inf):
+            self._is_annealing = True
+            if self._builder.best:
+                self._annealer.adopt(self._builder.best.build())
+        self._update_best()
         return stop
 
     def wind_up(self) -> None:
         """See `Worker`."""
         self._annealer.wind_up()
         self._builder.wind_up()
-        self._update()
+        self._update_best()
 
-    def _update(self) -> None:
+    def _update_best(self) -> None:
         found = filter(None, (self._annealer.best, self._builder.best))
         self.best = min(found, key=lambda candidate: round(candidate.objective, 12), default=None)
