@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 import threading
-import traceback
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 from formulations.core import Problem
 from formulations.errors import OddError, SolverError
-from formulations.runtime.child import Child, Ended, Parent
+from formulations.runtime.remote import Caller, Crashed, Failed, Remote
 from oddmodels.config import Config
 from oddmodels.registry import restore, snapshot
 from oddmodels.result import Progress, Result
@@ -19,40 +19,24 @@ def solve_apart(
     problem: Problem, *, config: Config, progress: Callable[[Progress], None], stop: threading.Event
 ) -> Result:
     """As `solve`. Whatever the user registered goes along."""
-    with Child.function(_serve, problem, config, snapshot()) as child:
-        while True:
-            if stop.is_set():
-                child.ask_to_stop()
-            try:
-                kind, value = child.receive(0.05)
-            except TimeoutError:
-                continue
-            except Ended:
-                raise SolverError("The solve's process died, perhaps for lack of memory.") from None
-            if kind == "result":
-                return value
-            if kind == "error":
-                raise OddError(value)
-            progress(value)
+    arguments, callbacks = (problem, config, snapshot()), {"progress": progress}
+    with Remote(interval=0.05) as remote:
+        try:
+            return remote.call(_solve, *arguments, callbacks=callbacks, stop=stop.is_set)
+        except Crashed:
+            raise SolverError("The solve's process died, perhaps for lack of memory.") from None
+        except Failed as failure:  # a user's own formulation or solver may raise anything
+            print(failure.trace, end="", file=sys.stderr)
+            raise OddError(f"The solve failed with {failure.summary}") from None
 
 
-def _serve(parent: Parent, problem: Problem, config: Config, registered: dict) -> None:
-    def send(kind: str, value: Any) -> None:
-        parent.send((kind, value))
+def _solve(caller: Caller, problem: Problem, config: Config, registered: dict) -> Result:
+    from oddmodels import solve
 
-    try:
-        from oddmodels import solve
-
-        restore(registered)
-        _start_up(config)
-        stop = parent.stop
-        result = solve(problem, config=config, progress=lambda p: send("progress", p), stop=stop)
-        send("result", result)
-    except OddError as error:
-        send("error", str(error))
-    except Exception as error:  # a user's own formulation or solver may raise anything
-        traceback.print_exc()
-        send("error", f"The solve failed with {type(error).__name__}: {error}")
+    restore(registered)
+    _start_up(config)
+    progress = partial(caller.tell, "progress")
+    return solve(problem, config=config, progress=progress, stop=caller.stop)
 
 
 def _start_up(config: Config) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -11,11 +12,13 @@ from oddmodels.solvers.base import Monitor
 
 #: How long a solver may run past its deadline, or after a request to stop, before it is killed.
 GRACE = 0.7
+#: The most seconds between two looks at the clock.
+INTERVAL = 0.01
 
 
 class Supervision:
     """
-    Yields a process's messages until its grace is used up. Raises `Ended` if it ends before that.
+    Asks a process to stop when it should, and says when its grace is used up.
 
     Time spent in `Monitor.stopped`, where a solve may be paused, does not count against the grace.
 
@@ -28,26 +31,32 @@ class Supervision:
     def __init__(self, child: Child, deadline: float, monitor: Monitor) -> None:
         self._child, self._deadline, self._stopped = child, deadline, monitor.stopped
         self.reason: str | None = None
+        self._overtime, self._looked_at = 0.0, math.inf
         monitor.started(child)
 
+    def expired(self) -> str | None:
+        """Why the process must be killed now, if it must. Ask this every `INTERVAL` seconds."""
+        due = self._looked_at if self.reason else max(self._looked_at, self._deadline)
+        self._overtime += max(time.monotonic() - due, 0.0)
+        if self._overtime >= GRACE:
+            self.reason = self.reason or "time_limit"
+            return self.reason
+        if self.reason is None:
+            if self._stopped():
+                self._ask_to_stop("interrupt")
+            elif self._overtime > GRACE / 3:
+                self._ask_to_stop("time_limit")
+        self._looked_at = time.monotonic()
+        return None
+
     def __iter__(self) -> Iterator[Any]:
-        overtime = 0.0
-        while overtime < GRACE:
-            if self.reason is None:
-                if self._stopped():
-                    self._ask_to_stop("interrupt")
-                elif overtime > GRACE / 3:
-                    self._ask_to_stop("time_limit")
-            since = time.monotonic()
+        """The process's messages until it has `expired`. Raises `Ended` if it ends before that."""
+        while not self.expired():
             try:
-                message = self._child.receive(0.01)
+                message = self._child.receive(INTERVAL)
             except TimeoutError:
-                pass
-            else:
-                yield message
-            due = since if self.reason else max(since, self._deadline)
-            overtime += max(time.monotonic() - due, 0.0)
-        self.reason = self.reason or "time_limit"
+                continue
+            yield message
 
     def _ask_to_stop(self, reason: str) -> None:
         self.reason = reason

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import math
-import pickle
 import time
-import traceback
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from formulations.errors import OddError, SolverError
-from formulations.runtime.child import Child, Ended, Parent
-from oddmodels.solvers.base import Job, Monitor, Outcome, Solver
-from oddmodels.solvers.supervision import Supervision
+import numpy as np
 
-#: The members of `Monitor` whose answer the solver waits for.
-_QUESTIONS = ("separate", "advise")
+from formulations.errors import SolverError
+from formulations.runtime.remote import Caller, Crashed, Expired, Failed, NotLoaded, NotSent, Remote
+from oddmodels.solvers.base import Job, Monitor, Outcome, Solver
+from oddmodels.solvers.supervision import INTERVAL, Supervision
 
 
 class Worker:
@@ -24,103 +22,88 @@ class Worker:
 
     def __init__(self, plugin: Solver) -> None:
         self._plugin = plugin
-        self._child: Child | None = None
+        self._remote = Remote(INTERVAL)
 
     def close(self) -> None:
         """End the process."""
-        if self._child is not None:
-            self._child.close()
-            self._child = None
+        self._remote.close()
 
     def solve(self, job: Job, monitor: Monitor) -> Outcome:
         """As `Solver.solve`."""
+        supervision = Supervision(self._remote.child, job.deadline, monitor)
+        findings = _Findings(job, monitor)
         try:
-            return self._follow(self._submit(job), job, monitor)
-        except BaseException:
-            self.close()  # it may be in the middle of the job
-            raise
-
-    def _submit(self, job: Job) -> Child:
-        child = self._child = self._child or Child.function(_serve)
-        child.ask_to_stop(False)
-        try:
-            child.send((self._plugin, job))
-        except (TypeError, pickle.PicklingError) as error:
-            raise SolverError(
-                f"The plugin {self._plugin.name!r} cannot be pickled ({error}). "
-                "Create its handles and connections inside solve()."
-            ) from None
-        return child
-
-    def _follow(self, child: Child, job: Job, monitor: Monitor) -> Outcome:
-        supervision, streamed = Supervision(child, job.deadline, monitor), Outcome("solver_error")
-        try:
-            for kind, value in supervision:
-                if kind == "outcome":
-                    asked = value.stop == "interrupt" and supervision.reason
-                    return replace(value, stop=asked or value.stop)
-                if kind == "error":
-                    raise value
-                answer = getattr(monitor, kind)(value)
-                if kind in _QUESTIONS:
-                    child.send(answer)
-                elif kind == "bound":
-                    streamed = replace(streamed, bound=value)
-                elif kind == "incumbent":
-                    if streamed.x is None and job.start is not None:
-                        change = job.milp.objective(value) - job.milp.objective(job.start)
-                        streamed = replace(streamed, took_start=abs(change) < 1e-7)
-                    streamed = replace(streamed, x=value)
-        except Ended:
-            streamed = replace(streamed, status=f"its process crashed: {child.failure()}")
-        else:
+            outcome = self._remote.call(
+                _solve, self._plugin, job, callbacks=findings.callbacks, expired=supervision.expired
+            )
+        except Crashed as how:
+            return replace(findings.outcome, status=f"its process crashed: {how}")
+        except Expired:
             assert supervision.reason
             when = "on request" if supervision.reason == "interrupt" else "at the deadline"
-            streamed = replace(streamed, stop=supervision.reason, status=f"killed {when}")
-        self.close()
-        return streamed
+            return replace(findings.outcome, stop=supervision.reason, status=f"killed {when}")
+        except Failed as failure:
+            raise SolverError(self._explain(failure)) from None
+        asked = outcome.stop == "interrupt" and supervision.reason
+        return replace(outcome, stop=asked or outcome.stop)
+
+    def _explain(self, failure: Failed) -> str:
+        if isinstance(failure, NotSent):
+            return (
+                f"The plugin {self._plugin.name!r} cannot be pickled ({failure.summary}). "
+                "Create its handles and connections inside solve()."
+            )
+        if isinstance(failure, NotLoaded):
+            return f"The solver's process cannot load the plugin: {failure.summary}"
+        return f"Plugin {self._plugin.name!r} failed:\n{failure.trace}"
 
 
-def _serve(parent: Parent) -> None:
-    kept: dict[str, Any] = {}
-    while True:
-        try:
-            plugin, job = parent.receive()
-        except Ended:
-            return
-        except Exception as error:
-            refusal = SolverError(f"The solver's process cannot load the plugin: {error!r}")
-            parent.send(("error", refusal))
-            continue
-        try:
-            parent.send(("outcome", plugin.solve(replace(job, kept=kept), _relay(parent))))
-        except OddError as error:
-            parent.send(("error", error))
-        except MemoryError as error:
-            parent.send(("error", MemoryError(str(error))))
-        except Exception:
-            failure = SolverError(f"Plugin {plugin.name!r} failed:\n{traceback.format_exc()}")
-            parent.send(("error", failure))
+class _Findings:
+    """Passes a solver's reports to a monitor, and keeps the `outcome` that they amount to."""
+
+    def __init__(self, job: Job, monitor: Monitor) -> None:
+        self._job, self._monitor = job, monitor
+        self.outcome = Outcome("solver_error")
+
+    @property
+    def callbacks(self) -> dict[str, Callable[[Any], Any]]:
+        return {
+            "incumbent": self._incumbent,
+            "bound": self._bound,
+            "log": self._monitor.log,
+            "separate": self._monitor.separate,
+            "advise": self._monitor.advise,
+        }
+
+    def _incumbent(self, x: np.ndarray) -> None:
+        self._monitor.incumbent(x)
+        milp, start = self._job.milp, self._job.start
+        if self.outcome.x is None and start is not None:
+            change = milp.objective(x) - milp.objective(start)
+            self.outcome = replace(self.outcome, took_start=abs(change) < 1e-7)
+        self.outcome = replace(self.outcome, x=x)
+
+    def _bound(self, value: float) -> None:
+        self._monitor.bound(value)
+        self.outcome = replace(self.outcome, bound=value)
 
 
-def _relay(parent: Parent) -> Monitor:
-    """A monitor that passes everything on to the one in the parent."""
+def _solve(caller: Caller, plugin: Solver, job: Job) -> Outcome:
+    """Solve with a monitor that passes everything on to the one in the calling process."""
     best, sent_at = -math.inf, 0.0
-
-    def tell(kind: str, value: Any) -> None:
-        parent.send((kind, value))
-
-    def ask(kind: str, value: Any) -> Any:
-        tell(kind, value)
-        return parent.receive()
 
     def bound(value: float) -> None:
         nonlocal best, sent_at
         if value > best and time.monotonic() > sent_at + 0.05:
             best, sent_at = value, time.monotonic()
-            tell("bound", value)
+            caller.tell("bound", value)
 
-    questions: dict[str, Any] = {kind: partial(ask, kind) for kind in _QUESTIONS}
-    return Monitor(
-        partial(tell, "incumbent"), bound, partial(tell, "log"), parent.stop.is_set, **questions
+    monitor = Monitor(
+        incumbent=partial(caller.tell, "incumbent"),
+        bound=bound,
+        log=partial(caller.tell, "log"),
+        stopped=caller.stop.is_set,
+        separate=partial(caller.ask, "separate"),
+        advise=partial(caller.ask, "advise"),
     )
+    return plugin.solve(replace(job, kept=caller.kept), monitor)

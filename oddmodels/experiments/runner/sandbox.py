@@ -4,24 +4,32 @@ from __future__ import annotations
 
 import contextlib
 import faulthandler
+import math
 import os
 import queue
 import tempfile
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from formulations.errors import OddError
-from formulations.runtime.child import Child, Ended, Parent
 from formulations.runtime.deadline import Deadline
+from formulations.runtime.remote import Caller, Crashed, Expired, Failed, Remote
 from oddmodels.experiments.grid.trial import Trial
 from oddmodels.experiments.rows import failure_row
 from oddmodels.experiments.runner.bench import Bench
 
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+#: The seconds between two looks at a run's time and memory.
+_INTERVAL = 0.1
 
 
 class WorkerError(OddError, RuntimeError):
     """No run can start, so that none should be recorded as failed."""
+
+
+class _Fault(Exception):
+    """A call that gave no answer. Its arguments are the kind of fault and a message."""
 
 
 class Sandboxes:
@@ -58,48 +66,73 @@ class _Sandbox:
     def __init__(self, cancelled: threading.Event) -> None:
         self._cancelled = cancelled
         self._open = contextlib.ExitStack()
-        self._child: Child | None = None
+        self._remote: Remote | None = None
         self._data_key: str | None = None
 
     def run(self, trial: Trial, data: bytes, memory_gb: float) -> dict[str, Any] | None:
-        if self._child is None or not self._child.alive:
+        try:
+            if self._remote is None or not self._remote.alive:
+                self._start()
+        except _Fault as fault:
             self.close()
-            self._log = self._open.enter_context(tempfile.TemporaryFile("a+b", 0))  # noqa: SIM115
-            env = {name: os.environ.get(name, "1") for name in _THREADS}
-            self._child = self._open.enter_context(Child.function(_work, env=env, output=self._log))
-            if (answer := self._wait(self._child, Deadline(300), float("inf"))) != "ready":
-                self.close()
-                if self._cancelled.is_set():
-                    return None
-                raise WorkerError(f"A worker process could not start. {answer[1]}")
+            if self._cancelled.is_set():
+                return None
+            raise WorkerError(f"A worker process could not start. {fault.args[1]}") from None
         self._log.truncate(0)
-        self._child.send((trial, None if trial.data.key == self._data_key else data))
+        unknown = None if trial.data.key == self._data_key else data
         self._data_key, deadline = trial.data.key, Deadline(trial.kill_after)
-        answer = self._wait(self._child, deadline, memory_gb)
-        kept = {"log": self._output()} if trial.whole["log"] else {}
-        if isinstance(answer, dict):
-            return answer | kept
-        self.close()
-        if self._cancelled.is_set():
-            return None
-        return {"row": failure_row(*answer) | {"seconds": deadline.elapsed()}} | kept
+        try:
+            record = self._call(deadline, memory_gb, _run, trial, unknown)
+        except _Fault as fault:
+            row = failure_row(*fault.args) | {"seconds": deadline.elapsed()}
+            record = {"row": row} | self._kept_log(trial)
+            self.close()
+            return None if self._cancelled.is_set() else record
+        return record | self._kept_log(trial)
 
-    def _wait(self, child: Child, deadline: Deadline, memory_gb: float) -> Any:
-        """The child's answer, or the reason why there is none and a message."""
-        while not self._cancelled.is_set():
-            try:
-                return child.receive(0.1)
-            except Ended:
-                how = child.failure() or "exit code 0"
-                return "crash", f"The process died ({how}). {self._last_words()}".strip()
-            except TimeoutError:
-                if deadline.expired():
-                    fix = "If it needs longer, raise kill_after."
-                    return "hang", f"Killed after {deadline.elapsed():.3g} s. {fix}"
-                if child.memory() > memory_gb * 2**30:
-                    fix = "If there is more to give, raise memory_gb."
-                    return "memory", f"Killed above {memory_gb:.3g} GB. {fix}"
-        return "cancelled", ""
+    def _start(self) -> None:
+        self.close()
+        self._log = self._open.enter_context(tempfile.TemporaryFile("a+b", 0))  # noqa: SIM115
+        env = {name: os.environ.get(name, "1") for name in _THREADS}
+        self._remote = self._open.enter_context(Remote(_INTERVAL, env, self._log))
+        self._call(Deadline(300), math.inf, _set_up)
+
+    def _call(
+        self, deadline: Deadline, memory_gb: float, function: Callable[..., Any], *arguments: Any
+    ) -> Any:
+        """What a function returns in the child, within these limits. Raises `_Fault` otherwise."""
+        remote = self._remote
+        assert remote is not None
+
+        def expired() -> str | None:
+            if self._cancelled.is_set():
+                return "cancelled"
+            if deadline.elapsed() < _INTERVAL:  # measuring memory would slow the shortest runs
+                return None
+            if deadline.expired():
+                return "hang"
+            return "memory" if remote.child.memory() > memory_gb * 2**30 else None
+
+        try:
+            return remote.call(function, *arguments, expired=expired)
+        except Crashed as how:
+            message = f"The process died ({how}). {self._last_words()}".strip()
+            raise _Fault("crash", message) from None
+        except Failed as failure:
+            raise _Fault("crash", f"The process failed with {failure.summary}") from None
+        except MemoryError:
+            raise _Fault("crash", "The process ran out of memory.") from None
+        except Expired as reason:
+            messages = {
+                "hang": f"Killed after {deadline.elapsed():.3g} s. "
+                "If it needs longer, raise kill_after.",
+                "memory": f"Killed above {memory_gb:.3g} GB. "
+                "If there is more to give, raise memory_gb.",
+            }
+            raise _Fault(str(reason), messages.get(str(reason), "")) from None
+
+    def _kept_log(self, trial: Trial) -> dict[str, str]:
+        return {"log": self._output()} if trial.whole["log"] else {}
 
     def _output(self, most: int = 2**26) -> str:
         """The end of what the child has printed during this run."""
@@ -112,13 +145,14 @@ class _Sandbox:
         return " ".join(((fatal + trace)[:400] if fatal else text[-400:]).split())
 
     def close(self) -> None:
-        self._child = self._data_key = None
+        self._remote = self._data_key = None
         self._open.close()
 
 
-def _work(parent: Parent) -> None:
+def _set_up(caller: Caller) -> None:
     faulthandler.enable()
-    bench = Bench()
-    parent.send("ready")
-    while True:
-        parent.send(bench.run(*parent.receive()))
+    caller.kept["bench"] = Bench()
+
+
+def _run(caller: Caller, trial: Trial, data: bytes | None) -> dict[str, Any]:
+    return caller.kept["bench"].run(trial, data)
