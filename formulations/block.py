@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -28,22 +28,6 @@ class Block(Protocol):
 
 
 AnyBlock = Block | Callable[[Any, Any, Problem], None]
-
-
-def declared(block: AnyBlock, name: str, default: Any = None) -> Any:
-    """An attribute that is set on the block itself or on its own class, and not inherited."""
-    owners = (getattr(block, "__dict__", {}), vars(type(block)))
-    return getattr(block, name) if any(name in owner for owner in owners) else default
-
-
-def restricts(block: AnyBlock) -> bool:
-    """Whether a block may rule out diagrams that the problem allows, by its own account."""
-    return declared(block, "restricts", True)
-
-
-def is_symmetric(block: AnyBlock) -> bool:
-    """Whether a block treats exchangeable nodes alike, by its own account."""
-    return declared(block, "symmetric", not restricts(block))
 
 
 class Recorded(NamedTuple):
@@ -94,17 +78,6 @@ def origin(model: pyo.ConcreteModel) -> Origin:
             "the like, and then edit it."
         )
     return found
-
-
-def hooks(
-    model: pyo.ConcreteModel, role: Callable[..., Any] | str, inactive: bool = False
-) -> Iterator[tuple[str, Callable[..., Any]]]:
-    """Each slot whose block has this method, with (b, model, problem) filled in."""
-    source, name = origin(model), getattr(role, "__name__", role)
-    for slot, block in source.formulation.blocks.items():
-        b, method = model.component(slot), getattr(block, str(name), None)
-        if b is not None and (b.active or inactive) and callable(method):
-            yield slot, lambda *rest, b=b, method=method: method(b, model, source.problem, *rest)
 
 
 def set_ones(variable: pyo.Var, ones: Iterable[Any]) -> None:

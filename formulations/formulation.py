@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 
 import pyomo.environ as pyo
 
-from formulations.block import AnyBlock, declared, is_symmetric, restricts
+from formulations.block import AnyBlock
 from formulations.building.assembly import assemble
 from formulations.building.contracts import check_contracts
 from formulations.building.decoding import decode_blocks
+from formulations.building.members import Members, members_of
 from formulations.building.shared import base_term
 from formulations.building.stock import is_stock
 from formulations.core import Diagram, Problem
@@ -99,9 +100,14 @@ class Formulation:
                 raise FormulationError(unknown(f"slot of {self.name}", slot, self.blocks))
 
     @property
+    def members(self) -> dict[str, Members]:
+        """By slot, what its block has of the optional roles."""
+        return {slot: members_of(block) for slot, block in self.blocks.items()}
+
+    @property
     def restricting(self) -> list[str]:
         """The slots that may rule out diagrams which the problem allows."""
-        return [slot for slot, block in self.blocks.items() if restricts(block)]
+        return [slot for slot, block in self.members.items() if block.restricts]
 
     @property
     def own(self) -> list[str]:
@@ -111,26 +117,28 @@ class Formulation:
     @property
     def symmetry_breaking(self) -> list[str]:
         """The slots that hold only while exchangeable nodes are treated alike."""
-        return [slot for slot, block in self.blocks.items() if declared(block, "breaks_symmetry")]
+        return [slot for slot, block in self.members.items() if block.breaks_symmetry]
 
     def check(self, problem: Problem) -> None:
         """Raise `FormulationError` if the slots do not fit, or cannot express the problem."""
         check_contracts(self)
-        has_values = hasattr(self.blocks.get("loss"), "read_values")
+        members = self.members
+        has_values = "loss" in members and members["loss"].read_values is not None
         if problem.loss and self.decode is decode_blocks and not has_values:
             raise FormulationError(
                 f"{self.name} has no slot 'loss' with values for its leaves. For absolute loss "
                 "use odd-absolute or odd-threshold-absolute, and for squared loss auto."
             )
-        for block in self.blocks.values():
+        for block in members.values():
             try:
-                getattr(block, "check", lambda _: None)(problem)
+                if block.check:
+                    block.check(problem)
             except FormulationError as error:
                 raise FormulationError(
                     f"{self.name} cannot express this problem: {error}"
                 ) from None
         for term in sorted(problem.terms):
-            defined = any(hasattr(block, base_term(term)) for block in self.blocks.values())
+            defined = any(base_term(term) in block.terms for block in members.values())
             if not defined or (base_term(term) == "tests" and problem.splits == "oblique"):
                 users = [f"Rule {name}" for name in problem.rule_rows.using(term)]
                 users += [f"Objective {problem.pieces.name}"] if problem.pieces else []
@@ -138,7 +146,7 @@ class Formulation:
 
     def with_implied_rules(self, problem: Problem) -> Problem:
         """The problem with the rules that a block's options amount to, such as a cap on splits."""
-        implied = [r for b in self.blocks.values() for r in getattr(b, "implied_rules", list)()]
+        implied = [r for b in self.members.values() if b.implied_rules for r in b.implied_rules()]
         return problem.replace(rules=[*problem.rules, *implied]) if implied else problem
 
     def lacks(self, term: str, problem: Problem) -> str:
@@ -150,14 +158,14 @@ class Formulation:
 
     def size(self, problem: Problem) -> tuple[int, int]:
         """An estimate of (constraints + variables, nonzeros), without building anything."""
-        sizes = [block.size(problem) for block in self.blocks.values() if hasattr(block, "size")]
+        sizes = [block.size(problem) for block in self.members.values() if block.size]
         in_rules = sum(matrix.nnz for matrix in problem.rule_rows.matrices.values())
         return sum(size[0] for size in sizes), sum(size[1] for size in sizes) + 8 * in_rules
 
     def asymmetry(self, problem: Problem, blocks: bool = True) -> str | None:
         """What makes symmetry breaking invalid here, or None; among the `blocks` too, if asked."""
-        for slot, block in self.blocks.items() if blocks else ():
-            if not is_symmetric(block) and slot not in self.symmetry_breaking:
+        for slot, block in self.members.items() if blocks else ():
+            if not block.symmetric and not block.breaks_symmetry:
                 return f"block {slot!r} does not declare `symmetric = True`"
         if rule := asymmetric_rule(problem):
             return f"rule {rule} tells nodes apart"

@@ -198,10 +198,6 @@ class Promises(Protocol):
     breaks_symmetry: bool
 
 
-#: The roles whose methods act on a built model during a solve.
-ACTING = (TakesStarts, Decodes, Estimates, DefinesTerms, ShapesSplits, Separates, Tightens, Steers)
-
-
 def members(*roles: type) -> frozenset[str]:
     """The names of the roles' methods."""
     return frozenset(name for role in roles for name in vars(role) if not name.startswith("_"))

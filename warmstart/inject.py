@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from formulations.block import hooks, origin
+from formulations.block import origin
 from formulations.building.compiled import Compiled, slot_of
 from formulations.building.decoding import decode_blocks
 from formulations.building.linear import collector_paused
+from formulations.building.members import hooks, members_of
 from formulations.building.shared import assign_terms
 from formulations.building.stock import stock_core
 from formulations.core import Diagram
 from formulations.core.placement import renumberings
 from formulations.core.routing import route
 from formulations.milp import Milp
-from formulations.roles import Decodes, Estimates, TakesStarts
 
 TOLERANCE = 1e-7
 
@@ -90,7 +90,7 @@ def inject(
 
 def takes_starts(model: pyo.ConcreteModel) -> bool:
     """Whether anything ties a diagram to the model's variables."""
-    return any(hooks(model, TakesStarts.assign))
+    return any(hooks(model, lambda block: block.assign))
 
 
 def assigned(model: pyo.ConcreteModel, diagram: Diagram, compiled: Compiled) -> np.ndarray:
@@ -104,14 +104,14 @@ def _variants(model: pyo.ConcreteModel, diagram: Diagram, most: int) -> Iterator
     if most > 1:
         # Values may have been fixed from a start while symmetry breaking was still on.
         for slot in source.formulation.symmetry_breaking:
-            b, block = model.component(slot), source.formulation.blocks[slot]
-            if b is not None and not b.active and hasattr(block, "canonical"):
+            b, block = model.component(slot), members_of(source.formulation.blocks[slot])
+            if b is not None and not b.active and block.canonical:
                 yield block.canonical(b, model, source.problem, _canonical(model, diagram))
         yield from renumberings(diagram, source.problem.skeleton, most)
 
 
 def _canonical(model: pyo.ConcreteModel, diagram: Diagram) -> Diagram:
-    for _, canonical in hooks(model, TakesStarts.canonical):
+    for _, canonical in hooks(model, lambda block: block.canonical):
         diagram = canonical(diagram)
     return diagram
 
@@ -124,7 +124,7 @@ def describe(model: pyo.ConcreteModel, diagram: Diagram) -> Diagram:
 
 def _assign(model: pyo.ConcreteModel, diagram: Diagram) -> None:
     routing = route(diagram, origin(model).problem.X)
-    for _, assign in hooks(model, TakesStarts.assign):
+    for _, assign in hooks(model, lambda block: block.assign):
         assign(routing)
     assign_terms(model, routing)
 
@@ -169,11 +169,8 @@ def _inject(
 def _decodes_what_was_solved_for(model: pyo.ConcreteModel) -> bool:
     """If so, completion may have turned the diagram into another that fits the assigned values."""
     formulation = origin(model).formulation
-    readers = [
-        formulation.blocks[slot]
-        for role in (Decodes.read_arcs, Decodes.read_split, Estimates.read_values)
-        for slot, _ in hooks(model, role)
-    ]
+    reading = hooks(model, lambda block: block.read_arcs or block.read_split or block.read_values)
+    readers = [formulation.blocks[slot] for slot, _ in reading]
     return formulation.decode is not decode_blocks or not all(map(stock_core, readers))
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pyomo.environ as pyo
 
 from formulations.block import Origin
 from formulations.building.contracts import check_built, missing_part, missing_slot
 from formulations.building.linear import collector_paused
+from formulations.building.members import members_of
 from formulations.building.shared import RebuildWith, attach_rules, base_term, entries
 from formulations.core import Problem
 from formulations.errors import FormulationError, InputError
@@ -83,8 +84,7 @@ def restore_symmetry_breaking(model: pyo.ConcreteModel, slot: str) -> None:
 def _build_slot(formulation: Formulation, model: pyo.ConcreteModel, slot: str) -> None:
     check_built(formulation, model, slot)
     model.add_component(slot, pyo.Block())
-    block = formulation.blocks[slot]
-    build: Any = getattr(block, "build", block)
+    build = members_of(formulation.blocks[slot]).build
     try:
         build(model.component(slot), model, model.origin.problem)
     except AttributeError as error:

@@ -7,30 +7,24 @@ from typing import TYPE_CHECKING
 
 import pyomo.environ as pyo
 
-from formulations.block import AnyBlock, declared
-from formulations.building.stock import is_stock
+from formulations.building.members import members_of
 from formulations.errors import FormulationError
 
 if TYPE_CHECKING:
     from formulations.formulation import Formulation
 
 
-def _contract(block: AnyBlock, part: str) -> tuple[str, ...] | None:
-    """What a block needs, provides or feeds; None if only building it will tell."""
-    return getattr(block, part, ()) if is_stock(block) else declared(block, part)
-
-
 def check_contracts(formulation: Formulation) -> None:
     """Raise `FormulationError` for any mismatch that shows without building."""
-    blocks, slots = formulation.blocks, list(formulation.blocks)
+    blocks, slots = formulation.members, list(formulation.blocks)
 
     def offers(slot: str, name: str) -> bool:
-        provided = _contract(blocks[slot], "provides")
+        provided = blocks[slot].provides
         return provided is None or name in provided
 
     for at, slot in enumerate(slots):
-        for name in _contract(blocks[slot], "feeds") or ():
-            needs = [_contract(blocks[other], "needs") for other in slots[at + 1 :]]
+        for name in blocks[slot].feeds or ():
+            needs = [blocks[other].needs for other in slots[at + 1 :]]
             if all(some is not None and f"{slot}.{name}" not in some for some in needs):
                 others = [other for other in slots if other != slot]
                 reader = "flow" if "flow" in others else next(iter(others), slot)
@@ -50,7 +44,7 @@ def check_built(formulation: Formulation, model: pyo.ConcreteModel, slot: str) -
 def _check_needs(formulation: Formulation, slot: str, offers: Callable[[str, str], bool]) -> None:
     slots = list(formulation.blocks)
     earlier = slots[: slots.index(slot)]
-    for need in _contract(formulation.blocks[slot], "needs") or ():
+    for need in members_of(formulation.blocks[slot]).needs or ():
         other, _, name = need.rpartition(".")
         if other and other not in earlier:
             raise missing_slot(formulation, slot, other)
@@ -72,7 +66,7 @@ def missing_slot(formulation: Formulation, slot: str, other: str) -> Formulation
 
 def missing_part(formulation: Formulation, slot: str, other: str, name: str) -> FormulationError:
     """The error for a block that reads a component which another slot does not make."""
-    provided = _contract(formulation.blocks[other], "provides")
+    provided = members_of(formulation.blocks[other]).provides
     return FormulationError(
         f"The {_title(formulation, slot)} needs `{other}.{name}`, "
         f"which {_title(formulation, other)} "

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import pyomo.environ as pyo
 
-from formulations.block import hooks, origin
+from formulations.block import origin
+from formulations.building.members import Members, Method, hooks
 from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Split
 from formulations.errors import FormulationError
-from formulations.roles import Decodes, Estimates
 
 
 def decode_blocks(model: pyo.ConcreteModel, problem: Problem) -> Diagram:
@@ -20,17 +21,13 @@ def decode_blocks(model: pyo.ConcreteModel, problem: Problem) -> Diagram:
     ``read_arcs(b, model, problem)`` returns the root and, for each used node, its two targets.
     ``read_split(b, model, problem, u)`` returns the split of node `u`.
     """
-    # The variables of a deactivated block still have their values, and their meaning.
-    readers = [
-        dict(hooks(model, role)) or dict(hooks(model, role, inactive=True))
-        for role in (Decodes.read_arcs, Decodes.read_split)
-    ]
-    if not all(readers):
+    read_arcs = _reader(model, lambda block: block.read_arcs)
+    read_split = _reader(model, lambda block: block.read_split)
+    if read_arcs is None or read_split is None:
         raise FormulationError(
-            f"No block of {model.name} has a `{'read_split' if readers[0] else 'read_arcs'}` "
+            f"No block of {model.name} has a `{'read_split' if read_arcs else 'read_arcs'}` "
             "method, so a solution cannot be read. Add one, or give the formulation a `decode`."
         )
-    read_arcs, read_split = (next(iter(found.values())) for found in readers)
     root, arcs = read_arcs()
     if isinstance(root, Leaf):
         return problem.constant(root.index)
@@ -38,9 +35,17 @@ def decode_blocks(model: pyo.ConcreteModel, problem: Problem) -> Diagram:
     if "tests" in origin(model).asked or origin(model).formulation.own:
         nodes = {u: _still_testing(node, problem) for u, node in nodes.items()}
     diagram = problem.diagram(nodes, root)
-    for _, read_values in hooks(model, Estimates.read_values, inactive=True):
+    for _, read_values in hooks(model, lambda block: block.read_values, inactive=True):
         diagram = replace(diagram, classes=tuple(read_values()))
     return diagram
+
+
+def _reader(model: pyo.ConcreteModel, pick: Callable[[Members], Method | None]) -> Method | None:
+    # The variables of a deactivated block still have their values, and their meaning.
+    for inactive in (False, True):
+        for _, method in hooks(model, pick, inactive):
+            return method
+    return None
 
 
 def _still_testing(node: Node, problem: Problem) -> Node:

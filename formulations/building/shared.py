@@ -9,7 +9,8 @@ import numpy as np
 import pyomo.environ as pyo
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
 
-from formulations.block import hooks, origin, set_ones
+from formulations.block import origin, set_ones
+from formulations.building.members import hooks
 from formulations.building.stock import recording, stock_core
 from formulations.core import Problem
 from formulations.core.forms import Forms
@@ -59,7 +60,7 @@ def entries(model: pyo.ConcreteModel, term: str) -> Callable[..., Any]:
     if term == "uses":
         found = _uses(model).__getitem__
     else:
-        slot, define = next(hooks(model, term), (None, None))
+        slot, define = next(hooks(model, lambda block: block.terms.get(term)), (None, None))
         if slot is None or define is None:
             raise FormulationError(source.formulation.lacks(term, source.problem))
         trusted = stock_core(source.formulation.blocks[slot]) is not None

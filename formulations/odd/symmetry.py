@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import pyomo.environ as pyo
 
-from formulations.block import hooks
+from formulations.building.members import hooks
 from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, Diagram, Leaf, Node, Problem
 from formulations.odd.graph import Graph
-from formulations.roles import ShapesSplits
 
 
 @stock
@@ -38,7 +37,7 @@ class Symmetry:
         def falling_in_degree(b, v):
             return in_degree(v - 1) >= in_degree(v)
 
-        if any(can_flip() for _, can_flip in hooks(model, ShapesSplits.can_flip)):
+        if any(can_flip() for _, can_flip in hooks(model, lambda block: block.can_flip)):
 
             @b.Constraint([(u, v) for u, s, v in graph.arcs if s == NEGATIVE])
             def negative_first(b, u, v):

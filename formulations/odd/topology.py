@@ -97,5 +97,5 @@ class Topology:
 
 def has_mirrored_splits(formulation: Formulation, problem: Problem) -> bool:
     """Whether, unless built for ``arc``, a side in the model may decode as the other side."""
-    flips = any(hasattr(block, "can_flip") for block in formulation.blocks.values())
+    flips = any(block.can_flip for block in formulation.members.values())
     return flips and problem.splits == "axis" and not problem.skeleton.is_tree

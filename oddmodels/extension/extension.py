@@ -8,9 +8,9 @@ from enum import Enum
 import pyomo.environ as pyo
 from pyomo.core.expr import polynomial_degree
 
-from formulations import roles
-from formulations.block import AnyBlock, hooks, origin
+from formulations.block import AnyBlock, origin
 from formulations.building.compiled import slot_of
+from formulations.building.members import function_of, hooks, members_of
 from formulations.core import Problem
 from formulations.core.forms import Forms
 from formulations.core.rule_rows import RuleRows
@@ -30,7 +30,6 @@ from oddmodels.extension.lifting import (
 from oddmodels.extension.stock_part import (
     departures,
     margins,
-    method_of,
     stock_blocks,
     with_objective_block,
 )
@@ -89,8 +88,8 @@ class Extension:
             self.problem, self.lifted, self.check, self.checked = problem, {}, None, []
             return
         self.judged |= edits.restrictions
-        for slot, _ in hooks(model, roles.Separates.separate):
-            if not hasattr(self.stock.get(slot), "separate"):
+        for slot, _ in hooks(model, lambda block: block.separate):
+            if slot not in self.stock or not members_of(self.stock[slot]).separate:
                 self.judged[slot] = "it gives required cuts"
         why = not self.judged and self.asymmetry(dominance=False)
         for slot in self.symmetry_breaking if why else ():
@@ -205,7 +204,7 @@ class Extension:
 
     def asymmetry(self, dominance: bool = True) -> str | None:
         """What may tell nodes or sides apart, as far as can be verified."""
-        dominating = [slot for slot, _ in hooks(self.model, roles.Tightens.dominate)]
+        dominating = [slot for slot, _ in hooks(self.model, lambda block: block.dominate)]
         own = [slot for slot in dominating if dominance and slot in self.formulation.own]
         if unknown := [*self.plain, *self.checked, *self.judged, *own]:
             return f"{unknown[0]!r} may tell nodes apart"
@@ -221,8 +220,7 @@ class Extension:
         stock: dict[str, AnyBlock] = {}
         for slot, block in self.formulation.blocks.items():
             core = self.stock.get(slot, None if slot in self.formulation.own else block)
-            acting = roles.members(*roles.ACTING)
-            if any(method_of(block, name) is not method_of(core, name) for name in acting):
+            if not _acts_alike(block, core):
                 return None
             stock |= {} if core is None else {slot: core}
         return with_objective_block(self.formulation, stock)
@@ -249,3 +247,11 @@ class Extension:
                 "lifted: the objective is linear in the terms, so the searches minimise it"
             )
         return {slot: "; ".join(some) or "it adds no constraint" for slot, some in words.items()}
+
+
+def _acts_alike(block: AnyBlock, core: AnyBlock | None) -> bool:
+    """Whether a solve runs the same code for a block as for its stock core, or for no block."""
+    acting = members_of(block).acting
+    if core is None:
+        return not any(acting)
+    return all(function_of(a) is function_of(b) for a, b in zip(acting, members_of(core).acting))

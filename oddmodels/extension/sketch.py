@@ -13,8 +13,8 @@ from typing import Any
 import pyomo.environ as pyo
 from pyomo.core.base.block import ScalarBlock
 
-from formulations import roles
 from formulations.block import AnyBlock, Origin
+from formulations.building.members import members_of
 from formulations.building.shared import RebuildWith
 from formulations.building.stock import is_stock, stock
 from formulations.core import Problem
@@ -68,7 +68,7 @@ class _TermVariables:
                 variable.set_value(float(values[index]), skip_validation=True)
 
     def _define(self, b: pyo.Block, problem: Problem, term: str) -> Callable[..., Any]:
-        defined = any(hasattr(block, term) for block in self.real)
+        defined = any(term in members_of(block).terms for block in self.real)
         if not defined or (term == "tests" and problem.splits != "axis"):
             raise _NeedsModel  # which will say what is wrong
         if b.component(term) is None:
@@ -104,21 +104,20 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
     model.origin = Origin(problem, reduced, frozenset(problem.terms), record=[])
     for slot, block in parts.items():
         model.add_component(slot, pyo.Block())
-        block.build(model.component(slot), model, problem)  # type: ignore[union-attr]
+        members_of(block).build(model.component(slot), model, problem)
     terms = model.component(_SLOT)
     if "objective" not in stock_slots:
         terms.total.deactivate()
     seals: dict[str, Any] = {}
     for slot in (s for s in stock_slots[1:] if not formulation.why_left_out(s, problem)):
         model.add_component(slot, sealed := _Sealed())
-        has_cost = "mismatch" in getattr(blocks[slot], "provides", ())
+        has_cost = "mismatch" in (members_of(blocks[slot]).provides or ())
         seals[slot] = vars(sealed)
         seals[slot]["_seal"] = {"mismatch": terms.mismatch} if has_cost else {}
     try:
         for slot in own:
             model.add_component(slot, pyo.Block())
-            build: Any = getattr(blocks[slot], "build", blocks[slot])
-            build(model.component(slot), model, problem)
+            members_of(blocks[slot]).build(model.component(slot), model, problem)
     except (_NeedsModel, RebuildWith, Exception):
         return None  # the real build raises whatever is wrong, in its own words
     finally:
@@ -130,5 +129,4 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
 
 def plays_a_role(block: Any) -> bool:
     """Whether a block of the user's has a method that acts on the real model during a solve."""
-    acting = roles.members(*roles.ACTING)
-    return not is_stock(block) and any(callable(getattr(block, name, None)) for name in acting)
+    return not is_stock(block) and any(members_of(block).acting)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
 
 import pyomo.environ as pyo
 
-from formulations import roles
 from formulations.block import AnyBlock, origin
 from formulations.building.decoding import decode_blocks
+from formulations.building.members import function_of, members_of
 from formulations.building.stock import is_stock, stock_core
 from formulations.core import Problem
 from formulations.errors import FormulationError
@@ -19,9 +18,6 @@ from formulations.objective import Objective
 from formulations.odd import ObliqueSplits
 from formulations.odd.oblique import chosen_nodes
 from formulations.soct import ShatteringCuts
-
-#: A block with one of these methods says what the variables mean.
-_DEFINING = roles.members(roles.Decodes, roles.Estimates, roles.DefinesTerms, roles.ShapesSplits)
 
 Blocks = Mapping[str, AnyBlock]
 
@@ -33,8 +29,8 @@ def stock_blocks(model: pyo.ConcreteModel, formulation: Formulation) -> dict[str
         b, core = model.component(slot), stock_core(block)
         built = is_stock(block) or slot in origin(model).stock_slots
         if core is not None and built and b is not None and b.active:
-            own_cuts = method_of(block, "separate") is not method_of(core, "separate")
-            if not (own_cuts and hasattr(core, "separate")):
+            given, needed = (function_of(members_of(some).separate) for some in (block, core))
+            if needed is None or given is needed:
                 found[slot] = core
     return found
 
@@ -46,10 +42,10 @@ def departures(
     found = {}
     for slot, block in formulation.blocks.items():
         b = model.component(slot)
-        if slot not in stock and b is not None and not is_stock(block):
-            defining = any(method_of(block, name) for name in _DEFINING)
-            if defining or b.component("mismatch") is not None:
-                found[slot] = "it is a block of your own in the place of a stock one"
+        if slot in stock or b is None or is_stock(block):
+            continue
+        if any(members_of(block).defining) or b.component("mismatch") is not None:
+            found[slot] = "it is a block of your own in the place of a stock one"
     if formulation.decode is not decode_blocks:
         own = formulation.own or ["decode"]
         return dict.fromkeys(own, "the formulation has a decoder of your own") | found
@@ -66,9 +62,9 @@ def departures(
 
 def states_problem(stock: Blocks, problem: Problem) -> bool:
     """Whether these stock blocks hold just the problem's diagrams, and can give each its cost."""
-    blocks = stock.values()
-    decodes = all(any(hasattr(b, name) for b in blocks) for name in roles.members(roles.Decodes))
-    if not decodes or not any("mismatch" in getattr(b, "provides", ()) for b in blocks):
+    members = [members_of(block) for block in stock.values()]
+    decodes = any(b.read_arcs for b in members) and any(b.read_split for b in members)
+    if not decodes or not any("mismatch" in (b.provides or ()) for b in members):
         return False
     try:
         Formulation("stock", stock).check(problem)
@@ -77,7 +73,7 @@ def states_problem(stock: Blocks, problem: Problem) -> bool:
     if problem.splits == "axis":
         return True
     nodes = problem.skeleton.nodes
-    cut = [block for block in blocks if isinstance(block, ShatteringCuts)]
+    cut = [block for block in stock.values() if isinstance(block, ShatteringCuts)]
     with_cuts = {
         u for b in cut for u in nodes if u not in chosen_nodes(b.except_at, problem.skeleton)
     }
@@ -109,9 +105,3 @@ def with_objective_block(formulation: Formulation, stock: Blocks) -> Formulation
     if not any(isinstance(block, Objective) for block in blocks.values()):
         blocks["objective"] = Objective()
     return dataclasses.replace(formulation, blocks=blocks)
-
-
-def method_of(block: Any, name: str) -> Any:
-    """The function behind a block's method, or None."""
-    method = getattr(block, name, None)
-    return getattr(method, "__func__", method) if callable(method) else None

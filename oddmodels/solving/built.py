@@ -12,13 +12,13 @@ import numpy as np
 import psutil
 import pyomo.environ as pyo
 
-from formulations.block import hooks, origin
+from formulations.block import origin
 from formulations.building.compiled import Compiled
 from formulations.building.linear import collector_paused
+from formulations.building.members import hooks
 from formulations.core import Diagram
 from formulations.errors import InputError
 from formulations.milp import Milp
-from formulations.roles import ShapesSplits
 from formulations.runtime.memory import SPARE, free_memory
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.reduction import Reduction
@@ -86,7 +86,7 @@ class Built:
     @property
     def margin(self) -> float | None:
         """The margin that the model demands of splits."""
-        margins = (margin() for _, margin in hooks(self.model, ShapesSplits.margin))
+        margins = (margin() for _, margin in hooks(self.model, lambda block: block.margin))
         return max(filter(None, margins), default=None)
 
     def cuts(self) -> Cuts:

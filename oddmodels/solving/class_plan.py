@@ -47,8 +47,8 @@ class ClassPlan(Plan):
     def finish(self) -> None:
         if not self._is_bare:
             self.ledger.enter("verify")
-            blocks = self.modelling.formulation.blocks.values() if self.modelling else ()
-            polish(self.ledger, any(getattr(block, "full_margin", False) for block in blocks))
+            blocks = self.modelling.formulation.members.values() if self.modelling else ()
+            polish(self.ledger, any(block.full_margin for block in blocks))
 
     @property
     def _is_bare(self) -> bool:

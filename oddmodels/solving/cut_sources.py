@@ -10,11 +10,9 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from formulations.block import declared, hooks, origin
+from formulations.block import origin
+from formulations.building.members import hooks, members_of
 from formulations.errors import FormulationError
-
-#: The defaults of `formulations.roles.HasLimits`.
-_LIMITS = {"root_rounds": 20, "node_depth": math.inf, "node_rounds": 2, "max_cuts": math.inf}
 
 
 @dataclass(frozen=True)
@@ -33,11 +31,17 @@ class CutSource:
 def cut_sources(model: pyo.ConcreteModel, method: str) -> list[CutSource]:
     """The active blocks that have this method."""
     sources = []
-    for slot, call in hooks(model, method):
+    for slot, call in hooks(model, lambda block: block.cutting[method]):
+        block = members_of(origin(model).formulation.blocks[slot])
         if method == "separate":
-            limits = {"root_rounds": _limit(model, slot, "relaxation_rounds", 0)}
+            limits = {"root_rounds": _limit(slot, "relaxation_rounds", block.relaxation_rounds, 0)}
         else:
-            limits = {name: _limit(model, slot, name, value) for name, value in _LIMITS.items()}
+            limits = {
+                "root_rounds": _limit(slot, "root_rounds", block.root_rounds, 20),
+                "node_depth": _limit(slot, "node_depth", block.node_depth, math.inf),
+                "node_rounds": _limit(slot, "node_rounds", block.node_rounds, 2),
+                "max_cuts": _limit(slot, "max_cuts", block.max_cuts, math.inf),
+            }
         sources.append(CutSource(slot, method, call, **limits))
     return sources
 
@@ -51,13 +55,12 @@ def why_no_dominance(model: pyo.ConcreteModel, slot: str) -> str | None:
         return "the objective"
     for other in formulation.own:
         # A subclass may have changed what its parent's cuts rely on.
-        if other != slot or not declared(formulation.blocks[slot], "dominate"):
+        if other != slot or members_of(formulation.blocks[slot]).inherits_dominate:
             return f"block {other!r}"
     return None
 
 
-def _limit(model: pyo.ConcreteModel, slot: str, name: str, default: float) -> float:
-    value = getattr(origin(model).formulation.blocks[slot], name, None)
+def _limit(slot: str, name: str, value: float | None, default: float) -> float:
     if value is None:
         return default
     if value != math.inf and not (isinstance(value, Integral) and int(value) >= 0):

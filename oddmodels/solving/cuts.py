@@ -14,10 +14,10 @@ from pyomo.core.base.constraint import ConstraintData
 
 from formulations.block import origin
 from formulations.building.compiled import Compiled
+from formulations.building.members import function_of, members_of
 from formulations.core import Diagram
 from formulations.errors import FormulationError
 from formulations.milp import Milp, Rows
-from oddmodels.extension.stock_part import method_of
 from oddmodels.solving.cut_sources import CutSource, cut_sources, why_no_dominance
 from oddmodels.solving.priorities import branching_priorities
 from oddmodels.solving.required_cuts import RequiredCuts, first_seen
@@ -85,7 +85,7 @@ class Cuts:
         )
         if why:
             return f"The dominance cuts of {slot!r} are off: {why} may need what they remove."
-        function = method_of(self._origin.formulation.blocks[slot], method)
+        function = function_of(members_of(self._origin.formulation.blocks[slot]).cutting[method])
         if plain and getattr(function, "__module__", "").startswith("formulations."):
             return f"`{method}` of {slot!r} is off: it is known to hold only for the stock model."
         return None
@@ -186,8 +186,9 @@ class Cuts:
                 self.counts[slot] += self._require(slot, relations, rows)
             return rows if count else None
 
-        block = self._origin.formulation.blocks[slot]
-        if slot in self._own and method_of(block, source.method) is method_of(block, "separate"):
+        block = members_of(self._origin.formulation.blocks[slot])
+        is_required = function_of(block.cutting[source.method]) is function_of(block.separate)
+        if slot in self._own and is_required:
             self._require(slot, relations, rows)
         elif added:
             self.required.add(slot, rows[np.arange(len(rows) - len(added), len(rows))])

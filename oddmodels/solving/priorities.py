@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from formulations.block import hooks
 from formulations.building.compiled import Compiled
+from formulations.building.members import hooks
 from formulations.errors import FormulationError
-from formulations.roles import Steers
 
 
 def branching_priorities(model: pyo.ConcreteModel, compiled: Compiled) -> np.ndarray | None:
@@ -43,7 +42,7 @@ def branching_priorities(model: pyo.ConcreteModel, compiled: Compiled) -> np.nda
 
 
 def _given(model: pyo.ConcreteModel) -> Iterator[tuple[str, Any]]:
-    for slot, priorities in hooks(model, Steers.priorities):
+    for slot, priorities in hooks(model, lambda block: block.priorities):
         yield f"`priorities` of block {slot!r}", priorities() or ()
     for suffix in model.component_objects(pyo.Suffix, active=True):
         if suffix.local_name == "priority" and suffix.active:

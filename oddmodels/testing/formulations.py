@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from formulations.block import hooks
+from formulations.building.members import hooks
 from formulations.building.shared import entries
 from formulations.core import Diagram, Problem, Skeleton
 from formulations.core.routing import route
@@ -247,7 +247,7 @@ class _Check:
                 continue
             self.held[diagram] = x = probe.compiled.values()
             decoded = self.sound(x)
-            for slot, _ in hooks(probe.model, "separate"):
+            for slot, _ in hooks(probe.model, lambda block: block.separate):
                 broken = probe.cuts.separate(x, [slot])
                 self.expect(not broken, f"a cut of {slot!r} removes a legal diagram")
             # Where a solver set some variables, it may have found a better diagram.

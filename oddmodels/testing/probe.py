@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pyomo.environ as pyo
 
-from formulations.block import hooks, origin
+from formulations.block import origin
 from formulations.building.compiled import Compiled, slot_of
+from formulations.building.members import hooks
 from formulations.core import Diagram
 from formulations.errors import InputError
 from formulations.milp import Milp
-from formulations.roles import Decodes, members
 from oddmodels.solvers import Job, Monitor
 from oddmodels.solvers.session import Session
 from oddmodels.solving.cuts import Cuts
@@ -47,7 +47,7 @@ class Probe:
 
     def cheapest_like(self, x: np.ndarray) -> np.ndarray | None:
         """A best point that keeps the whole values of `x` in the blocks that decode a diagram."""
-        slots = {slot for role in members(Decodes) for slot, _ in hooks(self.model, role)}
+        slots = dict(hooks(self.model, lambda block: block.read_arcs or block.read_split))
         milp = self.milp
         kept = milp.integer & [slot_of(variable) in slots for variable in self.compiled.variables]
         lower, upper = np.where(kept, x, milp.lower), np.where(kept, x, milp.upper)
