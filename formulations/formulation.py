@@ -139,7 +139,7 @@ class Formulation:
                 ) from None
         for term in sorted(problem.terms):
             defined = any(base_term(term) in block.terms for block in members.values())
-            if not defined or (base_term(term) == "tests" and problem.splits == "oblique"):
+            if not defined or (base_term(term) == "tests" and not problem.family.tests_one_feature):
                 users = [f"Rule {name}" for name in problem.rule_rows.using(term)]
                 users += [f"Objective {problem.pieces.name}"] if problem.pieces else []
                 raise FormulationError(f"{users[0]}: {self.lacks(term, problem)}")
@@ -151,9 +151,10 @@ class Formulation:
 
     def lacks(self, term: str, problem: Problem) -> str:
         """Say that a term is missing, and what has it."""
-        if base_term(term) == "tests" and problem.splits == "oblique":
+        if base_term(term) == "tests" and not problem.family.tests_one_feature:
             fix = "Use axis-parallel splits, or solver=None for the search alone."
-            return f"{self.name} does not define the term {term!r} for oblique splits. {fix}"
+            splits = f"{problem.splits} splits"
+            return f"{self.name} does not define the term {term!r} for {splits}. {fix}"
         return f"{self.name} does not define the term {term!r}. Use odd, which does."
 
     def size(self, problem: Problem) -> tuple[int, int]:

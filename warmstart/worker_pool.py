@@ -46,7 +46,7 @@ class WorkerPool:
         self._stops: list[str | None] = [None] * count
         # Several threads queue for the GIL after each slice, so theirs are longer.
         self._slice = _SLICE * (1 if count == 1 else 4)
-        per_test = 20 + (3 * len(problem.features) if problem.splits == "oblique" else 0)
+        per_test = problem.family.routing_work(problem)
         self._judging = 300_000 + per_test * len(problem.X) * min(problem.skeleton.depth, 8)
         self._offers, self._next_offer = 0, 0.0
         self._offered: Candidate | None = None

@@ -13,6 +13,7 @@ from formulations.block import set_ones
 from formulations.building.shared import entries, require
 from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, Problem, Split
+from formulations.core.families import AXIS
 from formulations.core.ranks import Ranks
 from formulations.core.routing import Routing
 from formulations.errors import FormulationError
@@ -40,7 +41,7 @@ class BitSplits:
     provides = ("feature", "bit", "always")
 
     def check(self, problem: Problem) -> None:
-        if problem.splits != "axis":
+        if problem.family is not AXIS:
             raise FormulationError("its splits are axis-parallel. Use soct or oct-h.")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -24,9 +23,7 @@ def place(diagram: Diagram, problem: Problem) -> Diagram:
     if len(problem.classes) == 1:
         return problem.constant(0)
 
-    nodes = dict(diagram.nodes)
-    if problem.splits == "axis":
-        nodes = {u: _upright(u, node) for u, node in nodes.items()}
+    nodes = {u: problem.family.conform(u, node) for u, node in diagram.nodes.items()}
     skeleton = problem.skeleton
     for u, node in nodes.items():
         if node.negative == node.positive:
@@ -92,23 +89,6 @@ def _in_terms_of(problem: Problem, diagram: Diagram) -> Diagram:
         split = Split(tuple(map(feature, old.features)), old.weights, old.threshold)
         nodes[u] = Node(split, target(node.negative), target(node.positive))
     return problem.diagram(nodes, target(diagram.root))
-
-
-def _upright(u: int, node: Node) -> Node:
-    """Write a test of one feature as ``x >= threshold``."""
-    split = node.split
-    if split.is_constant or split.is_axis:
-        return node
-    if len(split.features) > 1:
-        raise InputError(
-            f"Node {u} has an oblique split, but the problem's splits are axis-parallel. "
-            "Pass splits='oblique'."
-        )
-    (j,), (weight,) = split.features, split.weights
-    if weight > 0:
-        return Node(Split.axis(j, split.threshold / weight), *node.targets)
-    threshold = math.nextafter(split.threshold / weight, math.inf)
-    return Node(Split.axis(j, threshold), node.positive, node.negative)
 
 
 def _sits_in(diagram: Diagram, skeleton: Skeleton) -> bool:

@@ -18,6 +18,7 @@ from formulations.core.costs import (
     node_costs,
 )
 from formulations.core.diagram import Diagram
+from formulations.core.families import FAMILIES, SplitFamily
 from formulations.core.losses import LossFunction
 from formulations.core.node import Leaf, Node, Target
 from formulations.core.pieces import Pieces
@@ -244,6 +245,11 @@ class Problem(Samples):
         if objective is not None:
             changed._set_objective(objective)
         return changed
+
+    @property
+    def family(self) -> SplitFamily:
+        """The family of splits that `splits` names."""
+        return FAMILIES[self.splits]
 
     @property
     def terms(self) -> set[str]:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from formulations.core.costs import by_pairs
+from formulations.core.families import FAMILIES
 from formulations.core.pieces import Pieces
 from formulations.core.skeleton import Skeleton
 from formulations.core.tables.containers import named_columns
 from formulations.core.tables.labels import listed_order
-from formulations.core.tables.matrix import require_summable
 from formulations.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -29,10 +29,9 @@ def given_skeleton(skeleton: Any) -> Skeleton:
 
 def given_splits(splits: Any, problem: Problem) -> str:
     """A kind of split that the problem's features allow."""
-    if splits not in ("axis", "oblique"):
-        raise InputError(unknown("kind of split", splits, ["axis", "oblique"]))
-    if splits == "oblique":
-        require_summable(problem.X, problem.schema.names)
+    if not isinstance(splits, str) or splits not in FAMILIES:
+        raise InputError(unknown("kind of split", splits, FAMILIES))
+    FAMILIES[splits].check(problem)
     return splits
 
 

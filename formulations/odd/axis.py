@@ -13,6 +13,7 @@ from formulations.block import origin, set_ones
 from formulations.building.decoding import rows_by_side
 from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, Problem, Split
+from formulations.core.families import AXIS
 from formulations.core.ranks import Ranks
 from formulations.core.routing import Routing
 from formulations.errors import FormulationError
@@ -35,7 +36,7 @@ class AxisSplits:
     provides = ("weight", "offset", "tests")
 
     def check(self, problem: Problem) -> None:
-        if problem.splits != "axis":
+        if problem.family is not AXIS:
             raise FormulationError("its splits are axis-parallel. Use odd, soct or oct-h.")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:

@@ -13,6 +13,7 @@ import pyomo.environ as pyo
 from formulations.building.decoding import rows_by_side
 from formulations.building.stock import stock
 from formulations.core import Problem, Skeleton, Split
+from formulations.core.families import OBLIQUE
 from formulations.core.routing import Routing
 from formulations.errors import FormulationError, unknown
 from formulations.geometry.encoding import centre_and_spread, centred
@@ -69,7 +70,7 @@ class ObliqueSplits:
 
     def check(self, problem: Problem) -> None:
         chosen_nodes(self.at, problem.skeleton)
-        if problem.splits != "oblique":
+        if problem.family is not OBLIQUE:
             raise FormulationError(
                 "its splits are oblique. Pass splits='oblique', or use odd, odd-threshold or oct."
             )

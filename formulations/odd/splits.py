@@ -11,6 +11,7 @@ import pyomo.environ as pyo
 from formulations.block import origin
 from formulations.building.stock import stock
 from formulations.core import Problem, Split
+from formulations.core.families import AXIS, OBLIQUE, SplitFamily
 from formulations.core.routing import Routing
 from formulations.errors import FormulationError
 from formulations.odd.axis import AxisSplits
@@ -28,7 +29,9 @@ class Splits:
     provides = ("weight", "offset")
 
     def _for(self, problem: Problem) -> AxisSplits | ObliqueSplits:
-        return self.axis if problem.splits == "axis" else self.oblique
+        blocks: dict[SplitFamily, AxisSplits | ObliqueSplits]
+        blocks = {AXIS: self.axis, OBLIQUE: self.oblique}
+        return blocks[problem.family]
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         self._for(problem).build(b, model, problem)
@@ -45,10 +48,10 @@ class Splits:
         return self._for(problem).can_flip(b, model, problem)
 
     def margin(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> float | None:
-        return None if problem.splits == "axis" else self.oblique.margin(b, model, problem)
+        return self.oblique.margin(b, model, problem) if problem.family is OBLIQUE else None
 
     def tests(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
-        if problem.splits != "axis":
+        if not problem.family.tests_one_feature:
             raise FormulationError(origin(model).formulation.lacks("tests", problem))
         return self.axis.tests(b, model, problem)
 

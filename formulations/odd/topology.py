@@ -12,6 +12,7 @@ from formulations.block import origin, set_ones
 from formulations.building.shared import require
 from formulations.building.stock import stock
 from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Target
+from formulations.core.families import AXIS
 from formulations.core.routing import Routing
 from formulations.formulation import Formulation
 from formulations.odd.graph import Graph, count_arcs
@@ -98,4 +99,4 @@ class Topology:
 def has_mirrored_splits(formulation: Formulation, problem: Problem) -> bool:
     """Whether, unless built for ``arc``, a side in the model may decode as the other side."""
     flips = any(block.can_flip for block in formulation.members.values())
-    return flips and problem.splits == "axis" and not problem.skeleton.is_tree
+    return flips and problem.family is AXIS and not problem.skeleton.is_tree

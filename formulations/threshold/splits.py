@@ -14,6 +14,7 @@ from formulations.block import origin, set_ones
 from formulations.building.shared import require
 from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, Diagram, Problem, Split
+from formulations.core.families import AXIS
 from formulations.core.ranks import Ranks
 from formulations.core.routing import Routing
 from formulations.errors import FormulationError
@@ -38,7 +39,7 @@ class ThresholdSplits:
     feeds = ("positive",)
 
     def check(self, problem: Problem) -> None:
-        if problem.splits != "axis":
+        if problem.family is not AXIS:
             raise FormulationError("its splits are axis-parallel. Use odd, soct or oct-h.")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:

@@ -69,7 +69,7 @@ class ExactSearch:
         price: float = 0.0,
         threads: int = 1,
     ) -> None:
-        if problem.splits != "axis":
+        if not problem.family.has_complete_chains:
             raise InputError("The exact search needs axis-parallel splits. Pass splits='axis'.")
         if price and not problem.skeleton.is_tree:
             raise InputError("Only the nodes of a tree can be priced. Ask for each size instead.")

@@ -69,7 +69,7 @@ class _TermVariables:
 
     def _define(self, b: pyo.Block, problem: Problem, term: str) -> Callable[..., Any]:
         defined = any(term in members_of(block).terms for block in self.real)
-        if not defined or (term == "tests" and problem.splits != "axis"):
+        if not defined or (term == "tests" and not problem.family.tests_one_feature):
             raise _NeedsModel  # which will say what is wrong
         if b.component(term) is None:
             b.add_component(term, pyo.Var(pyo.Any, dense=False, within=pyo.Binary))

@@ -12,6 +12,7 @@ from formulations.building.decoding import decode_blocks
 from formulations.building.members import function_of, members_of
 from formulations.building.stock import is_stock, stock_core
 from formulations.core import Problem
+from formulations.core.families import AXIS, OBLIQUE
 from formulations.errors import FormulationError
 from formulations.formulation import Formulation
 from formulations.objective import Objective
@@ -70,7 +71,7 @@ def states_problem(stock: Blocks, problem: Problem) -> bool:
         Formulation("stock", stock).check(problem)
     except FormulationError:
         return False
-    if problem.splits == "axis":
+    if problem.family is AXIS:
         return True
     nodes = problem.skeleton.nodes
     cut = [block for block in stock.values() if isinstance(block, ShatteringCuts)]
@@ -83,7 +84,7 @@ def states_problem(stock: Blocks, problem: Problem) -> bool:
 def margins(stock: Blocks, problem: Problem) -> dict[int, float]:
     """The nodes whose oblique splits are big-M constraints, with the margin that those demand."""
     found: dict[int, float] = {}
-    for block in stock.values() if problem.splits == "oblique" else ():
+    for block in stock.values() if problem.family is OBLIQUE else ():
         if isinstance(planes := getattr(block, "oblique", block), ObliqueSplits):
             for u in chosen_nodes(planes.at, problem.skeleton):
                 found[u] = max(found.get(u, 0.0), planes.gap)

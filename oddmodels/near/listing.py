@@ -67,7 +67,7 @@ def near_optimal(
             "With free leaf values, endlessly many diagrams are near the best. Fix the values "
             "with Problem.from_costs(task='values')."
         )
-    if problem.splits != "axis":
+    if not problem.family.has_complete_chains:
         raise InputError(
             "Only diagrams with axis-parallel splits can be listed. Pass splits='axis'."
         )

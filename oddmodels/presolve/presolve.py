@@ -83,11 +83,11 @@ class Presolve:
             ledger.report("skeleton", f"the skeleton shrinks to {skeleton}")
 
         X, thresholds = problem.X[self._first], None
-        if problem.splits == "axis" and problem.terms & {"tests", "uses"}:
+        if problem.family.has_complete_chains and problem.terms & {"tests", "uses"}:
             naming = [f"rule {name}" for name in problem.rule_rows.using("tests", "uses")]
             who = (naming or ["the objective"])[0]
             ledger.note(f"Equivalent thresholds are not merged: {who} names features.")
-        elif problem.splits == "axis" and X.size <= _CELLS_FOR_THRESHOLDS:
+        elif problem.family.has_complete_chains and X.size <= _CELLS_FOR_THRESHOLDS:
             thresholds = DistinctThresholds(X, not skeleton.is_tree and not one_sided_rule(problem))
             X = thresholds.X
             merged = f"{thresholds.before:,} thresholds merge into {thresholds.after:,}"

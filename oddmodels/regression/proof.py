@@ -18,8 +18,10 @@ _MOST_TARGETS, _MOST_CELLS = 300, 300_000
 
 def is_searchable(problem: RegressionProblem) -> bool:
     """Whether an exact search takes the problem."""
-    if problem.splits != "axis" or problem.loss == SQUARED:
-        return problem.splits == "axis"
+    if not problem.family.has_complete_chains:
+        return False
+    if problem.loss == SQUARED:
+        return True
     return len(_targets(problem)) <= min(_MOST_TARGETS, _MOST_CELLS / len(problem.X))
 
 

@@ -41,7 +41,7 @@ class ClassPlan(Plan):
         if search:
             # Once a solver has ended without a proof, more search would only use up the time.
             search.essential = lambda: self.ledger.figures.solver_status is None
-        beside = proof and self.ledger.problem.splits == "axis"
+        beside = proof and self.ledger.problem.family.has_complete_chains
         return Steps(None, proof, search, _SOLVER_BESIDE_PROOF if beside else _SOLVER)
 
     def finish(self) -> None:

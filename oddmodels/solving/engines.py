@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from formulations.core import Problem
+from formulations.core.families import OBLIQUE
 from formulations.runtime.effort import Spend, Stopped
 from oddmodels import exact
 from oddmodels.exact import ruled
@@ -81,13 +82,17 @@ def _reporting_sizes(prove: Callable[[Problem, Ledger, Spend], object]) -> Calla
     return run
 
 
+def _is_enumerable(problem: Problem) -> bool:
+    return not problem.loss and problem.family.has_complete_chains
+
+
 def _has_rules(problem: Problem) -> bool:
     return bool(len(problem.rule_rows) or problem.pieces)
 
 
 def _head_start_of_proof(problem: Problem) -> float:
     """Without rules the exact search finds its own diagrams, and often its proof, at once."""
-    if problem.splits != "axis" or problem.terms or problem.X.size > _LARGE:
+    if not problem.family.has_complete_chains or problem.terms or problem.X.size > _LARGE:
         return 0.0
     return 1e9 if problem.skeleton.is_tree and problem.skeleton.depth <= 4 else 2e8
 
@@ -101,9 +106,9 @@ ENGINES = (
         regression.prove,
         lambda p: (1.0, 1.0) if p.skeleton.is_tree else (0.4, 0.4),
     ),
-    Engine("proof", lambda p: not p.loss and p.splits != "axis", bound_single_split),
-    Engine("proof", lambda p: not p.loss and _has_rules(p), _reporting_sizes(ruled.prove)),
-    Engine("proof", lambda p: not p.loss, _reporting_sizes(exact.prove)),
+    Engine("proof", lambda p: not p.loss and p.family is OBLIQUE, bound_single_split),
+    Engine("proof", lambda p: _is_enumerable(p) and _has_rules(p), _reporting_sizes(ruled.prove)),
+    Engine("proof", _is_enumerable, _reporting_sizes(exact.prove)),
     Engine(
         "search",
         lambda p: p.loss,

@@ -43,7 +43,7 @@ class SolverEntry:
     @property
     def _exact_search_goes_on(self) -> bool:
         proving = self._proof is not None and not self._proof.done
-        return proving and self._ledger.problem.splits == "axis"
+        return proving and self._ledger.problem.family.has_complete_chains
 
     @property
     def _is_optional(self) -> bool:

@@ -27,7 +27,8 @@ def polish(ledger: Ledger, all_features: bool) -> None:
     late = Deadline(GRACE + (0 if deadline.cancelled() else deadline.remaining())).expired
 
     def guarded() -> contextlib.AbstractContextManager[None]:
-        is_quick = problem.splits == "axis" and len(problem.X) * len(problem.node_cost) < _QUICK
+        is_small = len(problem.X) * len(problem.node_cost) < _QUICK
+        is_quick = is_small and problem.family.tests_one_feature
         return contextlib.nullcontext() if is_quick else tripwire(late)
 
     with contextlib.suppress(Tripped, InputError):  # the shorter diagram may not fit a layer

@@ -1,4 +1,4 @@
-"""The measured defaults: which formulation to use, and whether its model is worth building."""
+"""The measured defaults: whether a formulation's model is worth building."""
 
 from __future__ import annotations
 
@@ -15,15 +15,6 @@ _SECONDS = (8e-6, 0.8e-6)
 _BYTES = (900, 250)
 #: Beyond this many rows times nodes, or variables and constraints, free solvers hardly move.
 HOPEFUL_CELLS, _HOPEFUL_SIZE = 1000, 50_000
-
-
-def automatic_formulation(problem: Problem) -> str:
-    """The name of the formulation that "auto" stands for."""
-    if problem.loss:
-        return "odd-threshold-absolute" if problem.splits == "axis" else "odd-absolute"
-    if problem.splits == "axis":
-        return "odd-threshold"
-    return "soct" if problem.skeleton.is_tree else "odd"
 
 
 def solver_has_a_chance(formulation: Formulation, problem: Problem) -> bool:

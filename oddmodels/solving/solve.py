@@ -29,7 +29,6 @@ from oddmodels.solving.out_of_memory import note_out_of_memory
 from oddmodels.solving.plan import Plan
 from oddmodels.solving.progress import Display
 from oddmodels.solving.regression_plan import RegressionPlan
-from oddmodels.solving.sizing import automatic_formulation
 
 if TYPE_CHECKING:
     import pyomo.environ as pyo
@@ -236,7 +235,8 @@ def _formulation(problem: Problem, options: Options, notes: list[str]) -> Formul
     from formulations.formulation import Formulation
 
     if isinstance(asked, str):
-        chosen = get_formulation(automatic_formulation(problem) if asked == "auto" else asked)
+        default = problem.family.default_formulation(problem)
+        chosen = get_formulation(default if asked == "auto" else asked)
     else:
         chosen = asked() if callable(asked) else asked
     if not isinstance(chosen, Formulation):

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Split, Target
+from formulations.core.families import AXIS
 from formulations.core.forms import Forms
 from formulations.core.rule_rows import TOLERANCE
 from formulations.core.terms import term_shapes, vertex
@@ -24,7 +25,7 @@ def all_splits(problem: Problem) -> list[Split]:
     """A split for every way in which the problem's kind of split can divide its rows."""
     X = problem.X
     splits = [Split.constant(0), Split.constant(1)]
-    if problem.splits == "axis":
+    if problem.family is AXIS:
         for j in problem.features:
             values = np.unique(X[:, j])
             splits += [Split.axis(j, t) for t in (*values, np.nextafter(values[-1], np.inf))]
@@ -110,7 +111,7 @@ class _Enumeration:
         self.visits = members @ self.weights["visits"].swapaxes(0, 1)
         self.by_use = "uses" in forms.matrices
         self.by_feature = self.by_use or "tests" in forms.matrices
-        self.by_feature |= allows is not None and problem.splits == "axis"
+        self.by_feature |= allows is not None and problem.family.tests_one_feature
         self.choices = functools.cache(self._choices)
 
     def _choices(self, u: int, mask: int) -> list[_Partial]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Skeleton, Split, Target
+from formulations.core.families import AXIS
 from oddmodels.result import Result
 
 
@@ -56,7 +57,7 @@ def random_diagram(problem: Problem, seed: int) -> Diagram:
     def split() -> Split:
         if random.random() < 0.15:
             return Split.constant(int(random.integers(2)))
-        if problem.splits == "axis":
+        if problem.family is AXIS:
             j = int(random.integers(X.shape[1]))
             return Split.axis(j, random.choice(X[:, j]) + random.choice([-0.5, 0, 0.5]))
         weights = random.integers(-2, 3, X.shape[1:])

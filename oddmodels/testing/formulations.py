@@ -12,6 +12,7 @@ import numpy as np
 from formulations.building.members import hooks
 from formulations.building.shared import entries
 from formulations.core import Diagram, Problem, Skeleton
+from formulations.core.families import FAMILIES
 from formulations.core.routing import route
 from formulations.core.terms import term_shapes, term_values
 from formulations.errors import FormulationError
@@ -55,7 +56,7 @@ def problems_for(
         kinds: list[dict[str, Any]] = [
             {"skeleton": skeleton, "splits": splits, "binary": binary}
             for skeleton in shapes
-            for splits in ("axis", "oblique")
+            for splits in FAMILIES
         ]
         if kinds := list(filter(accepts, kinds)):
             # The offset keeps a kind from always meeting the same costs, which also cycle.

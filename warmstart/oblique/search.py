@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from formulations.core import Diagram, Problem
+from formulations.core.families import OBLIQUE
 from formulations.errors import InfeasibleError, InputError
 from formulations.runtime.effort import Spend
 from formulations.runtime.sink import Sink
@@ -30,7 +31,7 @@ class ObliqueSearch(Driver):
     """
 
     def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
-        if problem.splits != "oblique":
+        if problem.family is not OBLIQUE:
             raise InputError(
                 "ObliqueSearch needs a problem with splits='oblique'. For axis-parallel splits, "
                 "use LocalSearch."

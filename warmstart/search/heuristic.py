@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from formulations.core import Diagram, Problem
+from formulations.core.families import OBLIQUE
 from formulations.core.ranks import Ranks
 from formulations.errors import InfeasibleError, InputError
 from formulations.runtime.effort import Spend
@@ -46,7 +47,7 @@ class LocalSearch(Driver):
             )
 
     def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
-        if problem.splits == "oblique":
+        if problem.family is OBLIQUE:
             return ObliqueSearch()._search(problem, sink, spend, state)
         return super()._search(problem, sink, spend, state)
 
