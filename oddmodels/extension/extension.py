@@ -8,9 +8,9 @@ from enum import Enum
 import pyomo.environ as pyo
 from pyomo.core.expr import polynomial_degree
 
-from formulations import roles
-from formulations.block import AnyBlock, hooks, origin
+from formulations.block import AnyBlock, origin
 from formulations.building.compiled import slot_of
+from formulations.building.members import function_of, hooks, members_of
 from formulations.core import Problem
 from formulations.core.forms import Forms
 from formulations.core.rule_rows import RuleRows
@@ -32,7 +32,6 @@ from oddmodels.extension.lifting import (
 from oddmodels.extension.stock_part import (
     departures,
     margins,
-    method_of,
     stock_blocks,
     with_objective_block,
 )
@@ -92,8 +91,8 @@ class Extension:
             self.problem, self.lifted, self.check, self.checked = problem, {}, None, []
             return
         self.judged |= edits.restrictions
-        for slot, _ in hooks(model, roles.Separates.separate):
-            if not hasattr(self.stock.get(slot), "separate"):
+        for slot, _ in hooks(model, lambda block: block.separate):
+            if slot not in self.stock or not members_of(self.stock[slot]).separate:
                 self.judged[slot] = "it gives required cuts"
         why = not self.judged and self.asymmetry(dominance=False)
         for slot in self.symmetry_breaking if why else ():
@@ -208,7 +207,7 @@ class Extension:
 
     def asymmetry(self, dominance: bool = True) -> str | None:
         """What may tell nodes or sides apart, as far as can be verified."""
-        dominating = [slot for slot, _ in hooks(self.model, roles.Tightens.dominate)]
+        dominating = [slot for slot, _ in hooks(self.model, lambda block: block.dominate)]
         own = [slot for slot in dominating if dominance and slot in self.formulation.own]
         if unknown := [*self.plain, *self.checked, *self.judged, *own]:
             return f"{unknown[0]!r} may tell nodes apart"
@@ -224,8 +223,7 @@ class Extension:
         stock: dict[str, AnyBlock] = {}
         for slot, block in self.formulation.blocks.items():
             core = self.stock.get(slot, None if slot in self.formulation.own else block)
-            acting = roles.members(*roles.ACTING)
-            if any(method_of(block, name) is not method_of(core, name) for name in acting):
+            if not _acts_alike(block, core):
                 return None
             stock |= {} if core is None else {slot: core}
         return with_objective_block(self.formulation, stock)
@@ -259,3 +257,11 @@ def _without_tiny_weights(rows: list[Sum]) -> list[Sum]:
         if any(key and key[0] == OWN and abs(w) <= NEGLIGIBLE for key, w in row.items()):
             raise Unliftable("has a coefficient that a solver takes for 0")
     return rows
+
+
+def _acts_alike(block: AnyBlock, core: AnyBlock | None) -> bool:
+    """Whether a solve runs the same code for a block as for its stock core, or for no block."""
+    acting = members_of(block).acting
+    if core is None:
+        return not any(acting)
+    return all(function_of(a) is function_of(b) for a, b in zip(acting, members_of(core).acting))

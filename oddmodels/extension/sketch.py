@@ -21,8 +21,8 @@ from pyomo.core.base.block import ScalarBlock
 from pyomo.core.base.var import VarData
 from pyomo.core.expr.numeric_expr import ARG_TYPE, register_arg_type
 
-from formulations import roles
 from formulations.block import AnyBlock, Origin
+from formulations.building.members import members_of
 from formulations.building.shared import RebuildWith
 from formulations.building.stock import is_stock, stock
 from formulations.core import Problem
@@ -101,8 +101,8 @@ class _TermVariables:
                 variable.set_value(float(values[index]), skip_validation=True)
 
     def _define(self, b: pyo.Block, problem: Problem, term: str) -> Callable[..., Any]:
-        defined = any(hasattr(block, term) for block in self.real)
-        if not defined or (term == "tests" and problem.splits != "axis"):
+        defined = any(term in members_of(block).terms for block in self.real)
+        if not defined or (term == "tests" and not problem.family.tests_one_feature):
             raise _NeedsModel  # which will say what is wrong
         if b.component(term) is None:
             b.add_component(term, pyo.Var(pyo.Any, dense=False, within=pyo.Binary))
@@ -140,7 +140,7 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
     model.origin = Origin(problem, reduced, frozenset(problem.terms), record=[])
     for slot, block in parts.items():
         model.add_component(slot, pyo.Block())
-        block.build(model.component(slot), model, problem)  # type: ignore[union-attr]
+        members_of(block).build(model.component(slot), model, problem)
     terms = model.component(_SLOT)
     if "objective" not in stock_slots:
         terms.total.deactivate()
@@ -148,7 +148,7 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
     seals: dict[str, Any] = {}
     for slot in absent:
         model.add_component(slot, sealed := _Sealed())
-        has_cost = "mismatch" in getattr(blocks[slot], "provides", ())
+        has_cost = "mismatch" in (members_of(blocks[slot]).provides or ())
         seals[slot] = vars(sealed)
         seals[slot]["_seal"] = {"mismatch": terms.mismatch} if has_cost else {}
     _hidden(terms.cost[0])
@@ -156,8 +156,7 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
     try:
         for slot in own:
             model.add_component(slot, pyo.Block())
-            build: Any = getattr(blocks[slot], "build", blocks[slot])
-            build(model.component(slot), model, problem)
+            members_of(blocks[slot]).build(model.component(slot), model, problem)
     except (_NeedsModel, RebuildWith, Exception):
         return None  # the real build raises whatever is wrong, in its own words
     finally:
@@ -189,5 +188,4 @@ def _captured(block: AnyBlock) -> list[Any]:
 
 def plays_a_role(block: Any) -> bool:
     """Whether a block of the user's has a method that acts on the real model during a solve."""
-    acting = roles.members(*roles.ACTING)
-    return not is_stock(block) and any(callable(getattr(block, name, None)) for name in acting)
+    return not is_stock(block) and any(members_of(block).acting)

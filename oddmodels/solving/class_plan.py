@@ -41,14 +41,14 @@ class ClassPlan(Plan):
         if search:
             # Once a solver has ended without a proof, more search would only use up the time.
             search.essential = lambda: self.ledger.figures.solver_status is None
-        beside = proof and self.ledger.problem.splits == "axis"
+        beside = proof and self.ledger.problem.family.has_complete_chains
         return Steps(None, proof, search, _SOLVER_BESIDE_PROOF if beside else _SOLVER)
 
     def finish(self) -> None:
         if not self._is_bare:
             self.ledger.enter("verify")
-            blocks = self.modelling.formulation.blocks.values() if self.modelling else ()
-            polish(self.ledger, any(getattr(block, "full_margin", False) for block in blocks))
+            blocks = self.modelling.formulation.members.values() if self.modelling else ()
+            polish(self.ledger, any(block.full_margin for block in blocks))
 
     @property
     def _is_bare(self) -> bool:

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from formulations.core import Diagram, Problem
+from formulations.core.families import OBLIQUE
 from formulations.errors import InfeasibleError, InputError
 from formulations.runtime.effort import Spend
 from formulations.runtime.sink import Sink
 from warmstart.budget import Budget
 from warmstart.construction import Construction
 from warmstart.driver import Driver, RunState, offer_constants
-from warmstart.samples import sample_sizes
+from warmstart.subsamples import subsample_sizes
 from warmstart.worker import Worker
 
 _AXIS = Construction(random_merges=True, feature_ratio=(0.2, 1.0))
@@ -30,13 +31,13 @@ class ObliqueSearch(Driver):
     """
 
     def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
-        if problem.splits != "oblique":
+        if problem.family is not OBLIQUE:
             raise InputError(
                 "ObliqueSearch needs a problem with splits='oblique'. For axis-parallel splits, "
                 "use LocalSearch."
             )
         offer_constants(problem, sink)
-        if len(sample_sizes(problem)) == 1:
+        if len(subsample_sizes(problem)) == 1:
             restarts = max(1, min(50, 10**6 // problem.X.size))
             _AXIS._run_pools(problem, sink, spend, RunState(state.seed, iterations=restarts))
         return self._run_pools(problem, sink, spend, state)
