@@ -12,9 +12,9 @@ from formulations.building.linear import dot
 from formulations.building.shared import entries
 from formulations.building.stock import stock
 from formulations.core import Problem
+from formulations.core.diagram import Routing
 from formulations.core.losses import ABSOLUTE
 from formulations.core.regression import RegressionProblem
-from formulations.core.routing import Routing
 from formulations.errors import FormulationError
 from formulations.formulation import Formulation
 from formulations.odd import odd

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from formulations.core import Problem
+from formulations.core import Diagram, Problem
 from formulations.errors import FormulationError
 
 if TYPE_CHECKING:
     import pyomo.environ as pyo
-
-    from formulations.formulation import Formulation
 
 
 class Block(Protocol):
@@ -28,6 +26,24 @@ class Block(Protocol):
 
 
 AnyBlock = Block | Callable[[Any, Any, Problem], None]
+
+
+class Slots(Protocol):
+    """What building and reading a model need of its `Formulation`, which describes these."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def blocks(self) -> Mapping[str, AnyBlock]: ...
+    @property
+    def decode(self) -> Callable[[Any, Problem], Diagram]: ...
+    @property
+    def own(self) -> list[str]: ...
+    @property
+    def symmetry_breaking(self) -> list[str]: ...
+    def check(self, problem: Problem) -> None: ...
+    def lacks(self, term: str, problem: Problem) -> str: ...
+    def why_left_out(self, slot: str, problem: Problem) -> str | None: ...
 
 
 class Recorded(NamedTuple):
@@ -59,7 +75,7 @@ class Origin:
     """
 
     problem: Problem
-    formulation: Formulation
+    formulation: Slots
     terms: frozenset[str]
     notes: list[str] = field(default_factory=list)
     building: bool = True

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pyomo.environ import Block, ConcreteModel
 
     from formulations.core import Diagram, Problem, Split, Target
-    from formulations.core.routing import Routing
+    from formulations.core.diagram import Routing
     from formulations.rules.rule import Rule
 
 Entry = Callable[..., Any]

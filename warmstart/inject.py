@@ -18,8 +18,8 @@ from formulations.building.members import hooks, members_of
 from formulations.building.shared import assign_terms
 from formulations.building.stock import stock_core
 from formulations.core import Diagram
+from formulations.core.diagram import route
 from formulations.core.placement import renumberings
-from formulations.core.routing import route
 from formulations.milp import Milp
 
 TOLERANCE = 1e-7

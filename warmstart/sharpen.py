@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from formulations.core import Diagram, Node, Problem, Split
+from formulations.core.diagram import route
 from formulations.core.node import between
-from formulations.core.routing import route
 from formulations.runtime.deadline import Deadline
 
 _NEIGHBOURS = 50  # members of the subsample, on each side of a threshold, that it may cross

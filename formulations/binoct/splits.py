@@ -13,9 +13,9 @@ from formulations.block import set_ones
 from formulations.building.shared import entries, require
 from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, Problem, Split
+from formulations.core.diagram import Routing
 from formulations.core.families import AXIS
 from formulations.core.ranks import Ranks
-from formulations.core.routing import Routing
 from formulations.errors import FormulationError
 from formulations.soct.topology import ends
 from formulations.threshold.splits import tests_of, threshold_spans

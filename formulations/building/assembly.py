@@ -5,20 +5,16 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import pyomo.environ as pyo
 
-from formulations.block import Origin
+from formulations.block import Origin, Slots
 from formulations.building.contracts import check_built, missing_part, missing_slot
 from formulations.building.linear import collector_paused
 from formulations.building.members import members_of
 from formulations.building.shared import RebuildWith, attach_rules, base_term, entries, forget_rules
 from formulations.core import Problem
 from formulations.errors import FormulationError, InputError
-
-if TYPE_CHECKING:
-    from formulations.formulation import Formulation
 
 _LEFT_OUT = "Symmetry breaking ({!r}) is off: "
 
@@ -33,7 +29,7 @@ logging.getLogger("pyomo.core").addFilter(_is_real_error)
 
 
 def assemble(
-    formulation: Formulation,
+    formulation: Slots,
     problem: Problem,
     terms: Iterable[str] = (),
     *,
@@ -80,7 +76,7 @@ def restore_symmetry_breaking(model: pyo.ConcreteModel, slot: str) -> None:
     source.notes = [note for note in source.notes if not note.startswith(_LEFT_OUT.format(slot))]
 
 
-def _build_slot(formulation: Formulation, model: pyo.ConcreteModel, slot: str) -> None:
+def _build_slot(formulation: Slots, model: pyo.ConcreteModel, slot: str) -> None:
     check_built(formulation, model, slot)
     model.add_component(slot, pyo.Block())
     build = members_of(formulation.blocks[slot]).build

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import pyomo.environ as pyo
 
+from formulations.block import Slots
 from formulations.building.members import members_of
 from formulations.errors import FormulationError
 
-if TYPE_CHECKING:
-    from formulations.formulation import Formulation
 
-
-def check_contracts(formulation: Formulation) -> None:
+def check_contracts(formulation: Slots) -> None:
     """Raise `FormulationError` for any mismatch that shows without building."""
-    blocks, slots = formulation.members, list(formulation.blocks)
+    blocks = {slot: members_of(block) for slot, block in formulation.blocks.items()}
+    slots = list(blocks)
 
     def offers(slot: str, name: str) -> bool:
         provided = blocks[slot].provides
@@ -36,12 +34,12 @@ def check_contracts(formulation: Formulation) -> None:
         _check_needs(formulation, slot, offers)
 
 
-def check_built(formulation: Formulation, model: pyo.ConcreteModel, slot: str) -> None:
+def check_built(formulation: Slots, model: pyo.ConcreteModel, slot: str) -> None:
     """Before a slot is built: raise `FormulationError` if the model lacks what it needs."""
     _check_needs(formulation, slot, lambda other, name: hasattr(model.component(other), name))
 
 
-def _check_needs(formulation: Formulation, slot: str, offers: Callable[[str, str], bool]) -> None:
+def _check_needs(formulation: Slots, slot: str, offers: Callable[[str, str], bool]) -> None:
     slots = list(formulation.blocks)
     earlier = slots[: slots.index(slot)]
     for need in members_of(formulation.blocks[slot]).needs or ():
@@ -56,7 +54,7 @@ def _check_needs(formulation: Formulation, slot: str, offers: Callable[[str, str
             )
 
 
-def missing_slot(formulation: Formulation, slot: str, other: str) -> FormulationError:
+def missing_slot(formulation: Slots, slot: str, other: str) -> FormulationError:
     """The error for a block that reads a slot which is not there."""
     why = "is not built before it" if other in formulation.blocks else f"{formulation.name} lacks"
     return FormulationError(
@@ -64,7 +62,7 @@ def missing_slot(formulation: Formulation, slot: str, other: str) -> Formulation
     )
 
 
-def missing_part(formulation: Formulation, slot: str, other: str, name: str) -> FormulationError:
+def missing_part(formulation: Slots, slot: str, other: str, name: str) -> FormulationError:
     """The error for a block that reads a component which another slot does not make."""
     provided = members_of(formulation.blocks[other]).provides
     return FormulationError(
@@ -75,10 +73,10 @@ def missing_part(formulation: Formulation, slot: str, other: str, name: str) -> 
     )
 
 
-def _title(formulation: Formulation, slot: str) -> str:
+def _title(formulation: Slots, slot: str) -> str:
     block = formulation.blocks[slot]
     return f"block {slot!r} ({getattr(block, '__name__', type(block).__name__)})"
 
 
-def _order(formulation: Formulation) -> str:
+def _order(formulation: Slots) -> str:
     return f"The slots, in order, are: {', '.join(formulation.blocks)}."

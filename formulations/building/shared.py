@@ -13,8 +13,8 @@ from formulations.block import origin, set_ones
 from formulations.building.members import hooks
 from formulations.building.stock import recording, stock_core
 from formulations.core import Problem
+from formulations.core.diagram import Routing
 from formulations.core.forms import Forms
-from formulations.core.routing import Routing
 from formulations.core.terms import TERMS, is_possible, term_shapes, term_values
 from formulations.errors import FormulationError, unknown
 

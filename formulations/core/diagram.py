@@ -3,32 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from types import MappingProxyType
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from formulations import display
-from formulations.core.node import Leaf, Node, Target
+from formulations.core.graph import Graph, send_through
+from formulations.core.node import Leaf, Target
 from formulations.core.prediction import exit_taken, exits
-from formulations.core.routing import Routing, route
-from formulations.core.schema import Schema
 from formulations.core.simplify import simplify
 from formulations.core.storage import model_file
 from formulations.core.tables.labels import label_array
-from formulations.errors import InputError
-from formulations.tasks import known_task
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
-@dataclass(frozen=True)
-class Diagram:
+class Diagram(Graph):
     """
     A rooted acyclic graph of splits whose leaves are classes, in the user's units and labels.
 
@@ -52,65 +45,6 @@ class Diagram:
     task
         What the labels are: "classes", "decisions" or "values".
     """
-
-    nodes: Mapping[int, Node]
-    classes: tuple[Any, ...]
-    schema: Schema
-    root: Target = 0
-    counts: Mapping[tuple[int, int], tuple[float, ...]] | None = field(default=None, compare=False)
-    task: str = "classes"
-
-    def __post_init__(self) -> None:
-        known_task(self.task)
-        object.__setattr__(self, "classes", tuple(self.classes))
-        ordered = {u: self.nodes[u] for u in self._layers()}
-        object.__setattr__(self, "nodes", MappingProxyType(ordered))
-        width = len(self.schema.names)
-        for u, node in ordered.items():
-            if not all(0 <= j < width for j in node.split.features):
-                raise InputError(f"Node {u} tests a feature outside the {width} that exist.")
-
-    def _layers(self) -> dict[int, int]:
-        """Check the graph, and give each reachable node its longest distance from the root."""
-        arcs_into: Counter[int] = Counter()
-        stack = [self.root]
-        while stack:
-            target = stack.pop()
-            if isinstance(target, Leaf):
-                if not 0 <= target.index < len(self.classes):
-                    raise InputError(f"{target} is not one of the {len(self.classes)} classes.")
-            elif target not in self.nodes:
-                raise InputError(f"An arc leads to node {target!r}, which the diagram lacks.")
-            else:
-                arcs_into[target] += 1
-                if arcs_into[target] == 1:
-                    stack.extend(self.nodes[target].targets)
-
-        layers: dict[int, int] = {}
-        arriving, depth = [self.root], 0
-        while arriving:
-            inner = [v for v in arriving if not isinstance(v, Leaf)]
-            arcs_into.subtract(inner)
-            ready = sorted({v for v in inner if arcs_into[v] == 0})
-            layers.update(dict.fromkeys(ready, depth))
-            arriving, depth = [t for v in ready for t in self.nodes[v].targets], depth + 1
-        if len(layers) != len(arcs_into):
-            raise InputError("The diagram has a cycle. Every path must end at a leaf.")
-        return layers
-
-    @cached_property
-    def layer_of(self) -> Mapping[int, int]:
-        """Each node's layer: the length of the longest path to it."""
-        return self._layers()
-
-    @property
-    def depth(self) -> int:
-        """The number of layers; 0 for a bare leaf."""
-        return 1 + max(self.layer_of.values(), default=-1)
-
-    def with_nodes(self, nodes: Mapping[int, Node], root: Target = 0) -> Diagram:
-        """Another diagram over the same features and classes."""
-        return replace(self, nodes=nodes, root=root, counts=None)
 
     def route(self, X: Any) -> Routing:
         """The way that each row of `X` takes."""
@@ -185,3 +119,34 @@ class Diagram:
 
     def _repr_svg_(self) -> str | None:
         return display.svg_renderer(self) if display.svg_renderer else None
+
+
+@dataclass(frozen=True, eq=False)
+class Routing:
+    """
+    A diagram together with the way that each row takes through it.
+
+    Attributes
+    ----------
+    diagram
+        The diagram.
+    rows
+        For each (node, side) of the diagram, the indices of the rows that leave by it.
+    predicted
+        Each row's predicted class, as an index into the diagram's classes.
+    """
+
+    diagram: Diagram
+    rows: Mapping[tuple[int, int], np.ndarray]
+    predicted: np.ndarray
+
+    def rows_at(self, v: int) -> np.ndarray:
+        """The rows that visit node `v`: none if the diagram does not use it."""
+        if v not in self.diagram.nodes:
+            return np.empty(0, dtype=np.intp)
+        return np.concatenate([self.rows[v, 0], self.rows[v, 1]])
+
+
+def route(diagram: Diagram, X: np.ndarray, start: Target | None = None) -> Routing:
+    """Route the encoded matrix `X` from the root, or from `start`."""
+    return Routing(diagram, *send_through(diagram, X, start))

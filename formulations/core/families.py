@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
 
+from formulations.core.instance import Instance
 from formulations.core.node import Node, Split
 from formulations.core.tables.matrix import require_summable
 from formulations.errors import InputError
-
-if TYPE_CHECKING:
-    from formulations.core.problem import Problem
 
 
 class SplitFamily(ABC):
@@ -37,7 +34,7 @@ class SplitFamily(ABC):
     has_complete_chains: bool
 
     @abstractmethod
-    def check(self, problem: Problem) -> None:
+    def check(self, problem: Instance) -> None:
         """Raise `InputError` if the problem's features do not allow these splits."""
 
     @abstractmethod
@@ -45,11 +42,11 @@ class SplitFamily(ABC):
         """Node `u` in the form that the family uses. Raise `InputError` if it has none."""
 
     @abstractmethod
-    def default_formulation(self, problem: Problem) -> str:
+    def default_formulation(self, problem: Instance) -> str:
         """The name of the stock formulation that suits the problem best."""
 
     @abstractmethod
-    def routing_work(self, problem: Problem) -> int:
+    def routing_work(self, problem: Instance) -> int:
         """The work units that it takes to send one sample through one node."""
 
 
@@ -60,7 +57,7 @@ class AxisFamily(SplitFamily):
     tests_one_feature = True
     has_complete_chains = True
 
-    def check(self, problem: Problem) -> None:
+    def check(self, problem: Instance) -> None:
         """Any features can be compared with a threshold."""
 
     def conform(self, u: int, node: Node) -> Node:
@@ -78,10 +75,10 @@ class AxisFamily(SplitFamily):
         threshold = math.nextafter(split.threshold / weight, math.inf)
         return Node(Split.axis(j, threshold), node.positive, node.negative)
 
-    def default_formulation(self, problem: Problem) -> str:
+    def default_formulation(self, problem: Instance) -> str:
         return "odd-threshold-absolute" if problem.loss else "odd-threshold"
 
-    def routing_work(self, problem: Problem) -> int:
+    def routing_work(self, problem: Instance) -> int:
         return 20
 
 
@@ -92,18 +89,18 @@ class ObliqueFamily(SplitFamily):
     tests_one_feature = False
     has_complete_chains = False
 
-    def check(self, problem: Problem) -> None:
+    def check(self, problem: Instance) -> None:
         require_summable(problem.X, problem.schema.names)
 
     def conform(self, u: int, node: Node) -> Node:
         return node
 
-    def default_formulation(self, problem: Problem) -> str:
+    def default_formulation(self, problem: Instance) -> str:
         if problem.loss:
             return "odd-absolute"
         return "soct" if problem.skeleton.is_tree else "odd"
 
-    def routing_work(self, problem: Problem) -> int:
+    def routing_work(self, problem: Instance) -> int:
         return 20 + 3 * len(problem.features)
 
 

@@ -6,17 +6,15 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from formulations.core.routing import Routing
+from formulations.core.diagram import Routing
+from formulations.core.instance import Instance
 from formulations.core.terms import term_shapes, term_values
 from formulations.errors import InputError
-
-if TYPE_CHECKING:
-    from formulations.core.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +43,7 @@ class Forms:
     constant: np.ndarray
 
     @classmethod
-    def of(cls, forms: Iterable[Mapping[Key, float]], problem: Problem) -> Forms:
+    def of(cls, forms: Iterable[Mapping[Key, float]], problem: Instance) -> Forms:
         """Forms from the coefficient of each key."""
         single: dict[str, list[tuple[float, int, int]]] = defaultdict(list)
         parts: dict[str, list[Any]] = defaultdict(list)
@@ -110,14 +108,14 @@ class Forms:
         """The forms with each term's matrix rewritten."""
         return Forms({term: move(term, m) for term, m in self.matrices.items()}, self.constant)
 
-    def values(self, routing: Routing, problem: Problem) -> np.ndarray:
+    def values(self, routing: Routing, problem: Instance) -> np.ndarray:
         """The value of each form on a routed diagram."""
         total = self.constant.copy()
         for term, matrix in self.matrices.items():
             total += matrix @ term_values(term, routing, problem).ravel()
         return total
 
-    def least(self, problem: Problem) -> np.ndarray:
+    def least(self, problem: Instance) -> np.ndarray:
         """A lower bound on each form, given only that each row gets one class."""
         total = self.constant.copy()
         for term, matrix in self.matrices.items():
@@ -128,7 +126,7 @@ class Forms:
                 total[r] += matrix[[r]].toarray().reshape(len(problem.X), -1).min(axis=1).sum()
         return total
 
-    def most(self, problem: Problem) -> np.ndarray:
+    def most(self, problem: Instance) -> np.ndarray:
         """An upper bound on each form."""
         return -self.combined(-sparse.eye_array(len(self))).least(problem)
 

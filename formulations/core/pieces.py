@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from formulations.core.diagram import Routing
 from formulations.core.forms import Forms
-from formulations.core.routing import Routing
+from formulations.core.instance import Instance
 from formulations.core.rule_rows import RuleRows
-
-if TYPE_CHECKING:
-    from formulations.core.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +42,11 @@ class Pieces:
         """Whether it is a cost per row and class, so that `under_estimate` is exact."""
         return len(self) == 1 and self.is_linear and self.terms <= {"predicts"}
 
-    def compile(self, problem: Problem) -> Pieces:
+    def compile(self, problem: Instance) -> Pieces:
         """Pieces are an objective of the problem that they were made for."""
         return self
 
-    def value(self, routing: Routing, problem: Problem) -> float:
+    def value(self, routing: Routing, problem: Instance) -> float:
         """The value on a routed diagram."""
         above, below = (f.values(routing, problem) for f in (self.numerators, self.denominators))
         return float((above / below).max())
@@ -58,13 +55,13 @@ class Pieces:
         """The rows, one for each piece, that hold exactly if the value is at most `level`."""
         return RuleRows.at_most_zero(self.numerators.minus(self.denominators, level), self.name)
 
-    def ranges(self, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    def ranges(self, problem: Instance) -> tuple[np.ndarray, np.ndarray]:
         """A lower and an upper bound on each piece."""
         low, high = self.numerators.least(problem), self.numerators.most(problem)
         ends = np.array([self.denominators.least(problem), self.denominators.most(problem)])
         return (low / ends).min(axis=0), (high / ends).max(axis=0)
 
-    def under_estimate(self, problem: Problem) -> np.ndarray:
+    def under_estimate(self, problem: Instance) -> np.ndarray:
         """
         A cost per row and class whose total is at most the value, on every diagram.
 

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from formulations.core.diagram import Diagram
+from formulations.core.families import SplitFamily
+from formulations.core.instance import Instance
 from formulations.core.node import NEGATIVE, Leaf, Node, Split, Target
 from formulations.core.skeleton import Skeleton
 from formulations.errors import InputError
 
-if TYPE_CHECKING:
-    from formulations.core.problem import Problem
 
-
-def place(diagram: Diagram, problem: Problem) -> Diagram:
+def place(diagram: Diagram, problem: Instance, family: SplitFamily) -> Diagram:
     """See `Problem.place`."""
     diagram = _in_terms_of(problem, diagram)
     if isinstance(diagram.root, Leaf):
@@ -23,7 +21,7 @@ def place(diagram: Diagram, problem: Problem) -> Diagram:
     if len(problem.classes) == 1:
         return problem.constant(0)
 
-    nodes = {u: problem.family.conform(u, node) for u, node in diagram.nodes.items()}
+    nodes = {u: family.conform(u, node) for u, node in diagram.nodes.items()}
     skeleton = problem.skeleton
     for u, node in nodes.items():
         if node.negative == node.positive:
@@ -64,7 +62,7 @@ def renumberings(diagram: Diagram, skeleton: Skeleton, most: int) -> Iterator[Di
         yield diagram.with_nodes(nodes)
 
 
-def _in_terms_of(problem: Problem, diagram: Diagram) -> Diagram:
+def _in_terms_of(problem: Instance, diagram: Diagram) -> Diagram:
     """Renumber the diagram's features and leaves as the problem numbers them."""
     alike = diagram.task == problem.task and diagram.classes == problem.classes
     if alike and diagram.schema == problem.schema:

@@ -1,28 +1,25 @@
 """
 Finding where many rows leave a diagram, without recording the way.
 
-Rows go in blocks that fit the processor's cache. `route` defines the answer; this is the fast way.
+Samples go in blocks that fit the processor's cache. This is the fast way to what `send_through`
+defines.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from formulations.core.graph import Graph, send_through
 from formulations.core.node import Leaf, Target
-from formulations.core.routing import route
-
-if TYPE_CHECKING:
-    from formulations.core.diagram import Diagram
 
 _BLOCK = 16384
 #: Testing every row at every node is cheapest until layers are about this wide.
 _NARROW = 4
 
 
-def exits(diagram: Diagram) -> dict[tuple[int, int], int]:
+def exits(diagram: Graph) -> dict[tuple[int, int], int]:
     """The arcs that end at a leaf, each with its class. A bare leaf has the one arc (-1, 0)."""
     if isinstance(diagram.root, Leaf):
         return {(-1, 0): diagram.root.index}
@@ -34,7 +31,7 @@ def exits(diagram: Diagram) -> dict[tuple[int, int], int]:
     }
 
 
-def exit_taken(diagram: Diagram, X: np.ndarray) -> np.ndarray:
+def exit_taken(diagram: Graph, X: np.ndarray) -> np.ndarray:
     """For each row of the encoded matrix, the position in `exits` of the arc that it leaves by."""
     taken = np.zeros(len(X), dtype=np.intp)
     if not diagram.nodes:
@@ -55,7 +52,7 @@ def exit_taken(diagram: Diagram, X: np.ndarray) -> np.ndarray:
     return taken
 
 
-def _by_masks(diagram: Diagram, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
+def _by_masks(diagram: Graph, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
     """Carry a mask of the rows present down each arc."""
     number = {arc: k for k, arc in enumerate(exits(diagram))}
     dtype = np.min_scalar_type(len(number))
@@ -81,7 +78,7 @@ def _by_masks(diagram: Diagram, matrix: np.ndarray) -> Callable[[slice], np.ndar
     return method
 
 
-def _by_layers(diagram: Diagram, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
+def _by_layers(diagram: Graph, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
     """Move every row one arc at a time through tables, in which the exits lead to themselves."""
     arcs = list(exits(diagram))
     # States are even, so that adding a row's side gives its place in `following`.
@@ -125,14 +122,14 @@ def _by_layers(diagram: Diagram, matrix: np.ndarray) -> Callable[[slice], np.nda
     return method
 
 
-def _by_partition(diagram: Diagram, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
+def _by_partition(diagram: Graph, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
     """Compute each weighted sum only for the rows that need it."""
     arcs = list(exits(diagram))
 
     def method(block: slice) -> np.ndarray:
         X = matrix[block]
         taken = np.empty(len(X), dtype=np.intp)
-        rows = route(diagram, X).rows
+        rows = send_through(diagram, X).rows
         for k, arc in enumerate(arcs):
             taken[rows[arc]] = k
         return taken

@@ -17,15 +17,12 @@ from formulations.core.costs import (
     mismatch_costs,
     node_costs,
 )
-from formulations.core.diagram import Diagram
+from formulations.core.diagram import Diagram, Routing, route
 from formulations.core.families import FAMILIES, SplitFamily
-from formulations.core.losses import LossFunction
-from formulations.core.node import Leaf, Node, Target
+from formulations.core.instance import Instance
 from formulations.core.pieces import Pieces
 from formulations.core.placement import place
-from formulations.core.routing import Routing, route
 from formulations.core.rule_rows import TOLERANCE, RuleRows
-from formulations.core.samples import Samples
 from formulations.core.settings import (
     given_attributes,
     given_objective,
@@ -43,7 +40,7 @@ from formulations.errors import InputError, unknown
 from formulations.tasks import known_task
 
 
-class Problem(Samples):
+class Problem(Instance):
     """
     A training problem. It owns the objective, so that all formulations minimise the same one::
 
@@ -104,9 +101,7 @@ class Problem(Samples):
     """
 
     pieces: Pieces | None = None
-    loss: LossFunction | None = None
     own_objective: Pieces | None = None
-    large_offset: LargeOffset | None = None
     units = Units()
 
     def __init__(
@@ -289,14 +284,6 @@ class Problem(Samples):
         if self.large_offset:
             self.large_offset = LargeOffset(self.large_offset.total, self.large_offset.excess[kept])
 
-    def diagram(self, nodes: Mapping[int, Node], root: Target = 0) -> Diagram:
-        """A diagram over this problem's features and classes."""
-        return Diagram(nodes, self.classes, self.schema, root, task=self.task)
-
-    def constant(self, index: int) -> Diagram:
-        """The bare leaf that predicts ``classes[index]``."""
-        return self.diagram({}, Leaf(index))
-
     def place(self, diagram: Diagram) -> Diagram:
         """
         The same classifier as a legal diagram of this problem, or an error that says why not.
@@ -305,7 +292,7 @@ class Problem(Samples):
         next layer or at a leaf, no node has a double arc, and splits are of the problem's kind.
         A diagram that is legal already comes back unchanged.
         """
-        return place(diagram, self)
+        return place(diagram, self, self.family)
 
     def route(self, diagram: Diagram) -> Routing:
         """Place the diagram and send the training rows through it."""

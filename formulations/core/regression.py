@@ -9,12 +9,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from formulations.core.diagram import Diagram
+from formulations.core.diagram import Diagram, Routing
 from formulations.core.losses import LOSSES, LossFunction, target_values
 from formulations.core.node import Leaf, Node, Target
 from formulations.core.prediction import exits
 from formulations.core.problem import Problem
-from formulations.core.routing import Routing
 from formulations.core.skeleton import Skeleton
 from formulations.core.tables.containers import require_aligned
 from formulations.errors import InputError, unknown

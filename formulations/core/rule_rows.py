@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
+from formulations.core.diagram import Routing
 from formulations.core.forms import Forms
-from formulations.core.routing import Routing
-
-if TYPE_CHECKING:
-    from formulations.core.problem import Problem
+from formulations.core.instance import Instance
 
 #: How far a row may be missed, to allow for rounding in products such as 0.99 * 100.
 TOLERANCE = 1e-9
@@ -57,15 +54,15 @@ class RuleRows:
         """By how much each row is exceeded."""
         return Forms(self.matrices, 0.0 - self.upper)
 
-    def compile(self, problem: Problem) -> RuleRows:
+    def compile(self, problem: Instance) -> RuleRows:
         """Rows are a rule of the problem that they were made for, and need no compiling."""
         return self
 
-    def slack(self, routing: Routing, problem: Problem) -> np.ndarray:
+    def slack(self, routing: Routing, problem: Instance) -> np.ndarray:
         """How much room each row has on a routed diagram; negative where it is broken."""
         return 0.0 - self.forms.values(routing, problem)
 
-    def hold(self, routing: Routing, problem: Problem) -> bool:
+    def hold(self, routing: Routing, problem: Instance) -> bool:
         """Whether a routed diagram meets every row."""
         return bool((self.slack(routing, problem) >= -TOLERANCE).all())
 

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from formulations.core.costs import by_pairs
 from formulations.core.families import FAMILIES
+from formulations.core.instance import Instance
 from formulations.core.pieces import Pieces
 from formulations.core.skeleton import Skeleton
 from formulations.core.tables.containers import named_columns
 from formulations.core.tables.labels import listed_order
 from formulations.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from formulations.core.problem import Problem
 
 
 def given_skeleton(skeleton: Any) -> Skeleton:
@@ -27,7 +25,7 @@ def given_skeleton(skeleton: Any) -> Skeleton:
     return skeleton if isinstance(skeleton, Skeleton) else Skeleton.layered(skeleton)
 
 
-def given_splits(splits: Any, problem: Problem) -> str:
+def given_splits(splits: Any, problem: Instance) -> str:
     """A kind of split that the problem's features allow."""
     if not isinstance(splits, str) or splits not in FAMILIES:
         raise InputError(unknown("kind of split", splits, FAMILIES))
@@ -35,7 +33,7 @@ def given_splits(splits: Any, problem: Problem) -> str:
     return splits
 
 
-def given_attributes(attributes: Any, problem: Problem) -> dict[str, np.ndarray]:
+def given_attributes(attributes: Any, problem: Instance) -> dict[str, np.ndarray]:
     """A copy of each column of a mapping or a table."""
     columns = {} if attributes is None else named_columns(attributes)
     return {name: problem.per_sample(v, f"Attribute {name!r}") for name, v in columns.items()}
@@ -67,7 +65,7 @@ def given_rules(rules: Any) -> tuple[Any, ...]:
     return several
 
 
-def given_objective(objective: Any, problem: Problem) -> Pieces:
+def given_objective(objective: Any, problem: Instance) -> Pieces:
     """An objective, compiled for the problem."""
     pieces = objective.compile(problem) if hasattr(objective, "compile") else None
     if not isinstance(pieces, Pieces):

@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from formulations.core.graph import G, Graph, send_through
 from formulations.core.node import NEGATIVE, POSITIVE, SIDES, Leaf, Node, Target
-from formulations.core.routing import route
-
-if TYPE_CHECKING:
-    from formulations.core.diagram import Diagram
 
 #: For some features, the interval [low, high) that holds every input arriving at a node.
 Box = dict[int, tuple[float, float]]
 
 
-def simplify(diagram: Diagram, X: np.ndarray | None) -> Diagram:
+def simplify(diagram: G, X: np.ndarray | None) -> G:
     """See `Diagram.simplify`; `X` is already encoded."""
     while True:
         smaller = _bypassed(diagram, _decided(diagram))
@@ -29,7 +25,7 @@ def simplify(diagram: Diagram, X: np.ndarray | None) -> Diagram:
         diagram = smaller
 
 
-def _bypassed(diagram: Diagram, keep: Mapping[int, int]) -> Diagram:
+def _bypassed(diagram: G, keep: Mapping[int, int]) -> G:
     """Replace each node in `keep` by its target on that side; drop double arcs and twins."""
     becomes: dict[Target, Target] = {}
     distinct: dict[Node, int] = {}
@@ -45,7 +41,7 @@ def _bypassed(diagram: Diagram, keep: Mapping[int, int]) -> Diagram:
     return diagram.with_nodes(nodes, becomes.get(diagram.root, diagram.root))
 
 
-def _decided(diagram: Diagram) -> dict[int, int]:
+def _decided(diagram: Graph) -> dict[int, int]:
     """The nodes whose outcome the tests above them already settle, with that outcome."""
     decided: dict[int, int] = {}
     boxes: dict[Target, Box] = {diagram.root: {}}
@@ -72,9 +68,9 @@ def _decided(diagram: Diagram) -> dict[int, int]:
     return decided
 
 
-def _without_idle_splits(diagram: Diagram, X: np.ndarray) -> Diagram:
+def _without_idle_splits(diagram: G, X: np.ndarray) -> G:
     """Bypass each node whose rows would get the same predictions if all took one side."""
-    routing = route(diagram, X)
+    routing = send_through(diagram, X)
     for u in reversed(list(diagram.nodes)):
         if u not in diagram.nodes:
             continue
@@ -83,9 +79,9 @@ def _without_idle_splits(diagram: Diagram, X: np.ndarray) -> Diagram:
         for side in sorted(SIDES, key=lambda side: not isinstance(targets[side], Leaf)):
             moved = routing.rows[u, 1 - side]
             if np.array_equal(
-                route(diagram, X[moved], targets[side]).predicted, routing.predicted[moved]
+                send_through(diagram, X[moved], targets[side]).predicted, routing.predicted[moved]
             ):
                 diagram = _bypassed(diagram, {u: side})
-                routing = route(diagram, X)
+                routing = send_through(diagram, X)
                 break
     return diagram

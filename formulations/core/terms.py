@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from formulations.core.diagram import Routing
+from formulations.core.instance import Instance
 from formulations.core.node import Leaf, Node, Target
-from formulations.core.routing import Routing
-
-if TYPE_CHECKING:
-    from formulations.core.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -30,10 +28,10 @@ class Term:
     """
 
     axes: tuple[str, ...]
-    ones: Callable[[Routing, Problem], Iterable[Any]]
+    ones: Callable[[Routing, Instance], Iterable[Any]]
 
 
-def vertex(target: Target, problem: Problem) -> int:
+def vertex(target: Target, problem: Instance) -> int:
     """The number of the node or leaf at which an arc ends."""
     return len(problem.skeleton.nodes) + target.index if isinstance(target, Leaf) else target
 
@@ -57,7 +55,7 @@ TERMS = {
 }
 
 
-def term_shapes(problem: Problem) -> dict[str, tuple[int, ...]]:
+def term_shapes(problem: Instance) -> dict[str, tuple[int, ...]]:
     """The index ranges of each term. A term's columns are its indices, flattened row-major."""
     (rows, features), nodes, classes = problem.X.shape, problem.skeleton.nodes, problem.classes
     size = {"row": rows, "class": len(classes), "node": len(nodes), "feature": features}
@@ -65,7 +63,7 @@ def term_shapes(problem: Problem) -> dict[str, tuple[int, ...]]:
     return {name: tuple(size[axis] for axis in term.axes) for name, term in TERMS.items()}
 
 
-def term_values(term: str, routing: Routing, problem: Problem) -> np.ndarray:
+def term_values(term: str, routing: Routing, problem: Instance) -> np.ndarray:
     """A term's 0/1 values on a diagram that sits in the skeleton."""
     values = np.zeros(term_shapes(problem)[term])
     for index in TERMS[term].ones(routing, problem):
@@ -73,7 +71,7 @@ def term_values(term: str, routing: Routing, problem: Problem) -> np.ndarray:
     return values
 
 
-def is_possible(term: str, index: tuple[int, ...], problem: Problem) -> bool:
+def is_possible(term: str, index: tuple[int, ...], problem: Instance) -> bool:
     """False for an arc that the skeleton lacks, which is 0 on every diagram."""
     if term != "arc":
         return True

@@ -13,7 +13,7 @@ from formulations.building.linear import dot
 from formulations.building.shared import require
 from formulations.building.stock import stock
 from formulations.core import Leaf, Problem
-from formulations.core.routing import Routing
+from formulations.core.diagram import Routing
 from formulations.errors import FormulationError
 from formulations.objective import rewards
 from formulations.soct.topology import ends, path_to

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from formulations.core import SIDES, Diagram, Node, Problem, Split
-from formulations.core.routing import Routing
+from formulations.core.diagram import Routing
 from formulations.geometry.encoding import centre_and_spread, centred
 from formulations.geometry.hyperplanes import dividing_split, widest_unit_plane
 

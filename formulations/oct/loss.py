@@ -13,7 +13,7 @@ from formulations.block import set_ones
 from formulations.building.linear import dot
 from formulations.building.stock import stock
 from formulations.core import Problem
-from formulations.core.routing import Routing
+from formulations.core.diagram import Routing
 from formulations.soct.topology import arrivals, ends
 
 

@@ -12,7 +12,7 @@ from formulations.block import set_ones
 from formulations.building.linear import dot
 from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, SIDES, Problem
-from formulations.core.routing import Routing
+from formulations.core.diagram import Routing
 from formulations.odd.graph import Graph, count_arcs
 
 

@@ -13,8 +13,8 @@ import pyomo.environ as pyo
 from formulations.building.decoding import rows_by_side
 from formulations.building.stock import stock
 from formulations.core import Problem, Skeleton, Split
+from formulations.core.diagram import Routing
 from formulations.core.families import OBLIQUE
-from formulations.core.routing import Routing
 from formulations.errors import FormulationError, unknown
 from formulations.geometry.encoding import centre_and_spread, centred
 from formulations.geometry.hyperplanes import dividing_split, split_for, widest_unit_plane

@@ -8,13 +8,13 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from formulations.block import origin, set_ones
+from formulations.block import Slots, origin, set_ones
+from formulations.building.members import members_of
 from formulations.building.shared import require
 from formulations.building.stock import stock
 from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Target
+from formulations.core.diagram import Routing
 from formulations.core.families import AXIS
-from formulations.core.routing import Routing
-from formulations.formulation import Formulation
 from formulations.odd.graph import Graph, count_arcs
 
 
@@ -96,7 +96,7 @@ class Topology:
         return 2 * count_arcs(problem), 4 * count_arcs(problem)
 
 
-def has_mirrored_splits(formulation: Formulation, problem: Problem) -> bool:
+def has_mirrored_splits(formulation: Slots, problem: Problem) -> bool:
     """Whether, unless built for ``arc``, a side in the model may decode as the other side."""
-    flips = any(block.can_flip for block in formulation.members.values())
+    flips = any(members_of(block).can_flip for block in formulation.blocks.values())
     return flips and problem.family is AXIS and not problem.skeleton.is_tree

@@ -11,7 +11,7 @@ import pyomo.environ as pyo
 from formulations.block import set_ones
 from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, SIDES, Problem
-from formulations.core.routing import Routing
+from formulations.core.diagram import Routing
 from formulations.core.terms import term_values
 from formulations.soct.topology import arrivals, path_to
 

@@ -12,7 +12,7 @@ from formulations.block import set_ones
 from formulations.building.stock import stock
 from formulations.core import SIDES, Leaf, Problem, Target
 from formulations.core.costs import non_negative
-from formulations.core.routing import Routing
+from formulations.core.diagram import Routing
 from formulations.errors import FormulationError
 from formulations.rules.budgets import node_budget
 from formulations.rules.rule import Rule

@@ -13,7 +13,7 @@ from formulations.building.linear import dot
 from formulations.building.shared import require
 from formulations.building.stock import stock
 from formulations.core import SIDES, Problem
-from formulations.core.routing import Routing
+from formulations.core.diagram import Routing
 from formulations.objective import rewards
 from formulations.odd.flow import steps_taken
 from formulations.odd.graph import Graph, count_arcs

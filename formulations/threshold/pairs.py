@@ -10,8 +10,8 @@ from scipy.spatial.distance import cdist
 
 from formulations.building.stock import stock
 from formulations.core import Problem
+from formulations.core.diagram import Routing
 from formulations.core.ranks import Ranks
-from formulations.core.routing import Routing
 from formulations.geometry.encoding import centred
 
 

@@ -14,9 +14,9 @@ from formulations.block import origin, set_ones
 from formulations.building.shared import require
 from formulations.building.stock import stock
 from formulations.core import NEGATIVE, POSITIVE, Diagram, Problem, Split
+from formulations.core.diagram import Routing
 from formulations.core.families import AXIS
 from formulations.core.ranks import Ranks
-from formulations.core.routing import Routing
 from formulations.errors import FormulationError
 
 

@@ -14,8 +14,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 import oddmodels
+from formulations.core.diagram import route
 from formulations.core.prediction import exit_taken, exits
-from formulations.core.routing import route
 from formulations.core.tables.containers import as_frame, is_table
 from formulations.core.tables.labels import label_array
 from formulations.errors import InputError

@@ -9,8 +9,8 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_consistent_length
 
 from formulations.core import Diagram, Problem
+from formulations.core.diagram import route
 from formulations.core.prediction import exit_taken, exits
-from formulations.core.routing import route
 from formulations.core.tables.containers import require_aligned
 from formulations.core.tables.labels import label_array, observed_labels
 from formulations.core.tables.weights import given_weights

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from formulations.core import Diagram, Problem
+from formulations.core.diagram import route
 from formulations.core.regression import RegressionProblem
-from formulations.core.routing import route
 
 #: From the positions of some samples to their impurity times their weight.
 Impurity = Callable[[np.ndarray], float]

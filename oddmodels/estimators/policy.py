@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from formulations.core import Problem, Skeleton
-from formulations.core.routing import route
+from formulations.core.diagram import route
 from formulations.core.tables.containers import as_frame, index_of, is_table, require_aligned
 from formulations.core.tables.labels import label_array
 from formulations.core.tables.weights import given_weights

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from formulations.core import Problem
-from formulations.core.routing import Routing
+from formulations.core.diagram import Routing
 from formulations.core.tables.categories import UnseenCategoryWarning
 from formulations.core.tables.containers import is_table
 from formulations.core.tables.weights import repeated

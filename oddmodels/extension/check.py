@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from formulations.core import Problem
+from formulations.core.diagram import Routing
 from formulations.core.forms import Forms
-from formulations.core.routing import Routing
 from formulations.milp import FEASIBLE, Milp, Rows
 from formulations.rules.invariance import exchanged, node_exchanges, side_exchanges
 from formulations.runtime.deadline import Deadline

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from formulations.core import Diagram, Leaf, Node
+from formulations.core.diagram import Routing
 from formulations.core.forms import Forms
-from formulations.core.routing import Routing
 from formulations.core.rule_rows import RuleRows
 from formulations.geometry.margin import leaves_margin, with_margin
 from oddmodels.extension.extension import Extension

@@ -26,7 +26,7 @@ from formulations.building.members import members_of
 from formulations.building.shared import RebuildWith
 from formulations.building.stock import is_stock, stock
 from formulations.core import Problem
-from formulations.core.routing import Routing
+from formulations.core.diagram import Routing
 from formulations.core.terms import TERMS, term_values
 from formulations.formulation import Formulation
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from formulations.core import Diagram, Problem
 from formulations.core.costs import Units
-from formulations.core.routing import Routing
+from formulations.core.diagram import Routing
 from formulations.runtime.deadline import Deadline
 from oddmodels.ledger.figures import Figures
 from oddmodels.ledger.lattice import NOISE, TOLERANCE, Lattice

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from formulations.core import Diagram
+from formulations.core.diagram import route
 from formulations.core.prediction import exits
 from formulations.core.regression import RegressionProblem, with_exit_values
-from formulations.core.routing import route
 from oddmodels.regression.clusters import Clusters
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from formulations.core import Diagram, Problem
-from formulations.core.routing import route
+from formulations.core.diagram import route
 from formulations.core.tables.weights import as_count, given_weights
 from oddmodels.config import Config
 from oddmodels.data import Dataset

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from formulations.core import Diagram, Problem
-from formulations.core.routing import route
+from formulations.core.diagram import route
 from formulations.core.tables.weights import given_weights
 from formulations.errors import InputError
 from oddmodels.config import Config

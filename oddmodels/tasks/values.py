@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from formulations.core import Diagram, Problem
+from formulations.core.diagram import route
 from formulations.core.losses import ABSOLUTE, SQUARED
 from formulations.core.regression import RegressionProblem
-from formulations.core.routing import route
 from oddmodels.config import Config
 from oddmodels.data import Dataset
 from oddmodels.tasks.task import Judge, Task

@@ -12,8 +12,8 @@ import numpy as np
 from formulations.building.members import hooks
 from formulations.building.shared import entries
 from formulations.core import Diagram, Problem, Skeleton
+from formulations.core.diagram import route
 from formulations.core.families import FAMILIES
-from formulations.core.routing import route
 from formulations.core.terms import term_shapes, term_values
 from formulations.errors import FormulationError
 from formulations.formulation import Formulation

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
+from formulations.core.diagram import Routing
 from formulations.core.node import between
-from formulations.core.routing import Routing
 from formulations.geometry.residuals import residual_weights
 from formulations.runtime.effort import Spend
 from warmstart.oblique.data import Data

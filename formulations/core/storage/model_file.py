@@ -9,8 +9,9 @@ import os
 import re
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
+from formulations.core.graph import G, Graph
 from formulations.core.node import Leaf, Node, Split, Target
 from formulations.core.schema import Schema
 from formulations.core.storage.labels import label_from_json, label_to_json
@@ -20,15 +21,12 @@ from formulations.core.tables.weights import as_count
 from formulations.errors import InputError
 from formulations.runtime.files import replacing
 
-if TYPE_CHECKING:
-    from formulations.core.diagram import Diagram
-
 FORMAT = "oddmodels-diagram"
 #: Version 2 added `task`, and version 3 `reading`.
 VERSION = 3
 
 
-def dumps(diagram: Diagram) -> str:
+def dumps(diagram: Graph) -> str:
     """The diagram as JSON. Every number is written so that it reads back exactly."""
     schema, counts = diagram.schema, diagram.counts
     document = {
@@ -69,7 +67,7 @@ def dumps(diagram: Diagram) -> str:
     return "{\n" + ",\n".join(f'  "{k}": {written(v)}' for k, v in document.items()) + "\n}\n"
 
 
-def loads(text: str | bytes, make: type[Diagram]) -> Diagram:
+def loads(text: str | bytes, make: type[G]) -> G:
     """Read what `dumps` wrote, checking every part."""
     try:
         document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
@@ -98,14 +96,14 @@ def loads(text: str | bytes, make: type[Diagram]) -> Diagram:
         raise InputError(f"The model is damaged: {error} Copy it again, or train again.") from None
 
 
-def save(diagram: Diagram, path: str | os.PathLike[str]) -> None:
+def save(diagram: Graph, path: str | os.PathLike[str]) -> None:
     """See `Diagram.save`."""
     text = dumps(diagram)
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 
-def load(path: str | os.PathLike[str], make: type[Diagram]) -> Diagram:
+def load(path: str | os.PathLike[str], make: type[G]) -> G:
     """See `Diagram.load`."""
     try:
         return loads(Path(path).read_bytes(), make)
@@ -181,7 +179,7 @@ def _reading(document: dict[str, Any]) -> Reading | None:
     return reading
 
 
-def _diagram(document: dict[str, Any], make: type[Diagram]) -> Diagram:
+def _diagram(document: dict[str, Any], make: type[G]) -> G:
     try:
         classes = tuple(map(label_from_json, document["classes"]))
     except (TypeError, ValueError, KeyError, AttributeError, ArithmeticError, RecursionError):

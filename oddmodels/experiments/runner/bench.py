@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from formulations.core import Diagram, Problem
-from formulations.core.routing import route
+from formulations.core.diagram import route
 from formulations.runtime.deadline import Deadline
 from oddmodels.config import Config
 from oddmodels.experiments.comparison import relaxation_bound, warm_up
