@@ -11,10 +11,10 @@ from pyomo.contrib.solver.common.factory import SolverFactory
 from benchmarks.common import arguments, run_jobs
 from formulations.building.compiled import Compiled
 from formulations.building.linear import collector_paused
-from formulations.core.ranks import Ranks
-from formulations.geometry.encoding import centred
 from formulations.odd.graph import Graph
 from oddmodels import Problem, odd
+from oddmodels.core.geometry.encoding import centred
+from oddmodels.core.ranks import Ranks
 from oddmodels.solvers.highs import load
 
 CONSTRAINTS_PER_ROW = 229  # on 1-2-4-4-4 with two classes

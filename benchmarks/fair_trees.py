@@ -15,8 +15,8 @@ from benchmarks.common import reference, run_jobs, whole
 from benchmarks.fair_peer import LIMIT, fit
 from benchmarks.peers import timed_arguments
 from benchmarks.rules import timed
-from formulations.runtime.child import Child, Ended
 from oddmodels import Problem, Skeleton, objectives, rules
+from oddmodels.runtime.child import Child, Ended
 
 #: The column that defines the groups, and the value from which a row is in the second.
 GROUPS = {

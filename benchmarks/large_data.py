@@ -9,8 +9,8 @@ import time
 
 import numpy as np
 
-from formulations.runtime.child import Child, Parent
 from oddmodels import Problem, solve
+from oddmodels.runtime.child import Child, Parent
 
 FEATURES = 20
 #: How each label follows from the features and from noise.

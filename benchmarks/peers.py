@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import SHARED, shifted_geometric_mean
-from formulations.runtime.child import Child, Ended
 from oddmodels import Problem, Skeleton, solve
+from oddmodels.runtime.child import Child, Ended
 
 #: CPU seconds are shifted by this much, so that trivial cases do not decide a geometric mean.
 SHIFT = 0.05

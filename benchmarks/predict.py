@@ -13,8 +13,8 @@ from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.common import OUT
-from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
 from oddmodels import solve
+from oddmodels.core import Diagram, Leaf, Node, Problem, Split, Target
 
 TARGET = 1.5
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import OUT, arguments
-from formulations.core import Problem
-from formulations.core.tables.labels import encode_labels
+from oddmodels.core import Problem
+from oddmodels.core.tables.labels import encode_labels
 
 TARGET = 1.4
 

@@ -11,14 +11,14 @@ import pyomo.environ as pyo
 from formulations.building.linear import dot
 from formulations.building.shared import entries
 from formulations.building.stock import stock
-from formulations.core import Problem
-from formulations.core.diagram import Routing
-from formulations.core.losses import ABSOLUTE
-from formulations.core.regression import RegressionProblem
-from formulations.errors import FormulationError
 from formulations.formulation import Formulation
 from formulations.odd import odd
 from formulations.threshold import odd_threshold
+from oddmodels.core import Problem
+from oddmodels.core.diagram import Routing
+from oddmodels.core.losses import ABSOLUTE
+from oddmodels.core.regression import RegressionProblem
+from oddmodels.errors import FormulationError
 
 
 @stock

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from formulations.core import Diagram, Problem
-from formulations.errors import FormulationError
+from oddmodels.core import Diagram, Problem
+from oddmodels.errors import FormulationError
 
 if TYPE_CHECKING:
     import pyomo.environ as pyo

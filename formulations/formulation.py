@@ -15,9 +15,9 @@ from formulations.building.decoding import decode_blocks
 from formulations.building.members import Members, members_of
 from formulations.building.shared import base_term
 from formulations.building.stock import is_stock
-from formulations.core import Diagram, Problem
-from formulations.errors import FormulationError, unknown
 from formulations.rules.invariance import asymmetric_rule, one_sided_rule
+from oddmodels.core import Diagram, Problem
+from oddmodels.errors import FormulationError, unknown
 
 _RESERVED = ("rules", "terms", "origin")
 #: Marks a field that is no part of a run's fingerprint while it has its default.

@@ -12,9 +12,9 @@ from formulations.block import origin
 from formulations.building.linear import dot
 from formulations.building.shared import expressions, largest_piece
 from formulations.building.stock import stock
-from formulations.core import Problem
-from formulations.core.forms import MISMATCH, Forms
-from formulations.errors import FormulationError
+from oddmodels.core import Problem
+from oddmodels.core.forms import MISMATCH, Forms
+from oddmodels.errors import FormulationError
 
 
 @stock

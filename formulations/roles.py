@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 if TYPE_CHECKING:
     from pyomo.environ import Block, ConcreteModel
 
-    from formulations.core import Diagram, Problem, Split, Target
-    from formulations.core.diagram import Routing
     from formulations.rules.rule import Rule
+    from oddmodels.core import Diagram, Problem, Split, Target
+    from oddmodels.core.diagram import Routing
 
 Entry = Callable[..., Any]
 

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import importlib
 import importlib.util
 from pathlib import Path
 from typing import Any
 
 import lazy_loader
 
+from oddmodels.runtime import display, moved
+
 __version__ = "0.2.0"
 
 
 def _check_not_shadowed() -> None:
     """A `formulations.py` beside a notebook would hide the package of that name."""
-    for name, marker in (("formulations", "display.py"), ("warmstart", "budget.py")):
+    for name, marker in (("formulations", "formulation.py"), ("warmstart", "budget.py")):
         spec = importlib.util.find_spec(name)
         if spec is None:
             raise ImportError(f"The package {name!r} is missing. Install oddmodels again.")
@@ -33,7 +34,8 @@ def _draw(diagram: Any) -> str:
 
 
 _check_not_shadowed()
-importlib.import_module("formulations.display").svg_renderer = _draw  # type: ignore[attr-defined]
+display.svg_renderer = _draw
+moved.find_moved_modules()
 
 # The public names are those of __init__.pyi. They load on first use, so that `oddmodels --help`
 # and solver processes start at once.

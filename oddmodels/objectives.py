@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from formulations.core import Problem
-from formulations.core.costs import non_negative
-from formulations.errors import InputError
 from formulations.rules.goal import objective
 from formulations.rules.groups import counting_unit, groups_of
+from oddmodels.core import Problem
+from oddmodels.core.costs import non_negative
+from oddmodels.errors import InputError
 
 __all__ = ["f_score", "feature_costs", "path_length", "worst_class", "worst_group"]
 

@@ -9,6 +9,7 @@ from formulations.rules.fairness import (
     statistical_parity,
 )
 from formulations.rules.performance import max_share, min_precision, min_recall
+from formulations.rules.rule import rule as rule
 from formulations.rules.shape import max_merges, ordered_features
 
 __all__ = [

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import oddmodels as om
-from oddmodels import registry
+from oddmodels.options import registry
 from tests.needs import need_module, need_solver
 
 #: Made on a page that asserts nothing, which shows calls and would otherwise take minutes.

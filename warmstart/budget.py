@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from formulations.core import Diagram, Problem
+from oddmodels.core import Diagram, Problem
 
 
 @dataclass(frozen=True)

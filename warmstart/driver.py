@@ -11,11 +11,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.errors import InputError
-from formulations.runtime.deadline import Deadline
-from formulations.runtime.effort import Spend, Stopped, until
-from formulations.runtime.sink import EPSILON, Incumbent, Sink, is_closed
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.sink import EPSILON, Incumbent, Sink, is_closed
+from oddmodels.errors import InputError
+from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.effort import Spend, Stopped, until
 from warmstart.budget import Budget, Found, OnImprove
 from warmstart.pool_tasks import run_pools
 from warmstart.subsamples import subsample, subsample_sizes

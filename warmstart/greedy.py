@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
-from formulations.core.node import between
-from formulations.core.ranks import Ranks
-from formulations.runtime.deadline import Deadline
+from oddmodels.core import Diagram, Leaf, Node, Problem, Split, Target
+from oddmodels.core.node import between
+from oddmodels.core.ranks import Ranks
+from oddmodels.runtime.deadline import Deadline
 from warmstart.sharpen import sharpened
 from warmstart.steering import steering_costs
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from formulations.registry import Registry
+from oddmodels.runtime.registry import Registry
 from warmstart.budget import Heuristic
 from warmstart.construction import Construction
 from warmstart.search import LocalSearch

@@ -17,10 +17,10 @@ from formulations.building.linear import collector_paused
 from formulations.building.members import hooks, members_of
 from formulations.building.shared import assign_terms
 from formulations.building.stock import stock_core
-from formulations.core import Diagram
-from formulations.core.diagram import route
-from formulations.core.placement import renumberings
 from formulations.milp import Milp
+from oddmodels.core import Diagram
+from oddmodels.core.diagram import route
+from oddmodels.core.placement import renumberings
 
 TOLERANCE = 1e-7
 

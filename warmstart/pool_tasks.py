@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from formulations.runtime.effort import Spend
-from formulations.runtime.scheduler import Scheduler, Slices, Task
-from formulations.runtime.sink import Sink, is_closed
+from oddmodels.core.sink import Sink, is_closed
+from oddmodels.runtime.effort import Spend
+from oddmodels.runtime.scheduler import Scheduler, Slices, Task
 from warmstart.worker_pool import WorkerPool
 
 _FIRST_SLICE, _PER_VALUE = 2e8, 300  # the work of a pool's first slice

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from formulations.core import Diagram, Node, Problem, Split
-from formulations.core.diagram import route
-from formulations.core.node import between
-from formulations.runtime.deadline import Deadline
+from oddmodels.core import Diagram, Node, Problem, Split
+from oddmodels.core.diagram import route
+from oddmodels.core.node import between
+from oddmodels.runtime.deadline import Deadline
 
 _NEIGHBOURS = 50  # members of the subsample, on each side of a threshold, that it may cross
 

@@ -6,7 +6,7 @@ import functools
 
 import numpy as np
 
-from formulations.core import Problem
+from oddmodels.core import Problem
 
 _RIGHT = 0.6  # the share of the predictions that are taken to be right, the rest being random
 

@@ -6,7 +6,7 @@ import copy
 
 import numpy as np
 
-from formulations.core import Problem
+from oddmodels.core import Problem
 
 _RATIO = 8  # between the sizes of two subsamples
 _FEWEST_SAMPLES, _SAMPLES_PER_FEATURE = 1_500, 20

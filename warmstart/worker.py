@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from formulations.core import Diagram
+from oddmodels.core import Diagram
 
 #: More iterations than any run reaches.
 ENDLESS = 2**62

@@ -7,9 +7,9 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from formulations.core import Diagram, Problem
-from formulations.runtime.effort import Spend, Stopped
-from formulations.runtime.sink import EPSILON, Sink, is_closed, target
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.sink import EPSILON, Sink, is_closed, target
+from oddmodels.runtime.effort import Spend, Stopped
 from warmstart.worker import ENDLESS, Candidate, Worker
 
 _SLICE = 1_000_000  # the effort between two calls of `spend`

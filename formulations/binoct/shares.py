@@ -8,11 +8,11 @@ import pyomo.environ as pyo
 
 from formulations.block import set_ones
 from formulations.building.stock import stock
-from formulations.core import SIDES, Problem
-from formulations.core.diagram import Routing
 from formulations.oct import Assignment
 from formulations.soct.routes import assign_visits
 from formulations.soct.topology import arrivals, ends, path_to
+from oddmodels.core import SIDES, Problem
+from oddmodels.core.diagram import Routing
 
 
 @stock

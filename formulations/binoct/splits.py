@@ -12,13 +12,13 @@ import pyomo.environ as pyo
 from formulations.block import set_ones
 from formulations.building.shared import entries, require
 from formulations.building.stock import stock
-from formulations.core import NEGATIVE, POSITIVE, Problem, Split
-from formulations.core.diagram import Routing
-from formulations.core.families import AXIS
-from formulations.core.ranks import Ranks
-from formulations.errors import FormulationError
 from formulations.soct.topology import ends
 from formulations.threshold.splits import tests_of, threshold_spans
+from oddmodels.core import NEGATIVE, POSITIVE, Problem, Split
+from oddmodels.core.diagram import Routing
+from oddmodels.core.families import AXIS
+from oddmodels.core.ranks import Ranks
+from oddmodels.errors import FormulationError
 
 #: The leading bits of a threshold's code.
 Prefix = tuple[int, ...]

@@ -13,8 +13,8 @@ from formulations.building.contracts import check_built, missing_part, missing_s
 from formulations.building.linear import collector_paused
 from formulations.building.members import members_of
 from formulations.building.shared import RebuildWith, attach_rules, base_term, entries, forget_rules
-from formulations.core import Problem
-from formulations.errors import FormulationError, InputError
+from oddmodels.core import Problem
+from oddmodels.errors import FormulationError, InputError
 
 _LEFT_OUT = "Symmetry breaking ({!r}) is off: "
 

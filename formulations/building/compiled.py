@@ -25,9 +25,9 @@ from pyomo.util.vars_from_expressions import get_vars_from_components
 from scipy import sparse
 
 from formulations.building.linear import collector_paused
-from formulations.core.costs import AS_STATED, LARGE, Units
-from formulations.errors import FormulationError
 from formulations.milp import FEASIBLE, NEGLIGIBLE, Milp, OrderedSet, Products, QuadraticRow, Rows
+from oddmodels.core.costs import AS_STATED, LARGE, Units
+from oddmodels.errors import FormulationError
 
 _NUMBERS = (int, float)
 #: How large a variable without bounds is taken to get.

@@ -8,7 +8,7 @@ import pyomo.environ as pyo
 
 from formulations.block import Slots
 from formulations.building.members import members_of
-from formulations.errors import FormulationError
+from oddmodels.errors import FormulationError
 
 
 def check_contracts(formulation: Slots) -> None:

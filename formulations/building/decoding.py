@@ -10,8 +10,8 @@ import pyomo.environ as pyo
 
 from formulations.block import origin
 from formulations.building.members import Members, Method, hooks
-from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Split
-from formulations.errors import FormulationError
+from oddmodels.core import SIDES, Diagram, Leaf, Node, Problem, Split
+from oddmodels.errors import FormulationError
 
 
 def decode_blocks(model: pyo.ConcreteModel, problem: Problem) -> Diagram:

@@ -11,7 +11,7 @@ import pyomo.environ as pyo
 from formulations import roles
 from formulations.block import AnyBlock, origin
 from formulations.building.stock import is_stock
-from formulations.core import Problem
+from oddmodels.core import Problem
 
 Method = Callable[..., Any]
 

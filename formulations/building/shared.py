@@ -12,11 +12,11 @@ from pyomo.core.expr import LinearExpression, MonomialTermExpression
 from formulations.block import origin, set_ones
 from formulations.building.members import hooks
 from formulations.building.stock import recording, stock_core
-from formulations.core import Problem
-from formulations.core.diagram import Routing
-from formulations.core.forms import Forms
-from formulations.core.terms import TERMS, is_possible, term_shapes, term_values
-from formulations.errors import FormulationError, unknown
+from oddmodels.core import Problem
+from oddmodels.core.diagram import Routing
+from oddmodels.core.forms import Forms
+from oddmodels.core.terms import TERMS, is_possible, term_shapes, term_values
+from oddmodels.errors import FormulationError, unknown
 
 
 class RebuildWith(BaseException):

@@ -16,7 +16,7 @@ import pyomo.environ as pyo
 
 from formulations import roles
 from formulations.block import AnyBlock, Recorded
-from formulations.core import Problem
+from oddmodels.core import Problem
 
 C = TypeVar("C", bound=type)
 

@@ -12,12 +12,12 @@ from formulations.block import origin, set_ones
 from formulations.building.linear import dot
 from formulations.building.shared import require
 from formulations.building.stock import stock
-from formulations.core import Leaf, Problem
-from formulations.core.diagram import Routing
-from formulations.errors import FormulationError
 from formulations.objective import rewards
 from formulations.soct.topology import ends, path_to
 from formulations.threshold.splits import may_take
+from oddmodels.core import Leaf, Problem
+from oddmodels.core.diagram import Routing
+from oddmodels.errors import FormulationError
 
 
 @stock

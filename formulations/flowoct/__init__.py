@@ -5,8 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from formulations.building.stock import stock
-from formulations.core import Problem
-from formulations.errors import FormulationError
 from formulations.flowoct.equivalent_points import EquivalentPoints
 from formulations.flowoct.path_bounds import PathBounds
 from formulations.flowoct.polishing import Polishing
@@ -14,6 +12,8 @@ from formulations.formulation import Formulation
 from formulations.objective import Objective
 from formulations.odd.topology import Topology
 from formulations.threshold import CapacityFlow, PathCuts, ThresholdSplits
+from oddmodels.core import Problem
+from oddmodels.errors import FormulationError
 
 __all__ = [
     "BinarySplits",

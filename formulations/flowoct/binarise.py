@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formulations.core import NEGATIVE, Schema, Split
-from formulations.core.node import between
-from formulations.core.tables.containers import index_of
-from formulations.errors import InputError
+from oddmodels.core import NEGATIVE, Schema, Split
+from oddmodels.core.node import between
+from oddmodels.core.tables.containers import index_of
+from oddmodels.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,9 +10,9 @@ import numpy as np
 import pyomo.environ as pyo
 
 from formulations.building.stock import stock
-from formulations.core import SIDES, Problem
-from formulations.errors import FormulationError
 from formulations.threshold.subtrees import Subtrees
+from oddmodels.core import SIDES, Problem
+from oddmodels.errors import FormulationError
 
 _MOST_GROUPS, _CUTS_PER_ROUND = 1000, 100
 

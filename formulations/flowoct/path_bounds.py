@@ -10,9 +10,9 @@ import numpy as np
 import pyomo.environ as pyo
 
 from formulations.building.stock import stock
-from formulations.core import SIDES, Leaf, Problem, Skeleton
-from formulations.errors import FormulationError
 from formulations.threshold.subtrees import Branch, Subtrees, require_small
+from oddmodels.core import SIDES, Leaf, Problem, Skeleton
+from oddmodels.errors import FormulationError
 
 
 @stock

@@ -8,9 +8,9 @@ import numpy as np
 import pyomo.environ as pyo
 
 from formulations.building.stock import stock
-from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Target
 from formulations.flowoct.path_bounds import check_subtrees, solved_layer
 from formulations.threshold.subtrees import Branch, Subtrees
+from oddmodels.core import SIDES, Diagram, Leaf, Node, Problem, Target
 
 
 @stock

@@ -11,10 +11,10 @@ import pyomo.environ as pyo
 
 from formulations.block import set_ones
 from formulations.building.stock import stock
-from formulations.core import POSITIVE, SIDES, Problem
-from formulations.core.diagram import Routing
 from formulations.soct.routes import assign_visits, define_visits
 from formulations.soct.topology import arrivals, ends, path_to
+from oddmodels.core import POSITIVE, SIDES, Problem
+from oddmodels.core.diagram import Routing
 
 
 @stock

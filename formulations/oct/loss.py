@@ -12,9 +12,9 @@ import pyomo.environ as pyo
 from formulations.block import set_ones
 from formulations.building.linear import dot
 from formulations.building.stock import stock
-from formulations.core import Problem
-from formulations.core.diagram import Routing
 from formulations.soct.topology import arrivals, ends
+from oddmodels.core import Problem
+from oddmodels.core.diagram import Routing
 
 
 @stock

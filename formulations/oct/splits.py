@@ -8,9 +8,9 @@ from typing import Any
 import pyomo.environ as pyo
 
 from formulations.building.stock import stock
-from formulations.core import Problem
 from formulations.odd import AxisSplits, ObliqueSplits
 from formulations.soct.topology import ends, path_to
+from oddmodels.core import Problem
 
 
 class _PerEnd:

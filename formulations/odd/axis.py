@@ -12,13 +12,13 @@ import pyomo.environ as pyo
 from formulations.block import origin, set_ones
 from formulations.building.decoding import rows_by_side
 from formulations.building.stock import stock
-from formulations.core import NEGATIVE, POSITIVE, Problem, Split
-from formulations.core.diagram import Routing
-from formulations.core.families import AXIS
-from formulations.core.ranks import Ranks
-from formulations.errors import FormulationError
-from formulations.geometry.encoding import centred
 from formulations.odd.big_m import add_planes, follow_planes, one_way_offset, set_plane
+from oddmodels.core import NEGATIVE, POSITIVE, Problem, Split
+from oddmodels.core.diagram import Routing
+from oddmodels.core.families import AXIS
+from oddmodels.core.geometry.encoding import centred
+from oddmodels.core.ranks import Ranks
+from oddmodels.errors import FormulationError
 
 
 @stock

@@ -9,7 +9,7 @@ import numpy as np
 import pyomo.environ as pyo
 
 from formulations.building.linear import dot
-from formulations.core import NEGATIVE, POSITIVE
+from oddmodels.core import NEGATIVE, POSITIVE
 
 
 def add_planes(b: pyo.Block, nodes: Sequence[int], width: int, gap: float) -> None:

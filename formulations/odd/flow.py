@@ -11,9 +11,9 @@ import pyomo.environ as pyo
 from formulations.block import set_ones
 from formulations.building.linear import dot
 from formulations.building.stock import stock
-from formulations.core import NEGATIVE, POSITIVE, SIDES, Problem
-from formulations.core.diagram import Routing
 from formulations.odd.graph import Graph, count_arcs
+from oddmodels.core import NEGATIVE, POSITIVE, SIDES, Problem
+from oddmodels.core.diagram import Routing
 
 
 @stock

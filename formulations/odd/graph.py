@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from formulations.core import SIDES, Leaf, Problem, Target
+from oddmodels.core import SIDES, Leaf, Problem, Target
 
 
 class Graph:

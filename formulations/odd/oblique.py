@@ -12,13 +12,13 @@ import pyomo.environ as pyo
 
 from formulations.building.decoding import rows_by_side
 from formulations.building.stock import stock
-from formulations.core import Problem, Skeleton, Split
-from formulations.core.diagram import Routing
-from formulations.core.families import OBLIQUE
-from formulations.errors import FormulationError, unknown
-from formulations.geometry.encoding import centre_and_spread, centred
-from formulations.geometry.hyperplanes import dividing_split, split_for, widest_unit_plane
 from formulations.odd.big_m import add_planes, follow_planes, one_way_offset, set_plane
+from oddmodels.core import Problem, Skeleton, Split
+from oddmodels.core.diagram import Routing
+from oddmodels.core.families import OBLIQUE
+from oddmodels.core.geometry.encoding import centre_and_spread, centred
+from oddmodels.core.geometry.hyperplanes import dividing_split, split_for, widest_unit_plane
+from oddmodels.errors import FormulationError, unknown
 
 #: Ten times M times the loosest integrality tolerance among the solvers, 1e-5.
 LEAST_MARGIN = 1e-4

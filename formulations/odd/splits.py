@@ -10,12 +10,12 @@ import pyomo.environ as pyo
 
 from formulations.block import origin
 from formulations.building.stock import stock
-from formulations.core import Problem, Split
-from formulations.core.diagram import Routing
-from formulations.core.families import AXIS, OBLIQUE, SplitFamily
-from formulations.errors import FormulationError
 from formulations.odd.axis import AxisSplits
 from formulations.odd.oblique import ObliqueSplits
+from oddmodels.core import Problem, Split
+from oddmodels.core.diagram import Routing
+from oddmodels.core.families import AXIS, OBLIQUE, SplitFamily
+from oddmodels.errors import FormulationError
 
 
 @stock

@@ -10,8 +10,8 @@ import pyomo.environ as pyo
 
 from formulations.building.members import hooks
 from formulations.building.stock import stock
-from formulations.core import NEGATIVE, POSITIVE, Diagram, Leaf, Node, Problem
 from formulations.odd.graph import Graph
+from oddmodels.core import NEGATIVE, POSITIVE, Diagram, Leaf, Node, Problem
 
 
 @stock

@@ -12,10 +12,10 @@ from formulations.block import Slots, origin, set_ones
 from formulations.building.members import members_of
 from formulations.building.shared import require
 from formulations.building.stock import stock
-from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Target
-from formulations.core.diagram import Routing
-from formulations.core.families import AXIS
 from formulations.odd.graph import Graph, count_arcs
+from oddmodels.core import SIDES, Diagram, Leaf, Node, Problem, Target
+from oddmodels.core.diagram import Routing
+from oddmodels.core.families import AXIS
 
 
 @stock

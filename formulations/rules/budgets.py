@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from formulations.core import Problem
-from formulations.core.costs import non_negative
 from formulations.rules.groups import counting_unit
 from formulations.rules.rule import rule
+from oddmodels.core import Problem
+from oddmodels.core.costs import non_negative
 
 
 @rule

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from formulations.core.forms import Key
-from formulations.errors import FormulationError
+from oddmodels.core.forms import Key
+from oddmodels.errors import FormulationError
 
 
 class Linear:

@@ -15,11 +15,11 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import Problem
-from formulations.core.costs import share
-from formulations.errors import InputError
 from formulations.rules.groups import groups_of
 from formulations.rules.rule import rule
+from oddmodels.core import Problem
+from oddmodels.core.costs import share
+from oddmodels.errors import InputError
 
 Groups = dict[Any, np.ndarray]
 

@@ -8,13 +8,13 @@ from typing import Any
 
 from scipy import sparse
 
-from formulations.core import Problem
-from formulations.core.forms import Forms
-from formulations.core.pieces import Pieces
-from formulations.errors import FormulationError
 from formulations.rules.expression import Linear, Quotient, as_linear
 from formulations.rules.statement import Statement
 from formulations.rules.symbols import Symbols
+from oddmodels.core import Problem
+from oddmodels.core.forms import Forms
+from oddmodels.core.pieces import Pieces
+from oddmodels.errors import FormulationError
 
 
 class Goal(Statement):

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import Problem
-from formulations.errors import InputError
+from oddmodels.core import Problem
+from oddmodels.errors import InputError
 
 MAX_GROUPS = 50
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from formulations.core import Problem, Skeleton
-from formulations.core.forms import Forms
-from formulations.core.terms import TERMS, term_shapes
+from oddmodels.core import Problem, Skeleton
+from oddmodels.core.forms import Forms
+from oddmodels.core.terms import TERMS, term_shapes
 
 #: A permutation of the nodes, and the nodes whose sides are exchanged first.
 Exchange = tuple[np.ndarray, tuple[int, ...]]

@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from formulations.core import Problem, costs
-from formulations.core.tables.weights import are_whole
 from formulations.rules.groups import counting_unit
 from formulations.rules.rule import rule
+from oddmodels.core import Problem, costs
+from oddmodels.core.tables.weights import are_whole
 
 
 @rule

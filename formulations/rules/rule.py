@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import Problem
-from formulations.core.forms import Forms
-from formulations.core.rule_rows import RuleRows
-from formulations.errors import FormulationError
 from formulations.rules.expression import Linear, Relation
 from formulations.rules.statement import Statement
 from formulations.rules.symbols import Symbols
+from oddmodels.core import Problem
+from oddmodels.core.forms import Forms
+from oddmodels.core.rule_rows import RuleRows
+from oddmodels.errors import FormulationError
 
 
 class Rule(Statement):

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import Any
 
-from formulations.core import Problem
-from formulations.core.costs import non_negative
 from formulations.rules.rule import rule
+from oddmodels.core import Problem
+from oddmodels.core.costs import non_negative
 
 
 @rule

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from formulations.core import Problem
-from formulations.errors import FormulationError, InputError, unknown
 from formulations.rules.expression import NotLinear
+from oddmodels.core import Problem
+from oddmodels.errors import FormulationError, InputError, unknown
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import Leaf, Problem
-from formulations.core.forms import MISMATCH, Entries
-from formulations.core.terms import TERMS, is_possible, term_shapes, vertex
-from formulations.errors import FormulationError, unknown
 from formulations.rules.expression import Linear, as_linear
+from oddmodels.core import Leaf, Problem
+from oddmodels.core.forms import MISMATCH, Entries
+from oddmodels.core.terms import TERMS, is_possible, term_shapes, vertex
+from oddmodels.errors import FormulationError, unknown
 
 
 class TermIndex:

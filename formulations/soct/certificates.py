@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from formulations.geometry.encoding import median_and_distance
-from formulations.geometry.hulls import decide, hulls_meet
-from formulations.geometry.residuals import straightened
 from formulations.soct.subproblem import Separator
+from oddmodels.core.geometry.encoding import median_and_distance
+from oddmodels.core.geometry.hulls import decide, hulls_meet
+from oddmodels.core.geometry.residuals import straightened
 
 
 def inseparable_subset(

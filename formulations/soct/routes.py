@@ -10,10 +10,10 @@ import pyomo.environ as pyo
 
 from formulations.block import set_ones
 from formulations.building.stock import stock
-from formulations.core import NEGATIVE, POSITIVE, SIDES, Problem
-from formulations.core.diagram import Routing
-from formulations.core.terms import term_values
 from formulations.soct.topology import arrivals, path_to
+from oddmodels.core import NEGATIVE, POSITIVE, SIDES, Problem
+from oddmodels.core.diagram import Routing
+from oddmodels.core.terms import term_values
 
 
 def reaches(flow: pyo.Block, i: int, t: int) -> Any:

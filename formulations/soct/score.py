@@ -12,11 +12,11 @@ from formulations.block import origin, set_ones
 from formulations.building.linear import dot
 from formulations.building.shared import require
 from formulations.building.stock import stock
-from formulations.core import Problem
-from formulations.core.diagram import Routing
 from formulations.objective import rewards
 from formulations.soct.routes import reaches
 from formulations.soct.topology import arrivals, ends
+from oddmodels.core import Problem
+from oddmodels.core.diagram import Routing
 
 
 @stock

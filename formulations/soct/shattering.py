@@ -11,11 +11,11 @@ import numpy as np
 import pyomo.environ as pyo
 
 from formulations.building.stock import stock
-from formulations.core import SIDES, Problem
-from formulations.errors import FormulationError
 from formulations.odd.oblique import NodeChoice, chosen_nodes
 from formulations.soct.certificates import inseparable_subset
 from formulations.soct.subproblem import HighsSeparator, Separator
+from oddmodels.core import SIDES, Problem
+from oddmodels.errors import FormulationError
 
 #: (row, side) pairs that no plane realises together.
 Pattern = tuple[tuple[int, int], ...]

@@ -10,12 +10,12 @@ import pyomo.environ as pyo
 
 from formulations.block import set_ones
 from formulations.building.stock import stock
-from formulations.core import SIDES, Leaf, Problem, Target
-from formulations.core.costs import non_negative
-from formulations.core.diagram import Routing
-from formulations.errors import FormulationError
 from formulations.rules.budgets import node_budget
 from formulations.rules.rule import Rule
+from oddmodels.core import SIDES, Leaf, Problem, Target
+from oddmodels.core.costs import non_negative
+from oddmodels.core.diagram import Routing
+from oddmodels.errors import FormulationError
 
 
 def ends(problem: Problem) -> range:

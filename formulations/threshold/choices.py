@@ -9,8 +9,8 @@ import pyomo.environ as pyo
 from scipy import sparse
 
 from formulations.building.linear import dot
-from formulations.core import NEGATIVE, POSITIVE, Problem, Split
-from formulations.core.ranks import Ranks
+from oddmodels.core import NEGATIVE, POSITIVE, Problem, Split
+from oddmodels.core.ranks import Ranks
 
 
 class Choices:

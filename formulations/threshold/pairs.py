@@ -9,10 +9,10 @@ import pyomo.environ as pyo
 from scipy.spatial.distance import cdist
 
 from formulations.building.stock import stock
-from formulations.core import Problem
-from formulations.core.diagram import Routing
-from formulations.core.ranks import Ranks
-from formulations.geometry.encoding import centred
+from oddmodels.core import Problem
+from oddmodels.core.diagram import Routing
+from oddmodels.core.geometry.encoding import centred
+from oddmodels.core.ranks import Ranks
 
 
 @stock

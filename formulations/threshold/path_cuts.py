@@ -13,12 +13,12 @@ from formulations.block import origin, set_ones
 from formulations.building.linear import dot
 from formulations.building.shared import require
 from formulations.building.stock import stock
-from formulations.core import Problem
-from formulations.core.diagram import Routing, route
 from formulations.objective import rewards
 from formulations.odd.flow import steps_taken
 from formulations.odd.graph import Graph
 from formulations.threshold.splits import may_take
+from oddmodels.core import Problem
+from oddmodels.core.diagram import Routing, route
 
 
 @stock

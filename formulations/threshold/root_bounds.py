@@ -12,8 +12,8 @@ import pyomo.environ as pyo
 
 from formulations.building.linear import dot
 from formulations.building.stock import stock
-from formulations.core import SIDES, Problem
 from formulations.threshold.subtrees import Subtrees, require_small
+from oddmodels.core import SIDES, Problem
 
 #: One call stops solving after this many multiplications, of which a test counts for at least 1%.
 _WORK_PER_ROUND = 4e9

@@ -13,11 +13,11 @@ from pyomo.core.expr import LinearExpression
 from formulations.block import origin, set_ones
 from formulations.building.shared import require
 from formulations.building.stock import stock
-from formulations.core import NEGATIVE, POSITIVE, Diagram, Problem, Split
-from formulations.core.diagram import Routing
-from formulations.core.families import AXIS
-from formulations.core.ranks import Ranks
-from formulations.errors import FormulationError
+from oddmodels.core import NEGATIVE, POSITIVE, Diagram, Problem, Split
+from oddmodels.core.diagram import Routing
+from oddmodels.core.families import AXIS
+from oddmodels.core.ranks import Ranks
+from oddmodels.errors import FormulationError
 
 
 @stock

@@ -12,9 +12,9 @@ import pyomo.environ as pyo
 
 from formulations.block import origin
 from formulations.building.linear import dot
-from formulations.core import SIDES, Leaf, Problem
-from formulations.errors import FormulationError
 from formulations.threshold.choices import Choices
+from oddmodels.core import SIDES, Leaf, Problem
+from oddmodels.errors import FormulationError
 
 #: The most multiplications for one tree. A solver cannot be stopped while it waits for one.
 MOST_WORK = 2e10

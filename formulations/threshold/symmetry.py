@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import pyomo.environ as pyo
 
 from formulations.building.stock import stock
-from formulations.core import Diagram, Problem
 from formulations.odd.symmetry import renumbered
+from oddmodels.core import Diagram, Problem
 
 
 @stock

@@ -7,11 +7,11 @@ import os
 import sys
 from collections.abc import Sequence
 
-from formulations.errors import InfeasibleError, OddError, unknown
-from formulations.runtime.deadline import Deadline
 from oddmodels import __version__
 from oddmodels.cli.outputs import BAD_INPUT, INTERRUPTED, NO_DIAGRAM, PIPE_CLOSED
 from oddmodels.cli.parser import Parser
+from oddmodels.errors import InfeasibleError, OddError, unknown
+from oddmodels.runtime.deadline import Deadline
 
 COMMANDS = {
     "fit": "Train a diagram or tree on a file or a named data set.",

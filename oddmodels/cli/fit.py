@@ -8,15 +8,15 @@ import os
 import tempfile
 from typing import TYPE_CHECKING
 
-from formulations.errors import InputError
 from oddmodels.cli.flags import add_flags, given_flags
 from oddmodels.cli.outputs import INTERRUPTED, check_outputs, stdout_to_stderr, tell
-from oddmodels.config import Config
+from oddmodels.errors import InputError
 from oddmodels.options import OPTIONS, options_for
+from oddmodels.options.config import Config
 
 if TYPE_CHECKING:
-    from formulations.core import Diagram
-    from oddmodels.result import Result
+    from oddmodels.core import Diagram
+    from oddmodels.ledger.result import Result
 
 _GROUPS = {
     "reader": "reading the file (inferred unless given)",
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Train, print the result and save what was asked for."""
-    from oddmodels import fitting
+    from oddmodels.tasks import fitting
 
     config = Config.of(args.config).updated(**given_flags(args))
     log = config.log if isinstance(config.log, str) else None

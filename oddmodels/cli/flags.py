@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Iterable
 from typing import Any
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.options import OPTIONS, Option
 
 

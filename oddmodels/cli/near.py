@@ -6,15 +6,15 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from formulations.errors import InfeasibleError, InputError, unknown
-from formulations.runtime.files import replacing
 from oddmodels.cli.flags import add_flags, given_flags
 from oddmodels.cli.outputs import INTERRUPTED, check_outputs, tell
-from oddmodels.config import Config
+from oddmodels.errors import InfeasibleError, InputError, unknown
 from oddmodels.options import OPTIONS, options_for
+from oddmodels.options.config import Config
+from oddmodels.runtime.files import replacing
 
 if TYPE_CHECKING:
-    from oddmodels.near import NearOptimal
+    from oddmodels.analysis.near import NearOptimal
 
 _PLOTS = (".svg", ".png", ".pdf")
 
@@ -36,8 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print the list as CSV, and save what was asked for."""
-    from oddmodels import fitting
-    from oddmodels.near import near_optimal
+    from oddmodels.analysis.near import near_optimal
+    from oddmodels.tasks import fitting
 
     config = Config.of(args.config).updated(**given_flags(args))
     if args.picture and (suffix := Path(args.picture).suffix.lower()) not in _PLOTS:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
-from formulations.errors import InputError, unknown
+from oddmodels.errors import InputError, unknown
 
 BAD_INPUT, NO_DIAGRAM, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print a header and then one label for each row."""
-    from formulations.core import Diagram
+    from oddmodels.core import Diagram
     from oddmodels.data.unlabelled import read_rows
     from oddmodels.experiments.formats import spreadsheet_text
 

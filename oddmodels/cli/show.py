@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print the model as text, or save its picture."""
-    from formulations.core import Diagram
+    from oddmodels.core import Diagram
     from oddmodels.plotting import save_picture, to_text
 
     check_outputs({"--plot": args.plot}, {"the model": args.model})

@@ -11,11 +11,11 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from formulations.errors import InputError, unknown
 from oddmodels.data.dataset import Dataset, warn_of
 from oddmodels.data.dnf import check_sizes, random_dnf
 from oddmodels.data.named import published
 from oddmodels.data.named.bundled import BUNDLED
+from oddmodels.errors import InputError, unknown
 
 _GROUPS = {"bundled": list(BUNDLED), **published.NAMES}
 _DNF = re.compile(r"dnf/(\d{1,9})-(\d{1,9})-(\d{1,9})(?:-(\d{1,18}))?")

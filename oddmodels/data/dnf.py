@@ -6,8 +6,8 @@ from numbers import Integral
 
 import numpy as np
 
-from formulations.errors import InputError
 from oddmodels.data.dataset import Dataset
+from oddmodels.errors import InputError
 
 MAX_CELLS = 10**8
 _MAX_BATCHES = 1000

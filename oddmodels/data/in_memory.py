@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formulations.core.tables.containers import as_column, as_frame, is_table, require_aligned
+from oddmodels.core.tables.containers import as_column, as_frame, is_table, require_aligned
 from oddmodels.data.dataset import Dataset
 from oddmodels.data.files.labelled import from_frame
 from oddmodels.data.files.options import ReaderOptions

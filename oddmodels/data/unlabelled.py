@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from formulations.core import Diagram, Schema
-from formulations.core.tables.column import Column
+from oddmodels.core import Diagram, Schema
+from oddmodels.core.tables.column import Column
 from oddmodels.data.catalogue import check_dataset, is_named, load_dataset
 from oddmodels.data.files import libsvm
 from oddmodels.data.files.grid import CellGrid

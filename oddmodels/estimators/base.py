@@ -14,15 +14,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 import oddmodels
-from formulations.core.diagram import route
-from formulations.core.prediction import exit_taken, exits
-from formulations.core.tables.containers import as_frame, is_table
-from formulations.core.tables.labels import label_array
-from formulations.errors import InputError
-from oddmodels.config import Config
+from oddmodels.core.diagram import route
+from oddmodels.core.prediction import exit_taken, exits
+from oddmodels.core.tables.containers import as_frame, is_table
+from oddmodels.core.tables.labels import label_array
+from oddmodels.errors import InputError
 from oddmodels.estimators.inputs import numeric_array
+from oddmodels.ledger.result import Result
 from oddmodels.options import OPTIONS, RIVALS, Declared, Option, options_for
-from oddmodels.result import Result
+from oddmodels.options.config import Config
 
 
 class DiagramEstimator(BaseEstimator):

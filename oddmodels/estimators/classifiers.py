@@ -7,14 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from formulations.core import Problem, Skeleton
-from formulations.core.tables.containers import require_aligned
+from oddmodels.core import Problem, Skeleton
+from oddmodels.core.folds import for_fold
+from oddmodels.core.tables.containers import require_aligned
 from oddmodels.estimators.base import SolvingEstimator, parameters
 from oddmodels.estimators.fitted import DiagramClassifier
 from oddmodels.estimators.inputs import named_attributes, training_labels, training_table
-from oddmodels.folds import for_fold
+from oddmodels.ledger.result import Result
 from oddmodels.options import OPTIONS, with_fields
-from oddmodels.result import Result
 
 _SKELETON = OPTIONS["skeleton"].default
 

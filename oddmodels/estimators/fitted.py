@@ -8,15 +8,15 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_consistent_length
 
-from formulations.core import Diagram, Problem
-from formulations.core.diagram import route
-from formulations.core.prediction import exit_taken, exits
-from formulations.core.tables.containers import require_aligned
-from formulations.core.tables.labels import label_array, observed_labels
-from formulations.core.tables.weights import given_weights
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.diagram import route
+from oddmodels.core.prediction import exit_taken, exits
+from oddmodels.core.tables.containers import require_aligned
+from oddmodels.core.tables.labels import label_array, observed_labels
+from oddmodels.core.tables.weights import given_weights
 from oddmodels.estimators.base import DiagramEstimator
 from oddmodels.estimators.importances import gini, importances
-from oddmodels.result import Result
+from oddmodels.ledger.result import Result
 
 
 class DiagramClassifier(ClassifierMixin, DiagramEstimator):

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.core.diagram import route
-from formulations.core.regression import RegressionProblem
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.diagram import route
+from oddmodels.core.regression import RegressionProblem
 
 #: From the positions of some samples to their impurity times their weight.
 Impurity = Callable[[np.ndarray], float]

@@ -10,9 +10,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 
-from formulations.core.tables.containers import as_column, as_frame, is_table, named_columns
-from formulations.core.tables.matrix import as_numbers, as_table, require_finite, training_numbers
-from formulations.errors import InputError
+from oddmodels.core.tables.containers import as_column, as_frame, is_table, named_columns
+from oddmodels.core.tables.matrix import as_numbers, as_table, require_finite, training_numbers
+from oddmodels.errors import InputError
 
 
 def _is_nested(X: Any) -> bool:

@@ -8,21 +8,21 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from formulations.core import Problem, Skeleton
-from formulations.core.diagram import route
-from formulations.core.tables.containers import as_frame, index_of, is_table, require_aligned
-from formulations.core.tables.labels import label_array
-from formulations.core.tables.weights import given_weights
-from formulations.errors import InputError
+from oddmodels.core import Problem, Skeleton
+from oddmodels.core.diagram import route
+from oddmodels.core.tables.containers import as_frame, index_of, is_table, require_aligned
+from oddmodels.core.tables.labels import label_array
+from oddmodels.core.tables.weights import given_weights
+from oddmodels.errors import InputError
 from oddmodels.estimators.base import SolvingEstimator, parameters
 from oddmodels.estimators.inputs import named_attributes, training_table
+from oddmodels.ledger.result import Result
 from oddmodels.options import OPTIONS, with_fields
 from oddmodels.policies.columns import by_treatment, ready_scores, treatment_index
 from oddmodels.policies.observations import Observations
 from oddmodels.policies.problem import policy_problem, standard_error, without_penalties
 from oddmodels.policies.scores import Scorer
 from oddmodels.policies.value import PolicyValue
-from oddmodels.result import Result
 
 
 @with_fields(parameters(without=("class_weight", "cost_matrix")), eq=False, repr=False)

@@ -9,15 +9,15 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils import column_or_1d
 
-from formulations.core import Skeleton
-from formulations.core.regression import RegressionProblem
-from formulations.core.tables.containers import as_column, require_aligned
-from formulations.errors import InputError
+from oddmodels.core import Skeleton
+from oddmodels.core.regression import RegressionProblem
+from oddmodels.core.tables.containers import as_column, require_aligned
+from oddmodels.errors import InputError
 from oddmodels.estimators.base import SolvingEstimator, parameters
 from oddmodels.estimators.importances import importances, least_loss
 from oddmodels.estimators.inputs import named_attributes, training_table
+from oddmodels.ledger.result import Result
 from oddmodels.options import OPTIONS, with_fields
-from oddmodels.result import Result
 
 _UNUSED = ("class_weight", "cost_matrix", "objective", "search_share")
 

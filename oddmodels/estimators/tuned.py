@@ -12,12 +12,12 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from formulations.core import Problem
-from formulations.core.diagram import Routing
-from formulations.core.tables.categories import UnseenCategoryWarning
-from formulations.core.tables.containers import is_table
-from formulations.core.tables.weights import repeated
-from formulations.errors import InputError
+from oddmodels.core import Problem
+from oddmodels.core.diagram import Routing
+from oddmodels.core.tables.categories import UnseenCategoryWarning
+from oddmodels.core.tables.containers import is_table
+from oddmodels.core.tables.weights import repeated
+from oddmodels.errors import InputError
 from oddmodels.estimators.classifiers import ODDClassifier
 from oddmodels.estimators.fitted import DiagramClassifier
 from oddmodels.estimators.inputs import named_attributes, training_table

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulations.core import Leaf
-from formulations.core.ranks import identical_rows, summed
-from formulations.runtime.effort import Spend
+from oddmodels.core import Leaf
+from oddmodels.core.ranks import identical_rows, summed
 from oddmodels.exact.table import EFFORT, PARTS, Table, has_few_splits, sorted_features
-from oddmodels.ledger.lattice import common_unit
+from oddmodels.ledger.granularity import common_unit
 from oddmodels.native import exact as native
+from oddmodels.runtime.effort import Spend
 
 #: The most that lanes of 16 bits hold, and the most splits for which pairs pay.
 _NARROW, _MOST_SPLITS = 2**15 - 1, 4096

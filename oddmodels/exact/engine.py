@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.runtime.effort import Spend
-from formulations.runtime.scheduler import Scheduler, Slices, Task
-from formulations.runtime.sink import Sink
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.sink import Sink
 from oddmodels.exact.layers import MOST_LAYERED_NODES
 from oddmodels.exact.search import ExactSearch
 from oddmodels.exact.subtrees import SubtreeReoptimisation
+from oddmodels.runtime.effort import Spend
+from oddmodels.runtime.scheduler import Scheduler, Slices, Task
 
 SOURCE = "exact search"
 #: The work of the first slice, and the share of all the work so far that each later one adds.

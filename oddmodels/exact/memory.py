@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from formulations.runtime.memory import cache_allowance
 from oddmodels.exact.table import Table
 from oddmodels.native import exact as native
+from oddmodels.runtime.memory import cache_allowance
 
 #: The cache starts with this many buckets of 64 bytes, and grows to that many.
 FIRST_BUCKETS, MOST_BUCKETS = 2**10, 2**22

@@ -8,10 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.core.regression import RegressionProblem
-from formulations.errors import InputError
-from formulations.runtime.effort import Spend
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.regression import RegressionProblem
+from oddmodels.errors import InputError
 from oddmodels.exact import memory
 from oddmodels.exact.attempt import SearchAttempt
 from oddmodels.exact.class_table import class_table
@@ -21,6 +20,7 @@ from oddmodels.exact.table import PARTS, Table
 from oddmodels.exact.tracing import Tracer
 from oddmodels.exact.worker import Shared, Worker
 from oddmodels.native import exact as native
+from oddmodels.runtime.effort import Spend
 
 #: Costs this close are a tie: the lesser of a share of what the best leaf can save, and an amount.
 _RELATIVE_TIE, _ABSOLUTE_TIE = 1e-10, 1e-8

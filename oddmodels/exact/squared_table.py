@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulations.core import Leaf
-from formulations.core.ranks import Ranks, identical_rows
-from formulations.core.regression import RegressionProblem
-from formulations.runtime.effort import Spend
+from oddmodels.core import Leaf
+from oddmodels.core.ranks import Ranks, identical_rows
+from oddmodels.core.regression import RegressionProblem
 from oddmodels.exact.table import EFFORT, PARTS, Table, has_few_splits, sorted_features
 from oddmodels.native import exact as native
+from oddmodels.runtime.effort import Spend
 
 #: Lighter items would drown in the rounding of sums. Leaving them out can only lower a bound.
 LIGHTEST = 1e-9

@@ -6,12 +6,12 @@ import math
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Node, Target
-from formulations.runtime.effort import Spend
-from formulations.runtime.scheduler import Scheduler, Task
-from formulations.runtime.sink import Sink
+from oddmodels.core import Diagram, Leaf, Node, Target
+from oddmodels.core.sink import Sink
 from oddmodels.exact.class_table import ClassTable
 from oddmodels.exact.search import ExactSearch
+from oddmodels.runtime.effort import Spend
+from oddmodels.runtime.scheduler import Scheduler, Task
 
 #: The effort of a visit to a node, and for each row on top of that.
 _VISIT, _ROW = 200_000, 10

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import Leaf
-from formulations.core.ranks import Ranks
-from formulations.runtime.effort import Spend
+from oddmodels.core import Leaf
+from oddmodels.core.ranks import Ranks
 from oddmodels.native import exact as native
+from oddmodels.runtime.effort import Spend
 
 #: The weights of all items add up to at most this.
 PARTS = 2**56

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
-from formulations.core.node import between
+from oddmodels.core import Diagram, Leaf, Node, Problem, Split, Target
+from oddmodels.core.node import between
 from oddmodels.exact.table import Table
 from oddmodels.exact.worker import Worker
 from oddmodels.native import exact as native

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulations.runtime.effort import Spend
 from oddmodels.exact.layers import Layers
 from oddmodels.exact.memory import Cache, sorted_lists
 from oddmodels.exact.table import Table
 from oddmodels.native import exact as native
+from oddmodels.runtime.effort import Spend
 
 #: The work between two reports.
 QUANTUM = 1_000_000

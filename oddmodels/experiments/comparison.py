@@ -13,15 +13,15 @@ import numpy as np
 import pandas as pd
 
 import oddmodels
-from formulations.errors import InputError, OddError, unknown
+from oddmodels.errors import InputError, OddError, unknown
 from oddmodels.experiments.measures import against_the_best, checked_measures, with_own_measures
 from oddmodels.experiments.rows import disagreements, exception_row, result_row, tidy
 from oddmodels.options import OPTIONS
-from oddmodels.registry import make
+from oddmodels.options.registry import make
 
 if TYPE_CHECKING:
-    from formulations.core import Problem
-    from oddmodels.result import Result
+    from oddmodels.core import Problem
+    from oddmodels.ledger.result import Result
 
 
 def compare(
@@ -169,7 +169,7 @@ def _mark_disagreements(
 
 def warm_up(plugin: Any) -> None:
     """Solve a toy problem, so that the first run is not charged for imports."""
-    from formulations.core import Problem
+    from oddmodels.core import Problem
 
     options: dict[str, Any] = {"start": None, "presolve": False, "progress": False}
     with contextlib.suppress(Exception):  # a solver at fault shows it in the runs that follow
@@ -181,7 +181,7 @@ def relaxation_bound(
     problem: Problem, formulation: Any, result: Result, time_limit: float
 ) -> float | None:
     """The LP bound of the formulation behind `result`, or None if it is out of reach."""
-    from oddmodels.study import lp_bound
+    from oddmodels.analysis.models import lp_bound
 
     if result.stop_reason == "too_large" or result.formulation is None:
         return None
@@ -197,7 +197,7 @@ def _formulation(name: str) -> Any:
 
 
 def _shared_start(problem: Problem, start: Any, options: dict[str, Any]) -> Any:
-    from formulations.core import Diagram
+    from oddmodels.core import Diagram
 
     if isinstance(start, Diagram):
         return problem.place(start)

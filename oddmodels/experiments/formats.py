@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from formulations.runtime.files import replacing
+from oddmodels.runtime.files import replacing
 
 #: The key, in a table's `attrs`, of the runs that timed out behind each (row, column) position.
 TIME_OUTS = "time_outs"

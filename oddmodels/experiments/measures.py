@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formulations.core import Problem
-from formulations.errors import InputError
+from oddmodels.core import Problem
+from oddmodels.errors import InputError
 from oddmodels.experiments.keys import COLUMNS
 from oddmodels.experiments.rows import FIGURES
-from oddmodels.result import Result
-from oddmodels.traces import primal_integral
+from oddmodels.ledger.primal_integral import primal_integral
+from oddmodels.ledger.result import Result
 
 PARTS = ("train", "validation", "test")
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.plotting.painting.axes import axes_or_new
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from formulations.errors import OddError
+from oddmodels.errors import OddError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from oddmodels.result import Result
+    from oddmodels.ledger.result import Result
 
 #: The statuses of a run that closed its gap.
 SOLVED = ("optimal", "optimal_within_margin", "infeasible")

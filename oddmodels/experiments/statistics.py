@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.experiments.keys import COLUMNS
 from oddmodels.experiments.rows import SOLVED
 

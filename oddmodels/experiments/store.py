@@ -20,12 +20,12 @@ from typing import Any, BinaryIO
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from formulations.errors import InputError
-from formulations.runtime.deadline import Deadline
-from formulations.runtime.files import replacing
+from oddmodels.errors import InputError
 from oddmodels.experiments.keys import FORMAT_VERSION, PROBLEM_COLUMNS
 from oddmodels.experiments.measures import against_the_best
 from oddmodels.experiments.rows import tidy
+from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.files import replacing
 
 
 class Store:

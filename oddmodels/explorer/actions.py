@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qs
 
-from formulations.core import Problem
-from formulations.errors import OddError
+from oddmodels.core import Problem
+from oddmodels.errors import OddError
 from oddmodels.explorer.calls import CALLS
 from oddmodels.explorer.carrying import Adaptation, carry_calls, carry_reading
 from oddmodels.explorer.settings import (
@@ -22,7 +22,7 @@ from oddmodels.explorer.settings import (
 )
 from oddmodels.explorer.wording import for_the_page
 from oddmodels.explorer.workspace import Entry, Workspace
-from oddmodels.registry import formulation_names, get_formulation
+from oddmodels.options.registry import formulation_names, get_formulation
 from oddmodels.solvers import get_solver, solver_names
 
 _PHASES = ("search", "solve")

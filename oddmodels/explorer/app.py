@@ -16,7 +16,7 @@ from dash import ClientsideFunction, Dash, Input, State
 from plotly.io.json import to_json_plotly
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from formulations.errors import OddError
+from oddmodels.errors import OddError
 from oddmodels.explorer.actions import act
 from oddmodels.explorer.calls import CALLS
 from oddmodels.explorer.downloads import file_for

@@ -8,14 +8,14 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 
-from formulations.core import Diagram
-from formulations.errors import OddError
-from formulations.runtime.deadline import Deadline
-from oddmodels.config import Config
-from oddmodels.explorer.apart import solve_apart
+from oddmodels.core import Diagram
+from oddmodels.errors import OddError
+from oddmodels.explorer.solve_process import solve_in_process
 from oddmodels.explorer.timeline import Moment, Timeline
+from oddmodels.ledger.result import Progress, Result
 from oddmodels.options import options_for
-from oddmodels.result import Progress, Result
+from oddmodels.options.config import Config
+from oddmodels.runtime.deadline import Deadline
 
 
 class Attempt:
@@ -78,7 +78,7 @@ class Attempt:
             from oddmodels import solve
 
             # The search is compiled code that leaves the server free, and it starts sooner here.
-            call = solve if self.phase == "search" else solve_apart
+            call = solve if self.phase == "search" else solve_in_process
             # The problem is built already, so only the settings of the solve are passed on.
             keys = options_for("config", "solve")
             config = Config(**{key: getattr(self._config, key) for key in keys})

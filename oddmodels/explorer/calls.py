@@ -13,9 +13,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.explorer.typed import items_of, table_of, value_of
-from oddmodels.registry import registry_of
+from oddmodels.options.registry import registry_of
 
 
 def pairs_in(field: str) -> list[tuple[str, dict[str, str]]]:

@@ -7,15 +7,15 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from formulations.core import Problem
-from formulations.errors import OddError
+from oddmodels.core import Problem
 from oddmodels.data import Dataset
+from oddmodels.errors import OddError
 from oddmodels.explorer.calls import CALLS, field_of, pairs_in
 from oddmodels.explorer.settings import COLUMN_LISTS, READING, Draft, Setup, reading_of
 from oddmodels.explorer.sources import Sources
 from oddmodels.explorer.timeline import parts_of
 from oddmodels.explorer.wording import call_in_words, setting_in_words
-from oddmodels.fitting import build_problem
+from oddmodels.tasks.fitting import build_problem
 
 #: These settings decide where a file's columns are, and the others how its cells are written.
 _LAYOUT = ("header", "sep", "sheet", "encoding")

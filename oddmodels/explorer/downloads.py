@@ -6,11 +6,11 @@ import re
 import tempfile
 from pathlib import Path
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.explorer.timeline import Timeline
 from oddmodels.explorer.training_file import suffix_for, training_file
-from oddmodels.fitting import as_model, completed
 from oddmodels.plotting import save_picture
+from oddmodels.tasks.fitting import as_model, completed
 
 
 def file_for(kind: str, run: Timeline, step: int) -> tuple[str, bytes]:

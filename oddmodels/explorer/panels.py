@@ -9,7 +9,7 @@ from typing import Any
 
 from dash import html
 
-from formulations.core import Diagram, Leaf, Target
+from oddmodels.core import Diagram, Leaf, Target
 from oddmodels.explorer.attempt import Attempt
 from oddmodels.explorer.timeline import PARTS, Timeline
 from oddmodels.plotting.flows import arriving, total_rows

@@ -8,7 +8,7 @@ from oddmodels.explorer.attempt import Attempt
 from oddmodels.explorer.timeline import Timeline
 from oddmodels.explorer.wording import for_the_page
 from oddmodels.explorer.workspace import Entry
-from oddmodels.result import Result
+from oddmodels.ledger.result import Result
 
 _INFEASIBLE = (
     "No diagram of this skeleton meets the rules. Loosen a rule, or use a larger skeleton."

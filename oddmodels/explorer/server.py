@@ -12,7 +12,7 @@ import threading
 from html import escape
 from typing import Any
 
-from formulations.errors import InputError, OddError
+from oddmodels.errors import InputError, OddError
 
 DEFAULT_PORT = 8050
 

@@ -8,12 +8,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import parse_qs, urlencode
 
-from formulations.core import Skeleton
-from formulations.errors import InputError, unknown
-from oddmodels.config import Config
+from oddmodels.core import Skeleton
+from oddmodels.errors import InputError, unknown
 from oddmodels.explorer.calls import CALLS
 from oddmodels.explorer.typed import items_of, value_of, with_point
 from oddmodels.options import OPTIONS
+from oddmodels.options.config import Config
 from warmstart.construction import Construction
 
 #: The text of each field, or the texts chosen in it. Each key is a parameter of the address too.

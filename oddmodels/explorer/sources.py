@@ -14,11 +14,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from formulations.errors import InputError
-from oddmodels.config import Config
 from oddmodels.data import Dataset, dataset_names, load_dataset
 from oddmodels.data.reader import column_names
-from oddmodels.fitting import read
+from oddmodels.errors import InputError
+from oddmodels.options.config import Config
+from oddmodels.tasks.fitting import read
 
 MAX_UPLOAD, KEPT_UPLOADS = 20_000_000, 12
 TOO_LARGE = (

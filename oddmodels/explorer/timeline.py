@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.core.tables.weights import given_weights
-from formulations.errors import InputError
-from oddmodels.config import Config
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.tables.weights import given_weights
 from oddmodels.data import Dataset, thesis_split
+from oddmodels.errors import InputError
 from oddmodels.explorer.settings import Draft, Setup
-from oddmodels.fitting import build_problem
+from oddmodels.options.config import Config
 from oddmodels.plotting.layout.places import Layout, lay_out_together
+from oddmodels.tasks.fitting import build_problem
 from warmstart.budget import Budget
 
 PARTS = ("training", "validation", "test")

@@ -7,7 +7,6 @@ from typing import Any
 
 from dash import html
 
-from formulations.runtime.deadline import Deadline
 from oddmodels.explorer import panels
 from oddmodels.explorer.captions import caption, listing
 from oddmodels.explorer.remarks import log_of, warnings_of
@@ -16,6 +15,7 @@ from oddmodels.explorer.timeline import Timeline
 from oddmodels.explorer.workspace import Entry, Workspace
 from oddmodels.plotting.flows import arcs
 from oddmodels.plotting.painting.scene import key_of
+from oddmodels.runtime.deadline import Deadline
 
 
 def look(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any] | None:

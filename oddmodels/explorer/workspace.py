@@ -12,13 +12,13 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from formulations.errors import InputError
-from oddmodels.config import Config
 from oddmodels.data import Dataset
+from oddmodels.errors import InputError
 from oddmodels.explorer.attempt import Attempt
 from oddmodels.explorer.settings import Draft, Setup
 from oddmodels.explorer.sources import Sources, Upload
 from oddmodels.explorer.timeline import Timeline
+from oddmodels.options.config import Config
 
 #: So many plain constructions are kept, and as many runs that were searched, solved or pinned.
 KEPT_RUNS = 30

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from formulations.core import Problem
-from formulations.runtime.coroutine import Coroutine
-from formulations.runtime.deadline import Deadline
-from formulations.runtime.effort import Spend, Stopped
+from oddmodels.core import Problem
 from oddmodels.ledger.ledger import Ledger
+from oddmodels.runtime.coroutine import Coroutine
+from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.effort import Spend, Stopped
 
 __all__ = ["Ledger", "Spend", "Stopped", "run_alone"]
 

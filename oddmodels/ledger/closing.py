@@ -7,11 +7,11 @@ import functools
 import platform
 from importlib import metadata
 
-from formulations.core import Problem
-from formulations.core.tables.weights import as_count
 from oddmodels import __version__
+from oddmodels.core import Problem
+from oddmodels.core.tables.weights import as_count
 from oddmodels.ledger.ledger import Ledger
-from oddmodels.result import Result
+from oddmodels.ledger.result import Result
 
 
 def result_of(ledger: Ledger, problem: Problem) -> Result:

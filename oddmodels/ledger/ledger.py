@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.core.costs import Units
-from formulations.core.diagram import Routing
-from formulations.runtime.deadline import Deadline
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.costs import Units
+from oddmodels.core.diagram import Routing
 from oddmodels.ledger.figures import Figures
-from oddmodels.ledger.lattice import NOISE, TOLERANCE, Lattice
+from oddmodels.ledger.granularity import NOISE, TOLERANCE, Granularity
+from oddmodels.ledger.result import Progress
 from oddmodels.ledger.trace import Trace
-from oddmodels.result import Progress
+from oddmodels.runtime.deadline import Deadline
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Ledger:
     Every step offers its diagrams and claims its bounds here, from any thread.
 
     Bounds come from the problem, and count while no known diagram contradicts them. A diagram
-    counts by its objective and rules on the raw data, once `gate` has accepted it too.
+    counts by its objective and rules on the raw data, once `feasibility` has accepted it too.
 
     Attributes
     ----------
@@ -49,7 +49,7 @@ class Ledger:
         No diagram that meets the rules has more nodes.
     sizes
         For each k, a lower bound on the objective, less the node cost, with exactly k nodes.
-    gate
+    feasibility
         Whether whatever restricts diagrams, beyond the problem, is known to allow this one.
     after_proof
         Called when the exact search has ended. It may tighten the problem, which restarts that.
@@ -64,7 +64,7 @@ class Ledger:
         threads: int = 1,
     ) -> None:
         self.deadline, self.gap, self.threads = deadline or Deadline(), gap, threads
-        self.gate: Callable[[Routing, float], bool] | None = None
+        self.feasibility: Callable[[Routing, float], bool] | None = None
         self.after_proof: Callable[[], object] = bool
         self.figures, self.trace = Figures(), Trace(self.deadline)
         self._lock = threading.RLock()
@@ -77,7 +77,7 @@ class Ledger:
         self.objective = math.inf
         self._doubtful_leaf = math.inf
         self.claims: dict[str, Claim] = {}
-        self.lattice, self.valued = Lattice(problem), model_units is None
+        self.granularity, self.valued = Granularity(problem), model_units is None
         self.sizes = np.full(len(problem.skeleton.nodes) + 1, -math.inf)
         self.trace.forget()
         self.tighten(problem)
@@ -99,14 +99,14 @@ class Ledger:
             )
 
     def allows(self, diagram: Diagram) -> bool:
-        """Whether a diagram meets the rules and passes the gate, however good it is."""
+        """Whether a diagram meets the rules and passes `feasibility`, however good it is."""
         with self._lock:
             routing = self.problem.route(diagram)
             return self._allows(routing, self.problem.value(routing))
 
     def _allows(self, routing: Routing, objective: float) -> bool:
         meets_rules = self.problem.rule_rows.hold(routing, self.problem)
-        return meets_rules and (self.gate is None or self.gate(routing, objective))
+        return meets_rules and (self.feasibility is None or self.feasibility(routing, objective))
 
     def accept(self, diagram: Diagram, objective: float, ties: bool = False) -> bool:
         """Like `offer`, for a placed diagram that a model has already accepted and valued."""
@@ -126,7 +126,7 @@ class Ledger:
     def _improves(self, diagram: Diagram, objective: float, ties: bool) -> bool:
         """Among equals, the diagram with fewer nodes, and then fewer tests, is the better."""
         ties = ties or (self.diagram is not None and _size(diagram) < _size(self.diagram))
-        noise = 1e-6 * self.lattice.tolerance + NOISE * abs(objective)
+        noise = 1e-6 * self.granularity.tolerance + NOISE * abs(objective)
         return objective < self.objective + (noise if ties else -noise)
 
     def claim(self, value: float, source: str, margin: float | None = None) -> None:
@@ -134,7 +134,7 @@ class Ledger:
         with self._lock:
             known = self.claims.get(source)
             if known is None or value > known.value:
-                rounded = max(self.lattice.round_up(value), value) if self.valued else value
+                rounded = max(self.granularity.round_up(value), value) if self.valued else value
                 self.claims[source] = Claim(rounded, source, margin)
                 self._record()
 
@@ -142,7 +142,7 @@ class Ledger:
         """Raise `sizes`, from size 0 on, and claim what follows if that is news."""
         with self._lock:
             self.sizes[: len(lower)] = np.maximum(self.sizes[: len(lower)], lower)
-            totals = (self.sizes + self.lattice.node_costs)[: self.most_nodes + 1]
+            totals = (self.sizes + self.granularity.node_costs)[: self.most_nodes + 1]
             value = float(totals.min(initial=math.inf))
             known = (claim.value for claim in self.claims.values() if claim.margin is None)
             if value > max(known, default=-math.inf) + 1e-12:
@@ -159,7 +159,7 @@ class Ledger:
 
     def open_sizes(self) -> list[int]:
         """The numbers of nodes, from 1, with which a diagram might still beat the incumbent."""
-        totals, beaten = self.sizes + self.lattice.node_costs, self.lattice.tolerance / 1000
+        totals, beaten = self.sizes + self.granularity.node_costs, self.granularity.tolerance / 1000
         return [k for k in range(1, self.most_nodes + 1) if totals[k] < self.objective - beaten]
 
     def distrust(self, source: str, why: str) -> None:
@@ -171,7 +171,7 @@ class Ledger:
 
     def audit(self) -> None:
         """Withdraw every bound that the incumbent contradicts."""
-        slack = 10 * self.lattice.tolerance * max(1.0, abs(self.objective))
+        slack = 10 * self.granularity.tolerance * max(1.0, abs(self.objective))
         for claim in list(self.claims.values()):
             if claim.margin is None and claim.value > self.objective + slack:
                 self.distrust(claim.source, f"a diagram beats its {claim.value:.6g}.")
@@ -208,7 +208,7 @@ class Ledger:
         """The highest claim. One without a margin wins if it proves as much."""
 
         def strength(claim: Claim) -> float:
-            bonus = 0 if claim.margin else self.lattice.tolerance
+            bonus = 0 if claim.margin else self.granularity.tolerance
             return min(claim.value, self.objective, 1e300) + bonus
 
         return max(list(self.claims.values()), key=strength, default=None)
@@ -219,18 +219,18 @@ class Ledger:
         claim = self.best_claim
         if claim is None:
             return None
-        rounding = self.lattice.tolerance / 1000  # engines leave such slivers to settle ties
+        rounding = self.granularity.tolerance / 1000  # engines leave such slivers to settle ties
         return self.objective if claim.value > self.objective - rounding else claim.value
 
     @property
     def tolerance(self) -> float:
-        """The lattice's, unless costs are so large that rounding exceeds it."""
+        """The granularity's, unless costs are so large that rounding exceeds it."""
         if not self.valued:  # a model's objective may have any size
-            return max(self.lattice.tolerance, min(1e-7 * abs(self.objective), 100 * TOLERANCE))
+            return max(self.granularity.tolerance, min(1e-7 * abs(self.objective), 100 * TOLERANCE))
         # The objective caps it, or one prohibitive cost would make every diagram pass for optimal.
-        size = min(abs(self.objective), abs(self.objective - self.lattice.floor))
-        rounding = min(self.lattice.rounding, TOLERANCE * size) + self.lattice.noise
-        return rounding if rounding > TOLERANCE else self.lattice.tolerance
+        size = min(abs(self.objective), abs(self.objective - self.granularity.floor))
+        rounding = min(self.granularity.rounding, TOLERANCE * size) + self.granularity.noise
+        return rounding if rounding > TOLERANCE else self.granularity.tolerance
 
     @property
     def proven(self) -> bool:

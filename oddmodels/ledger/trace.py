@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections import deque
 
-from formulations.core import Diagram
-from formulations.core.costs import Units
-from formulations.runtime.deadline import Deadline
-from oddmodels.result import Progress
+from oddmodels.core import Diagram
+from oddmodels.core.costs import Units
+from oddmodels.ledger.result import Progress
+from oddmodels.runtime.deadline import Deadline
 
 #: Seconds, phase, objective and bound.
 Point = tuple[float, str, float | None, float | None]

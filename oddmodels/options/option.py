@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.options.kinds import FLAG, Kind
 
 #: An option may be a keyword of its Python call, a key of a config, a flag of `oddmodels fit`,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from formulations.tasks import TASKS
+from oddmodels.core.tasks import TASKS
 from oddmodels.options import kinds
 from oddmodels.options.kinds import ANY, COLUMN, COLUMNS, COST, FLAG, NAMED, PATH, TABLE, whole
 from oddmodels.options.option import Option

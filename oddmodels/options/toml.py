@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from formulations.errors import InputError, unknown
+from oddmodels.errors import InputError, unknown
 
 
 def load_toml(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.plotting.painting import colours
 from oddmodels.plotting.painting.axes import VERBATIM, axes_or_new, font_families
 

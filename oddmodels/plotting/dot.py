@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from formulations.core import Leaf, Target
+from oddmodels.core import Leaf, Target
 from oddmodels.plotting.flows import SIDE_NAMES, arcs, as_diagram, leaving, total_rows
 from oddmodels.plotting.layout.cards import TITLE_SIZE
 from oddmodels.plotting.layout.places import cards_of

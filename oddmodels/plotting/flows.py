@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from formulations.core import Diagram, Leaf, Target
-from formulations.errors import InputError
+from oddmodels.core import Diagram, Leaf, Target
+from oddmodels.errors import InputError
 
 Counts = tuple[float, ...]
 SIDE_NAMES = ("no", "yes")

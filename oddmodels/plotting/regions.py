@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from formulations.core import Diagram
-from formulations.core.tables.containers import as_column, as_frame, is_table
-from formulations.errors import InputError, unknown
+from oddmodels.core import Diagram
+from oddmodels.core.tables.containers import as_column, as_frame, is_table
+from oddmodels.errors import InputError, unknown
 from oddmodels.plotting.flows import as_diagram
 from oddmodels.plotting.lettering import printable, wrap
 from oddmodels.plotting.painting import colours

@@ -6,13 +6,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from formulations.errors import InputError, unknown
-from formulations.runtime.files import replacing
+from oddmodels.errors import InputError, unknown
 from oddmodels.plotting.dot import to_dot
 from oddmodels.plotting.painting.scene import scene_of
 from oddmodels.plotting.painting.shapes import Scene
 from oddmodels.plotting.svg import to_svg
 from oddmodels.plotting.words import to_text
+from oddmodels.runtime.files import replacing
 
 FORMATS = ("svg", "png", "pdf", "dot", "txt")
 _MOST_PIXELS, _LONGEST_SIDE, _LEAST_DPI = 50e6, 32_000, 60

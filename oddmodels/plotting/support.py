@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.plotting.flows import arriving, as_diagram, class_mix, total_rows
 from oddmodels.plotting.painting import colours
 from oddmodels.plotting.painting.axes import axes_or_new

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.plotting.painting import colours
 from oddmodels.plotting.painting.axes import VERBATIM, axes_or_new
 

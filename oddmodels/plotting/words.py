@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Schema, Target
-from formulations.core.tables.containers import is_table
-from formulations.errors import InputError
-from formulations.tasks import TASKS
+from oddmodels.core import Diagram, Leaf, Schema, Target
+from oddmodels.core.tables.containers import is_table
+from oddmodels.core.tasks import TASKS
+from oddmodels.errors import InputError
 from oddmodels.plotting.flows import SIDE_NAMES, Counts, arcs, arriving, as_diagram, leaving
 from oddmodels.plotting.lettering import printable
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core.tables.containers import as_floats, is_table
-from formulations.core.tables.cost_table import MAX_COST, cost_table
-from formulations.core.tables.labels import position
-from formulations.errors import InputError, unknown
+from oddmodels.core.tables.containers import as_floats, is_table
+from oddmodels.core.tables.cost_table import MAX_COST, cost_table
+from oddmodels.core.tables.labels import position
+from oddmodels.errors import InputError, unknown
 
 
 def treatment_index(label: Any, treatments: tuple[Any, ...]) -> int:

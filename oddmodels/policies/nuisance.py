@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 
 _BOOSTING = {"max_depth": 3, "max_iter": 60, "learning_rate": 0.15, "early_stopping": False}
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core.tables.labels import (
+from oddmodels.core.tables.labels import (
     listed_order,
     looks_continuous,
     observed_labels,
     position,
 )
-from formulations.core.tables.weights import repeated
-from formulations.errors import InputError
+from oddmodels.core.tables.weights import repeated
+from oddmodels.errors import InputError
 from oddmodels.policies.columns import sample_numbers, treatment_index
 from oddmodels.policies.propensities import known_propensities
 

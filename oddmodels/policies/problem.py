@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import Problem
-from formulations.core.tables.weights import lower_median, variance_of_mean
+from oddmodels.core import Problem
+from oddmodels.core.tables.weights import lower_median, variance_of_mean
 
 #: Scores bar a treatment if they lose this many times as much as any ordinary score does.
 _PROHIBITIVE = 10

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from formulations.core.tables.containers import as_column, is_table
-from formulations.core.tables.cost_table import MAX_COST
-from formulations.errors import InputError
+from oddmodels.core.tables.containers import as_column, is_table
+from oddmodels.core.tables.cost_table import MAX_COST
+from oddmodels.errors import InputError
 from oddmodels.policies.columns import by_treatment, sample_numbers
 
 #: Another order of the columns is evident if it raises the log-likelihood by this much.

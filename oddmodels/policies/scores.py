@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.policies.nuisance import CrossFit, outcome_models, propensity_models
 from oddmodels.policies.observations import Observations
 from oddmodels.policies.problem import standard_error

@@ -8,8 +8,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from formulations.core.tables.weights import as_count, variance_of_mean
-from formulations.errors import InputError
+from oddmodels.core.tables.weights import as_count, variance_of_mean
+from oddmodels.errors import InputError
 
 
 @dataclass(frozen=True, repr=False)

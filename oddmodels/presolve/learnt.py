@@ -9,8 +9,8 @@ from itertools import pairwise
 import pyomo.environ as pyo
 
 from formulations.building.stock import stock
-from formulations.core import Problem
 from formulations.objective import cost_without_nodes, total_cost
+from oddmodels.core import Problem
 
 
 @stock

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from formulations.core import Skeleton
-from formulations.core.ranks import identical_rows, summed
-from formulations.core.tables.weights import as_count
 from formulations.rules.invariance import asymmetric_rule, one_sided_rule
-from formulations.runtime.effort import Spend
+from oddmodels.core import Skeleton
+from oddmodels.core.ranks import identical_rows, summed
+from oddmodels.core.tables.weights import as_count
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.counting import least_mismatch
 from oddmodels.presolve.reduction import Reduction, reduced_problem, shrunk
 from oddmodels.presolve.thresholds import DistinctThresholds
+from oddmodels.runtime.effort import Spend
 
 if TYPE_CHECKING:
     from formulations.formulation import Formulation
@@ -33,7 +33,7 @@ class Presolve:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._first = self._group = np.arange(len(ledger.problem.X))
-        self._cost, self._forced = ledger.problem.cost, ledger.lattice.floor
+        self._cost, self._forced = ledger.problem.cost, ledger.granularity.floor
 
     def count(self, spend: Spend) -> None:
         """Merge identical rows, and claim what counting shows. Call once the bare leaves are in."""
@@ -93,9 +93,9 @@ class Presolve:
             merged = f"{thresholds.before:,} thresholds merge into {thresholds.after:,}"
             ledger.report("thresholds", merged)
 
-        cutoff = ledger.objective - ledger.lattice.safe_gap if is_cutoff else None
+        cutoff = ledger.objective - ledger.granularity.safe_gap if is_cutoff else None
         # Only open sizes need their bounds. That of a start's size may exceed what the start costs.
-        ceiling = ledger.objective - ledger.lattice.node_costs
+        ceiling = ledger.objective - ledger.granularity.node_costs
         lower = np.maximum(np.minimum(ledger.sizes, ceiling), self._forced)
         learnt = Learnt({k: float(lower[k]) for k in sizes}, self._forced, cutoff)
         slot = "presolve" + "_" * ("presolve" in formulation.blocks)
@@ -112,6 +112,8 @@ class Presolve:
         ledger = self._ledger
         if ledger.diagram is not None:
             room = ledger.objective - self._forced - 1e-9
-            cap = min(int(np.searchsorted(ledger.lattice.node_costs, room)) - 1, ledger.most_nodes)
+            cap = min(
+                int(np.searchsorted(ledger.granularity.node_costs, room)) - 1, ledger.most_nodes
+            )
             none = "no better diagram can pay for its nodes"
             ledger.report("cap", f"a better diagram has at most {cap} nodes" if cap > 0 else none)

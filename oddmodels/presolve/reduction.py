@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from formulations.core import Diagram, Problem, Skeleton
-from formulations.core.ranks import summed
-from formulations.core.terms import TERMS, term_shapes
+from oddmodels.core import Diagram, Problem, Skeleton
+from oddmodels.core.ranks import summed
+from oddmodels.core.terms import TERMS, term_shapes
 from oddmodels.presolve.thresholds import DistinctThresholds
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from formulations.core import Problem
-from formulations.core.ranks import identical_rows, summed
-from formulations.runtime.effort import Spend
+from oddmodels.core import Problem
+from oddmodels.core.ranks import identical_rows, summed
 from oddmodels.ledger import Ledger
+from oddmodels.runtime.effort import Spend
 
 #: The effort of finding one inseparable subset: a part that is fixed, and one for each cell.
 _SUBSET_EFFORT = (1e6, 1e3)
@@ -21,7 +21,7 @@ def bound_single_split(problem: Problem, ledger: Ledger, spend: Spend) -> None:
     if 1 not in ledger.open_sizes():
         return
     first, group = identical_rows(problem.X, spend)
-    X, root = problem.X[first], ledger.lattice.node_costs[1]
+    X, root = problem.X[first], ledger.granularity.node_costs[1]
 
     def is_enough(bound: float) -> bool:
         spend(_SUBSET_EFFORT[0] + _SUBSET_EFFORT[1] * X.size)

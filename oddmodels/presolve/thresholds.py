@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from formulations.core import Diagram, Node, Split
-from formulations.core.ranks import Ranks
+from oddmodels.core import Diagram, Node, Split
+from oddmodels.core.ranks import Ranks
 
 
 class DistinctThresholds:

@@ -10,13 +10,13 @@ from typing import cast
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Node, Problem
-from formulations.core.regression import RegressionProblem
-from formulations.runtime.effort import Spend, Stopped
-from formulations.runtime.sink import Incumbent
+from oddmodels.core import Diagram, Leaf, Node, Problem
+from oddmodels.core.regression import RegressionProblem
+from oddmodels.core.sink import Incumbent
 from oddmodels.ledger import Ledger
 from oddmodels.regression.clusters import Clusters
 from oddmodels.regression.values import revalued
+from oddmodels.runtime.effort import Spend, Stopped
 from warmstart.driver import Driver
 
 #: The effort of a first round for each row, feature and node, its limits, and how rounds grow.

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from formulations.core.losses import SQUARED
-from formulations.core.ranks import identical_rows
-from formulations.core.regression import RegressionProblem
-from formulations.runtime.effort import Spend
+from oddmodels.core.losses import SQUARED
+from oddmodels.core.ranks import identical_rows
+from oddmodels.core.regression import RegressionProblem
 from oddmodels.ledger import Ledger
 from oddmodels.regression.clusters import Clusters
+from oddmodels.runtime.effort import Spend
 
 SOURCE = "clustering the target"
 _MOST_CLUSTERS = 128

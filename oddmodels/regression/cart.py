@@ -6,13 +6,13 @@ from collections import Counter
 
 import numpy as np
 
-from formulations.core import Leaf, Node, Target
-from formulations.core.ranks import Ranks
-from formulations.core.regression import RegressionProblem
-from formulations.runtime.effort import until
-from formulations.runtime.memory import require_libraries
+from oddmodels.core import Leaf, Node, Target
+from oddmodels.core.ranks import Ranks
+from oddmodels.core.regression import RegressionProblem
 from oddmodels.ledger import Ledger
 from oddmodels.regression.values import revalued
+from oddmodels.runtime.effort import until
+from oddmodels.runtime.memory import require_libraries
 
 #: The rows times features beyond which CART, which cannot be stopped, sees a sample of the rows.
 #: They are for a time limit of 4 s or more.

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from formulations.core.losses import SQUARED, LossFunction
-from formulations.runtime.effort import Spend, unmetered
+from oddmodels.core.losses import SQUARED, LossFunction
+from oddmodels.runtime.effort import Spend, unmetered
 
 
 class Clusters:

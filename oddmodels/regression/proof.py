@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from formulations.core import Diagram
-from formulations.core.losses import SQUARED
-from formulations.core.regression import RegressionProblem
-from formulations.runtime.effort import Spend
-from formulations.runtime.sink import Relay, Sink
 from oddmodels import exact
+from oddmodels.core import Diagram
+from oddmodels.core.losses import SQUARED
+from oddmodels.core.regression import RegressionProblem
+from oddmodels.core.sink import Relay, Sink
 from oddmodels.regression.values import revalued
+from oddmodels.runtime.effort import Spend
 
 #: The most distinct targets, and rows times those, for which absolute loss is searched exactly.
 _MOST_TARGETS, _MOST_CELLS = 300, 300_000

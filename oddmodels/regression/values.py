@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from formulations.core import Diagram
-from formulations.core.diagram import route
-from formulations.core.prediction import exits
-from formulations.core.regression import RegressionProblem, with_exit_values
+from oddmodels.core import Diagram
+from oddmodels.core.diagram import route
+from oddmodels.core.prediction import exits
+from oddmodels.core.regression import RegressionProblem, with_exit_values
 from oddmodels.regression.clusters import Clusters
 
 

@@ -10,9 +10,9 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from formulations.errors import FormulationError
 from formulations.milp import Milp, Rows
-from formulations.runtime.child import Child
+from oddmodels.errors import FormulationError
+from oddmodels.runtime.child import Child
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from formulations.errors import SolverError
+from oddmodels.errors import SolverError
 from oddmodels.solvers import program
 from oddmodels.solvers.base import Availability, Capabilities, Job, Monitor, Outcome
 

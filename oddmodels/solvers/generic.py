@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from formulations.errors import SolverError
 from formulations.milp import Milp
+from oddmodels.errors import SolverError
 from oddmodels.solvers.base import Availability, Capabilities, Job, Monitor, Outcome
 
 #: The native names of the time limit, which these interfaces do not pass on themselves, the

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from formulations.errors import SolverError
 from formulations.milp import Milp
+from oddmodels.errors import SolverError
 from oddmodels.solvers import program
 from oddmodels.solvers.base import Availability, Capabilities, Job, Monitor, Outcome
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from formulations.errors import SolverError, unknown
 from formulations.milp import Milp
+from oddmodels.errors import SolverError, unknown
 from oddmodels.solvers.base import Availability, Capabilities, Guard, Job, Monitor, Outcome
 
 _STOPS = {

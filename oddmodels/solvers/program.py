@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from formulations.errors import SolverError
 from formulations.milp import Milp, Rows
-from formulations.runtime.child import Child, Ended
-from formulations.runtime.memory import speaks_of_memory
+from oddmodels.errors import SolverError
+from oddmodels.runtime.child import Child, Ended
+from oddmodels.runtime.memory import speaks_of_memory
 from oddmodels.solvers.base import Job, Monitor, Outcome
 from oddmodels.solvers.highs import load
 from oddmodels.solvers.supervision import Supervision

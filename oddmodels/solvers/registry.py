@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from formulations.errors import InputError, SolverError, unknown
 from formulations.milp import Milp
-from formulations.registry import Registry
+from oddmodels.errors import InputError, SolverError, unknown
+from oddmodels.runtime.registry import Registry
 from oddmodels.solvers.base import Solver, shortfall
 from oddmodels.solvers.generic import Generic, pyomo_solver_names
 

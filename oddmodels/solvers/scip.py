@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from formulations.errors import SolverError, unknown
 from formulations.milp import Milp, Products, Rows
+from oddmodels.errors import SolverError, unknown
 from oddmodels.solvers.base import (
     Availability,
     Capabilities,

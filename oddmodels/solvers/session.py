@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from formulations.errors import InputError
 from formulations.milp import Milp, Rows
-from formulations.runtime.child import Child
-from formulations.runtime.memory import free_address_space
+from oddmodels.errors import InputError
+from oddmodels.runtime.child import Child
+from oddmodels.runtime.memory import free_address_space
 from oddmodels.solvers.base import Job, Monitor, Outcome, Solver, require_fit
 from oddmodels.solvers.worker import Worker
 

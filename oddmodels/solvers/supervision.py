@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from formulations.runtime.child import Child
+from oddmodels.runtime.child import Child
 from oddmodels.solvers.base import Monitor
 
 #: How long a solver may run past its deadline, or after a request to stop, before it is killed.

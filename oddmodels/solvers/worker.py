@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from formulations.errors import SolverError
-from formulations.runtime.remote import Caller, Crashed, Expired, Failed, NotLoaded, NotSent, Remote
+from oddmodels.errors import SolverError
+from oddmodels.runtime.remote import Caller, Crashed, Expired, Failed, NotLoaded, NotSent, Remote
 from oddmodels.solvers.base import Job, Monitor, Outcome, Solver
 from oddmodels.solvers.supervision import INTERVAL, Supervision
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 
-from formulations.runtime.effort import Stopped, until
 from oddmodels.presolve.presolve import Presolve
+from oddmodels.runtime.effort import Stopped, until
 from oddmodels.solving.plan import Plan, Steps
 from oddmodels.solving.polish import polish
 from oddmodels.solving.search_once import search_once

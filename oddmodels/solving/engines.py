@@ -13,16 +13,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from formulations.core import Problem
-from formulations.core.families import OBLIQUE
-from formulations.runtime.effort import Spend, Stopped
 from oddmodels import exact
+from oddmodels.core import Problem
+from oddmodels.core.families import OBLIQUE
 from oddmodels.exact import ruled
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.single_split import bound_single_split
 from oddmodels.regression import proof as regression
 from oddmodels.regression.alternation import Alternation
 from oddmodels.regression.bounds import claim_clusters
+from oddmodels.runtime.effort import Spend, Stopped
 from oddmodels.solving.options import Options
 from warmstart.driver import Driver
 

@@ -6,10 +6,10 @@ import math
 from functools import cached_property
 
 from oddmodels.ledger import Ledger
+from oddmodels.milp import sizing
+from oddmodels.milp.built import Built
+from oddmodels.milp.modelling import Modelling
 from oddmodels.presolve.presolve import Presolve
-from oddmodels.solving import sizing
-from oddmodels.solving.built import Built
-from oddmodels.solving.modelling import Modelling
 from oddmodels.solving.options import Options
 from oddmodels.solving.step import Step
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from formulations.errors import InputError, unknown
-from oddmodels.config import Config
+from oddmodels.errors import InputError, unknown
 from oddmodels.options import Declared, options_for, with_fields
-from oddmodels.registry import make
+from oddmodels.options.config import Config
+from oddmodels.options.registry import make
 
 _KEYWORDS = options_for("keyword", "solve")
 

@@ -7,8 +7,8 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from formulations.runtime.memory import is_out_of_memory
 from oddmodels.ledger.ledger import Claim, Ledger
+from oddmodels.runtime.memory import is_out_of_memory
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def within_memory(ledger: Ledger) -> Iterator[None]:
         gc.collect()
         note_out_of_memory(ledger, str(error).strip().rpartition("\n")[2].rstrip("."))
         if ledger.valued and not ledger.claims:  # `claim` would round it, which takes memory
-            ledger.claims["counting"] = Claim(ledger.lattice.floor, "counting")
+            ledger.claims["counting"] = Claim(ledger.granularity.floor, "counting")
 
 
 def note_out_of_memory(ledger: Ledger, cause: str) -> None:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from pyomo.core.base.block import BlockData
 
-from formulations.core.conditioning import conditioned
-from formulations.errors import FormulationError
-from oddmodels.extension.extension import Extension, Treatment
-from oddmodels.extension.gate import Gate
+from oddmodels.core.conditioning import conditioned
+from oddmodels.errors import FormulationError
 from oddmodels.ledger import Ledger
+from oddmodels.milp.audit import audit
+from oddmodels.milp.extension.extension import Extension, Treatment
+from oddmodels.milp.extension.feasibility import FeasibilityCheck
+from oddmodels.milp.modelling import Modelling
+from oddmodels.runtime.interruption import Tripped
 from oddmodels.solvers import Solver
-from oddmodels.solving.audit import audit
-from oddmodels.solving.interruption import Tripped
-from oddmodels.solving.modelling import Modelling
 from oddmodels.solving.options import Options
 from oddmodels.solving.plan import Plan
 from oddmodels.solving.point_plan import PointPlan
@@ -43,7 +43,7 @@ def solve_own_code(
     ledger.figures.bound_covers = _coverage(extension, modelling)
     if points is None:
         plan = kind(ledger, options, display, modelling, plugin)
-        plan.gate = modelling.gate = Gate(extension, ledger)
+        plan.feasibility = modelling.feasibility = FeasibilityCheck(extension, ledger)
     else:
         plan = PointPlan(kind, ledger, options, display, modelling, plugin, points)
     try:
@@ -55,8 +55,8 @@ def solve_own_code(
             f"The model has lost {error.obj.name}.{error.name}, which is needed to pass diagrams "
             "in and out. Do not delete or rename it."
         ) from error
-    if extension.checked and modelling.gate:
-        ledger.report("no-goods", f"checks gave {modelling.gate.no_goods} no-goods")
+    if extension.checked and modelling.feasibility:
+        ledger.report("no-goods", f"checks gave {modelling.feasibility.no_goods} no-goods")
     audit(ledger, extension, points)
 
 

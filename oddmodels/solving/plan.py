@@ -7,14 +7,14 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from formulations.core import Diagram
-from formulations.core.placement import renumberings
-from formulations.runtime.memory import set_aside
-from formulations.runtime.scheduler import Scheduler
+from oddmodels.core import Diagram
+from oddmodels.core.placement import renumberings
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.presolve import Presolve
+from oddmodels.runtime.interruption import Tripped, tripwire
+from oddmodels.runtime.memory import set_aside
+from oddmodels.runtime.scheduler import Scheduler
 from oddmodels.solving.engines import Role, engine_for, run_engine
-from oddmodels.solving.interruption import Tripped, tripwire
 from oddmodels.solving.options import Options
 from oddmodels.solving.out_of_memory import within_memory
 from oddmodels.solving.progress import Display
@@ -22,9 +22,9 @@ from oddmodels.solving.starts import as_diagram, as_heuristic
 from oddmodels.solving.step import Step
 
 if TYPE_CHECKING:
-    from oddmodels.extension.gate import Gate
+    from oddmodels.milp.extension.feasibility import FeasibilityCheck
+    from oddmodels.milp.modelling import Modelling
     from oddmodels.solvers import Solver
-    from oddmodels.solving.modelling import Modelling
 
 #: How many numberings of a start that the user gave are tried.
 _NUMBERINGS = 48
@@ -63,7 +63,7 @@ class Plan(ABC):
     ----------
     proves
         Whether counting and the exact search run.
-    gate
+    feasibility
         What holds the ledger's diagrams to a user's blocks, if there are any.
     last_restart
         After this many seconds, the solver does not start again for the sake of a better start.
@@ -84,7 +84,7 @@ class Plan(ABC):
         self.heuristic = as_heuristic(options.start)
         self.proves = options.presolve
         self.presolve: Presolve | None = None
-        self.gate: Gate | None = None
+        self.feasibility: FeasibilityCheck | None = None
         self._given: Diagram | None = None
 
     @abstractmethod
@@ -145,13 +145,13 @@ class Plan(ABC):
 
     def refusal(self, start: Diagram) -> str | None:
         """Offer the user's start, and say why if it is not allowed."""
-        ledger, gate = self.ledger, self.gate
+        ledger, feasibility = self.ledger, self.feasibility
         problem = self.modelling.problem if self.modelling else ledger.problem
         if broken := [name for name, slack in problem.slack(start).items() if slack < 0]:
             return f"it breaks rule {broken[0]}"
         forms = (
-            renumberings(gate.as_modelled(start), problem.skeleton, _NUMBERINGS)
-            if gate
+            renumberings(feasibility.as_modelled(start), problem.skeleton, _NUMBERINGS)
+            if feasibility
             else [start]
         )
         for diagram in forms:

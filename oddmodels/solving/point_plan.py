@@ -5,21 +5,21 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable
 
-from formulations.core import Diagram
-from formulations.runtime.deadline import Deadline
-from formulations.runtime.effort import Spend
-from oddmodels.extension.gate import Gate
+from oddmodels.core import Diagram
 from oddmodels.ledger import Ledger
+from oddmodels.milp.extension.feasibility import FeasibilityCheck
+from oddmodels.milp.modelling import Modelling
+from oddmodels.milp.neighbourhoods import Neighbourhoods
+from oddmodels.milp.points import Points
+from oddmodels.milp.suggestions import Suggestions
+from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.effort import Spend
 from oddmodels.solvers import Solver
 from oddmodels.solvers.base import require_fit
-from oddmodels.solving.modelling import Modelling
-from oddmodels.solving.neighbourhoods import Neighbourhoods
 from oddmodels.solving.options import Options
 from oddmodels.solving.plan import Plan, Steps
-from oddmodels.solving.points import Points
 from oddmodels.solving.progress import Display
 from oddmodels.solving.step import Step
-from oddmodels.solving.suggestions import Suggestions
 from warmstart.inject import takes_starts
 
 #: How many numberings of a start that the user gave are tried.
@@ -72,7 +72,9 @@ class PointPlan(Plan):
         if plain:
             self.last_restart = _LAST_RESTART
         else:
-            self.searches.gate = modelling.gate = Gate(extension, self.suggestions)
+            self.searches.feasibility = modelling.feasibility = FeasibilityCheck(
+                extension, self.suggestions
+            )
 
     def begin(self) -> None:
         ledger = self.ledger

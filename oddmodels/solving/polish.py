@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import contextlib
 
-from formulations.core import Diagram, Leaf, Node, Problem, Split
-from formulations.core.node import between
-from formulations.core.simplify import simplify
-from formulations.errors import InputError
-from formulations.runtime.deadline import Deadline
-from formulations.runtime.memory import require_libraries
+from oddmodels.core import Diagram, Leaf, Node, Problem, Split
+from oddmodels.core.node import between
+from oddmodels.core.simplify import simplify
+from oddmodels.errors import InputError
 from oddmodels.ledger import Ledger
-from oddmodels.solving.interruption import Tripped, tripwire
+from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.interruption import Tripped, tripwire
+from oddmodels.runtime.memory import require_libraries
 
 #: How long after the deadline polishing may go on.
 GRACE = 0.7
@@ -58,7 +58,7 @@ def widened(problem: Problem, diagram: Diagram, all_features: bool) -> Diagram:
             split = Split.axis(j, between(column[negative].max(), column[positive].min()))
         else:
             require_libraries("scipy.linalg")
-            from formulations.geometry.hyperplanes import widest_split
+            from oddmodels.core.geometry.hyperplanes import widest_split
 
             features = None if all_features else node.split.features
             split = widest_split(problem.X, negative, positive, features)

@@ -8,9 +8,9 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from formulations.runtime.deadline import Deadline
 from oddmodels.ledger import Ledger
-from oddmodels.result import Progress
+from oddmodels.ledger.result import Progress
+from oddmodels.runtime.deadline import Deadline
 
 
 def describe(state: Progress) -> str:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 from typing import cast
 
-from formulations.core.regression import RegressionProblem
-from formulations.errors import InputError
-from formulations.runtime.effort import Stopped
+from oddmodels.core.regression import RegressionProblem
+from oddmodels.errors import InputError
 from oddmodels.regression.cart import offer_cart
 from oddmodels.regression.values import revalued
+from oddmodels.runtime.effort import Stopped
 from oddmodels.solving.out_of_memory import within_memory
 from oddmodels.solving.plan import Plan, Steps
 from oddmodels.solving.polish import polish

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from formulations.core import Diagram
-from formulations.runtime.memory import watching_memory
+from oddmodels.core import Diagram
 from oddmodels.ledger import Ledger
+from oddmodels.runtime.memory import watching_memory
 from oddmodels.solving.options import Options
 from oddmodels.solving.progress import Display
 from warmstart.budget import Budget, Heuristic
@@ -32,7 +32,7 @@ def search_once(
 
     while ledger.problem is not problem and (seconds := end - ledger.deadline.elapsed()) > 0:
         problem, bound = ledger.problem, ledger.bound
-        target = ledger.lattice.floor if bound is None else bound
+        target = ledger.granularity.floor if bound is None else bound
         target += options.gap * abs(target) / (1 + options.gap * (-1 if target > 0 else 1)) + 1e-12
         found = heuristic.run(
             problem,

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formulations.core import Problem
-from formulations.core.conditioning import conditioned
-from formulations.core.losses import SQUARED
-from formulations.errors import FormulationError, InputError, unknown
-from formulations.runtime.deadline import Deadline
-from formulations.runtime.memory import can_load, claim_blas_buffer
-from oddmodels.config import Config
+from oddmodels.core import Problem
+from oddmodels.core.conditioning import conditioned
+from oddmodels.core.losses import SQUARED
+from oddmodels.errors import FormulationError, InputError, unknown
 from oddmodels.ledger import Ledger
 from oddmodels.ledger.closing import result_of
+from oddmodels.ledger.result import Progress, Result
 from oddmodels.options import OPTIONS
-from oddmodels.registry import FORMULATIONS, formulation_names, get_formulation
-from oddmodels.result import Progress, Result
+from oddmodels.options.config import Config
+from oddmodels.options.registry import FORMULATIONS, formulation_names, get_formulation
+from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.interruption import ctrl_c_sets
+from oddmodels.runtime.memory import can_load, claim_blas_buffer
 from oddmodels.solving.class_plan import ClassPlan
-from oddmodels.solving.interruption import ctrl_c_sets
 from oddmodels.solving.options import Options
 from oddmodels.solving.out_of_memory import note_out_of_memory
 from oddmodels.solving.plan import Plan
@@ -158,7 +158,7 @@ def solve(
         note_out_of_memory(ledger, "too little is left to load Pyomo and a solver")
     modelling = None
     if chosen is not None:
-        from oddmodels.solving.modelling import Modelling
+        from oddmodels.milp.modelling import Modelling
 
         modelling = Modelling(chosen, ledger, is_stock, model)
     if plugin and chosen:
@@ -183,7 +183,7 @@ def solve(
 def _is_stock(formulation: Formulation | None, problem: Problem) -> bool:
     if formulation is None:
         return True
-    from oddmodels.extension.stock_part import is_all_stock
+    from oddmodels.milp.extension.stock_part import is_all_stock
 
     return is_all_stock(formulation, problem)
 

@@ -10,18 +10,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from formulations.core import Diagram
-from formulations.geometry.margin import with_margin
 from formulations.milp import Milp
-from formulations.runtime.deadline import Deadline
-from formulations.runtime.effort import Spend, Stopped
+from oddmodels.core import Diagram
+from oddmodels.core.geometry.margin import with_margin
 from oddmodels.ledger import Ledger
+from oddmodels.milp.built import Built, in_time
+from oddmodels.milp.cuts.branch_and_cut import BranchAndCut
+from oddmodels.milp.cuts.separation import VIOLATION
+from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.effort import Spend, Stopped
+from oddmodels.runtime.interruption import Tripped
 from oddmodels.solvers import Job, Monitor, Outcome, Solver
 from oddmodels.solvers.session import Session
-from oddmodels.solving.built import Built, in_time
-from oddmodels.solving.cuts import VIOLATION
-from oddmodels.solving.driver import CutDriver
-from oddmodels.solving.interruption import Tripped
 from oddmodels.solving.options import Options
 from oddmodels.solving.polish import relabelled
 from oddmodels.solving.progress import Display
@@ -93,9 +93,9 @@ class SolverStep:
             start,
             deadline=deadline.at,
             gap=options.gap,
-            absolute_gap=ledger.lattice.safe_gap
+            absolute_gap=ledger.granularity.safe_gap
             if ledger.valued
-            else ledger.lattice.tolerance / 10,
+            else ledger.granularity.tolerance / 10,
             threads=options.threads,
             seed=options.seed % (2**31 - 200_000_000),  # within every solver's range
             log=bool(options.log),
@@ -150,7 +150,7 @@ class SolverStep:
             monitor = Monitor(
                 self._take, claim, log, lambda: self._stopped(session, driver.has_cut)
             )
-            driver: CutDriver = CutDriver(
+            driver: BranchAndCut = BranchAndCut(
                 session,
                 cuts,
                 monitor,
@@ -224,7 +224,7 @@ class SolverStep:
         if outcome.x is not None and not _is_feasible(milp, outcome.x):
             ledger.note(f"{name} gave a point that breaks the model; it is not used.")
 
-        tolerance = 10 * (ledger.lattice.tolerance if ledger.valued else ledger.tolerance)
+        tolerance = 10 * (ledger.granularity.tolerance if ledger.valued else ledger.tolerance)
         points = [x for x in (start, outcome.x) if x is not None and milp.violation(x) <= 1e-6]
         points = [x for x in points if not self.built.required.broken_by(x, 1e-6)]
         least = min(map(milp.objective, points), default=math.inf)

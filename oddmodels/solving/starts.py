@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
-from formulations.core.node import between
-from formulations.errors import InputError
+from oddmodels.core import Diagram, Leaf, Node, Problem, Split, Target
+from oddmodels.core.node import between
+from oddmodels.errors import InputError
 from warmstart.budget import Heuristic
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from formulations.runtime.effort import Spend
-from formulations.runtime.memory import require_memory, watching_memory
-from formulations.runtime.scheduler import FunctionTask, Scheduler
 from oddmodels.ledger import Ledger
+from oddmodels.runtime.effort import Spend
+from oddmodels.runtime.memory import require_memory, watching_memory
+from oddmodels.runtime.scheduler import FunctionTask, Scheduler
 from oddmodels.solving.out_of_memory import within_memory
 
 

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.core.diagram import route
-from formulations.core.tables.weights import as_count, given_weights
-from oddmodels.config import Config
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.diagram import route
+from oddmodels.core.folds import for_fold
+from oddmodels.core.tables.weights import as_count, given_weights
 from oddmodels.data import Dataset
-from oddmodels.folds import for_fold
+from oddmodels.options.config import Config
 from oddmodels.tasks.task import Judge, Task
 
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.core.diagram import route
-from formulations.core.tables.weights import given_weights
-from formulations.errors import InputError
-from oddmodels.config import Config
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.diagram import route
+from oddmodels.core.tables.weights import given_weights
 from oddmodels.data import Dataset
+from oddmodels.errors import InputError
+from oddmodels.ledger.result import Result
+from oddmodels.options.config import Config
 from oddmodels.policies.observations import Observations
 from oddmodels.policies.problem import policy_problem
-from oddmodels.result import Result
 from oddmodels.tasks.task import Judge, Task
 
 if TYPE_CHECKING:

@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 import oddmodels
-from formulations.core import Diagram, Problem
-from formulations.errors import InputError
-from oddmodels.config import Config
+from oddmodels.core import Diagram, Problem
 from oddmodels.data import Dataset
 from oddmodels.data.files.options import positions
-from oddmodels.result import Result
+from oddmodels.errors import InputError
+from oddmodels.ledger.result import Result
+from oddmodels.options.config import Config
 
 #: From a diagram of the task to its figures on some rows, by name.
 Judge = Callable[[Diagram], dict[str, float]]

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.core.diagram import route
-from formulations.core.losses import ABSOLUTE, SQUARED
-from formulations.core.regression import RegressionProblem
-from oddmodels.config import Config
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.diagram import route
+from oddmodels.core.losses import ABSOLUTE, SQUARED
+from oddmodels.core.regression import RegressionProblem
 from oddmodels.data import Dataset
+from oddmodels.options.config import Config
 from oddmodels.tasks.task import Judge, Task
 
 

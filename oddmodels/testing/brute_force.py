@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linprog
 
-from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Split, Target
-from formulations.core.families import AXIS
-from formulations.core.forms import Forms
-from formulations.core.rule_rows import TOLERANCE
-from formulations.core.terms import term_shapes, vertex
+from oddmodels.core import SIDES, Diagram, Leaf, Node, Problem, Split, Target
+from oddmodels.core.families import AXIS
+from oddmodels.core.forms import Forms
+from oddmodels.core.rule_rows import TOLERANCE
+from oddmodels.core.terms import term_shapes, vertex
 
 #: A plain statement of which diagrams count.
 Predicate = Callable[[Diagram, Problem], bool]

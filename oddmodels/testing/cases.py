@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import SIDES, Diagram, Leaf, Node, Problem, Skeleton, Split, Target
-from formulations.core.families import AXIS
-from oddmodels.result import Result
+from oddmodels.core import SIDES, Diagram, Leaf, Node, Problem, Skeleton, Split, Target
+from oddmodels.core.families import AXIS
+from oddmodels.ledger.result import Result
 
 
 def tiny_problem(

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from formulations.milp import Rows
+from oddmodels.milp.cuts.separation import VIOLATION, stacked
 from oddmodels.solvers import Job
-from oddmodels.solving.cuts import VIOLATION, stacked
 from oddmodels.testing.probe import Probe
 
 _DIVES, _STEPS = 3, 12

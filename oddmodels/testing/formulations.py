@@ -11,15 +11,15 @@ import numpy as np
 
 from formulations.building.members import hooks
 from formulations.building.shared import entries
-from formulations.core import Diagram, Problem, Skeleton
-from formulations.core.diagram import route
-from formulations.core.families import FAMILIES
-from formulations.core.terms import term_shapes, term_values
-from formulations.errors import FormulationError
 from formulations.formulation import Formulation
 from formulations.milp import Rows
 from formulations.rules.goal import Goal
-from oddmodels.extension.stock_part import is_all_stock
+from oddmodels.core import Diagram, Problem, Skeleton
+from oddmodels.core.diagram import route
+from oddmodels.core.families import FAMILIES
+from oddmodels.core.terms import term_shapes, term_values
+from oddmodels.errors import FormulationError
+from oddmodels.milp.extension.stock_part import is_all_stock
 from oddmodels.solvers import Solver, require_solver
 from oddmodels.solvers.session import Session
 from oddmodels.solving.solve import solve

@@ -10,13 +10,13 @@ import pyomo.environ as pyo
 from formulations.block import origin
 from formulations.building.compiled import Compiled, slot_of
 from formulations.building.members import hooks
-from formulations.core import Diagram
-from formulations.errors import InputError
 from formulations.milp import Milp
+from oddmodels.core import Diagram
+from oddmodels.errors import InputError
+from oddmodels.milp.cuts.branch_and_cut import BranchAndCut
+from oddmodels.milp.cuts.separation import Cuts
 from oddmodels.solvers import Job, Monitor
 from oddmodels.solvers.session import Session
-from oddmodels.solving.cuts import Cuts
-from oddmodels.solving.driver import CutDriver
 from warmstart.inject import Injection, inject
 
 
@@ -38,7 +38,7 @@ class Probe:
     def solve(self, milp: Milp) -> np.ndarray | None:
         """A best point of the model under other bounds or costs, or None if it has none."""
         self.cuts.base = milp
-        driver = CutDriver(self.session, self.cuts, Monitor(), lambda _: None, lambda: None)
+        driver = BranchAndCut(self.session, self.cuts, Monitor(), lambda _: None, lambda: None)
         return driver.solve(Job(self.cuts.milp)).x
 
     def pushed(self, cost: np.ndarray) -> np.ndarray | None:

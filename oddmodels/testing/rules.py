@@ -5,12 +5,12 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from formulations.core import Diagram, Problem
-from formulations.errors import FormulationError
 from formulations.formulation import Formulation
 from formulations.rules.goal import Goal
 from formulations.rules.rule import Rule
-from oddmodels.registry import get_formulation
+from oddmodels.core import Diagram, Problem
+from oddmodels.errors import FormulationError
+from oddmodels.options.registry import get_formulation
 from oddmodels.solvers import Solver
 from oddmodels.solving.solve import solve
 from oddmodels.testing.brute_force import brute_force

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from formulations.errors import SolverError
 from formulations.odd import odd
+from oddmodels.errors import SolverError
 from oddmodels.solvers import Job, Milp, Monitor, Rows, Solver, require_solver
 from oddmodels.solvers.session import Session
 from oddmodels.solving.solve import solve

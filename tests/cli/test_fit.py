@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from formulations.core import Diagram
-from oddmodels import Config, __version__, fitting
+from oddmodels import Config, __version__
+from oddmodels.core import Diagram
 from oddmodels.data import load_dataset
+from oddmodels.tasks import fitting
 from tests.needs import need_shared, need_solver
 from tests.release import SECOND
 from warmstart.heuristics import HEURISTICS

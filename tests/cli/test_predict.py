@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from formulations.core import Leaf, Node, Problem, Split
+from oddmodels.core import Leaf, Node, Problem, Split
 
 
 def save_model(X, y, feature, threshold, **details):

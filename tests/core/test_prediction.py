@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from formulations.core import Diagram, Leaf, Node, Schema, Skeleton, Split, prediction
+from oddmodels.core import Diagram, Leaf, Node, Schema, Skeleton, Split, prediction
 
 
 def random_diagram(rng, skeleton, oblique):

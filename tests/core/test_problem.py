@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from formulations.runtime.files import replacing
 from oddmodels import InputError, Leaf, Node, Problem, Skeleton, Split
+from oddmodels.runtime.files import replacing
 from oddmodels.testing import random_diagram, tiny_problem
 from tests.cases import line, xor
 

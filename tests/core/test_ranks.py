@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from formulations.core.ranks import Ranks, identical_rows
+from oddmodels.core.ranks import Ranks, identical_rows
 
 close = st.integers(-3, 3).map(lambda steps: 1 + steps * 2.0**-52)
 values = close | close.map(np.negative) | st.floats(allow_nan=False, allow_infinity=False)

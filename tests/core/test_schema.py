@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from formulations.core import Leaf, Node, Problem, Schema, Split
-from formulations.core.node import between
-from formulations.core.tables import frames
-from formulations.core.tables.labels import encode_labels, label_array
-from formulations.errors import InputError
+from oddmodels.core import Leaf, Node, Problem, Schema, Split
+from oddmodels.core.node import between
+from oddmodels.core.tables import frames
+from oddmodels.core.tables.labels import encode_labels, label_array
+from oddmodels.errors import InputError
 
 
 @pytest.fixture
@@ -195,7 +195,7 @@ def test_a_reordered_frame_predicts_the_same():
 
 def test_arrays_need_no_pandas():
     code = (
-        "import sys; from formulations.core import Problem, Diagram;"
+        "import sys; from oddmodels.core import Problem, Diagram;"
         "d = Problem([[0], [1]], 'a b'.split()).constant(0);"
         "Diagram.from_json(d.to_json()).predict([[2]]);"
         "sys.exit(bool({'pandas', 'pyomo'} & set(sys.modules)))"

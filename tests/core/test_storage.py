@@ -13,8 +13,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from formulations.core import Diagram, Leaf, Node, Problem, Schema, Split
-from formulations.errors import InputError
+from oddmodels.core import Diagram, Leaf, Node, Problem, Schema, Split
+from oddmodels.errors import InputError
 
 VERSION_1 = Path(__file__).with_name("model-version-1.json")
 

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from formulations.core import Problem
-from formulations.errors import InputError
+from oddmodels.core import Problem
+from oddmodels.errors import InputError
 
 CLOSE = 17 * 10**17 + np.array([0, 10, 20, 30])
 

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from formulations.errors import InputError
 from oddmodels.data import load_dataset
+from oddmodels.errors import InputError
 
 HEAD = "@relation r\n@attribute x numeric\n@attribute s string\n@attribute y {a,b}\n@data\n"
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from formulations.errors import InputError
 from oddmodels.data import (
     check_dataset,
     dataset_names,
@@ -17,6 +16,7 @@ from oddmodels.data import (
     thesis_split,
 )
 from oddmodels.data.named import published
+from oddmodels.errors import InputError
 from tests.needs import need_shared
 
 

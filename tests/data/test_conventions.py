@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import oddmodels as om
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from tests.data.forms import saved, workbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from sklearn.datasets import dump_svmlight_file
 
-from formulations.core import Problem
-from formulations.errors import InputError
+from oddmodels.core import Problem
 from oddmodels.data import load_dataset
 from oddmodels.data.unlabelled import read_rows
+from oddmodels.errors import InputError
 
 TEXT = "-1 1:0.5 2:3\n+1 3:-2e-1\n-1\n+1 1:7\n"
 VALUES = [[0.5, 3, 0], [0, 0, -0.2], [0, 0, 0], [7, 0, 0]]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import oddmodels as om
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from formulations.errors import InputError
 from oddmodels.data import dataset_names, load_dataset, read_table
 from oddmodels.data.reader import column_names
+from oddmodels.errors import InputError
 from tests.needs import need_shared
 
 # Most tests look at the notes, which hold the same warnings.

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from formulations.errors import InputError
 from oddmodels.data import load_dataset
+from oddmodels.errors import InputError
 from tests.data.forms import ROWS, STAFF, TOTAL, UNITS, saved, workbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from formulations.errors import InputError
-from oddmodels.config import Config
 from oddmodels.data import read_table
+from oddmodels.errors import InputError
+from oddmodels.options.config import Config
 from tests.data.forms import saved, workbook, zipped
 
 LIMIT = 100_000

@@ -31,7 +31,7 @@ from oddmodels import (
     register_objective,
 )
 from oddmodels.estimators.importances import gini, importances
-from oddmodels.registry import OBJECTIVES
+from oddmodels.options.registry import OBJECTIVES
 from oddmodels.rules import min_recall, statistical_parity
 from tests.needs import need_solver
 

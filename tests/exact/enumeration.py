@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from formulations.core import Problem, Skeleton
+from oddmodels.core import Problem, Skeleton
 
 
 def least_by_size(problem, largest):

@@ -7,11 +7,11 @@ import threading
 import numpy as np
 import pytest
 
-from formulations.core import Problem, Skeleton
-from formulations.errors import InputError
-from formulations.runtime.effort import Stopped, unmetered
+from oddmodels.core import Problem, Skeleton
+from oddmodels.errors import InputError
 from oddmodels.exact import ExactSearch, engine, prove, worker
 from oddmodels.ledger import Ledger, run_alone
+from oddmodels.runtime.effort import Stopped, unmetered
 from tests.exact.enumeration import least_by_size, random_problem
 
 
@@ -91,7 +91,7 @@ def test_ctrl_c_in_compiled_code_is_not_lost():
 def test_a_refused_diagram_still_ends_the_search():
     problem = noisy(40, 2, skeleton="1-2-1")
     ledger = Ledger(problem)
-    ledger.gate = lambda routing, objective: False
+    ledger.feasibility = lambda routing, objective: False
     prove(problem, ledger, unmetered)
     assert ledger.diagram is None
     assert ledger.bound == pytest.approx(run_alone(prove, problem).objective)

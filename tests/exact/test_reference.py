@@ -5,7 +5,7 @@ import random
 import pandas as pd
 import pytest
 
-from formulations.core import Problem, Skeleton
+from oddmodels.core import Problem, Skeleton
 from oddmodels.exact import prove
 from oddmodels.ledger import run_alone
 from tests.needs import need_shared

@@ -6,11 +6,11 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from formulations.core import Leaf, Node, Problem, Skeleton, Split
-from formulations.runtime.effort import unmetered
+from oddmodels.core import Leaf, Node, Problem, Skeleton, Split
 from oddmodels.exact import ExactSearch, attempt, engine, memory, method, prove, worker
 from oddmodels.exact.subtrees import reoptimised
 from oddmodels.ledger import Ledger, run_alone
+from oddmodels.runtime.effort import unmetered
 from tests.exact.enumeration import least_by_size, random_problem
 from tests.truth import as_problem, random_case, truth
 

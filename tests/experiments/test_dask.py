@@ -13,8 +13,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from oddmodels import OddError, registry, rule
+from oddmodels import OddError, rule
 from oddmodels.experiments import Grid, load_results, run_grid
+from oddmodels.options import registry
 from tests.experiments.lab import is_gone, sizes, timeless, until
 from tests.needs import need, need_module
 

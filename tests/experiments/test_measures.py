@@ -7,7 +7,7 @@ import pytest
 import oddmodels as om
 from oddmodels.experiments import load_traces, run_grid, write_report
 from oddmodels.experiments.rows import result_row
-from oddmodels.traces import primal_integral
+from oddmodels.ledger.primal_integral import primal_integral
 from tests.cases import xor
 
 

@@ -155,7 +155,7 @@ def test_a_foreign_folder_and_a_newer_format_are_refused(lab):
 
 def test_the_estimate_counts_each_approach_at_its_own_pace(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr("formulations.runtime.deadline.time.monotonic", lambda: clock[0])
+    monkeypatch.setattr("oddmodels.runtime.deadline.time.monotonic", lambda: clock[0])
     runs = Grid(SEARCH_ONLY | {"heuristic": ["initial", "search"], "seed": range(3)}).runs
     meter = Meter(runs, 6, shown=False)
     for run, seconds in zip(runs, [1, 9, 1]):

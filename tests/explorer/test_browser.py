@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from formulations.core import Diagram, Problem
 from oddmodels.cli import main
+from oddmodels.core import Diagram, Problem
 from oddmodels.data import load_dataset, thesis_split
 from oddmodels.explorer.sources import MAX_UPLOAD
 from warmstart.budget import Budget

@@ -5,7 +5,7 @@ import tomllib
 import pandas as pd
 import pytest
 
-from formulations.core import Diagram
+from oddmodels.core import Diagram
 
 pytestmark = pytest.mark.slow
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from formulations.core import Diagram, Problem, Skeleton
+from oddmodels.core import Diagram, Problem, Skeleton
 from oddmodels.data import load_dataset, thesis_split
 from oddmodels.explorer import attempt
 from tests.needs import need
@@ -112,15 +112,15 @@ def test_a_limit_that_start_up_used_is_called_so(visit):
 
 
 def test_a_solve_that_dies_keeps_its_best_diagram(visit, monkeypatch):
-    from formulations.errors import SolverError
-    from oddmodels.result import Progress
+    from oddmodels.errors import SolverError
+    from oddmodels.ledger.result import Progress
 
     def dying(problem, *, progress, **_):
         leaf = problem.constant(0)
         progress(Progress(0.1, "search", problem.objective(leaf), None, leaf))
         raise SolverError("The solve's process died.")
 
-    monkeypatch.setattr(attempt, "solve_apart", dying)
+    monkeypatch.setattr(attempt, "solve_in_process", dying)
     visitor = visit(data="iris", skeleton="1-2")
     with visitor.redrawing():
         visitor.page.click("#solve")

@@ -16,11 +16,10 @@ from urllib.parse import urlencode, urlsplit
 import psutil
 import pytest
 
-from formulations.core import Diagram
-from formulations.errors import InputError, OddError
 from oddmodels import explore, odd
 from oddmodels.cli import main
-from oddmodels.config import Config
+from oddmodels.core import Diagram
+from oddmodels.errors import InputError, OddError
 from oddmodels.explorer import workspace as limits
 from oddmodels.explorer.actions import act
 from oddmodels.explorer.downloads import file_for
@@ -28,7 +27,8 @@ from oddmodels.explorer.settings import DEFAULTS, from_query, to_query
 from oddmodels.explorer.sources import KEPT_UPLOADS, MAX_UPLOAD, Sources, Upload
 from oddmodels.explorer.wording import for_the_page
 from oddmodels.explorer.workspace import Workspace
-from oddmodels.registry import FORMULATIONS
+from oddmodels.options.config import Config
+from oddmodels.options.registry import FORMULATIONS
 from tests.explorer.browser import PATIENCE
 from tests.explorer.test_browser import HARD
 from tests.needs import need_module

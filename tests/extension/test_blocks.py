@@ -351,7 +351,7 @@ def test_an_edited_model_keeps_the_rule_that_an_option_implies():
 
 
 def test_a_check_that_times_out_refuses_nothing(monkeypatch):
-    monkeypatch.setattr("oddmodels.extension.check._SECONDS", 0)
+    monkeypatch.setattr("oddmodels.milp.extension.check._SECONDS", 0)
     problem = line(split_cost=0.1).replace(skeleton="1-1")
     result = om.solve(problem, om.odd().add(mine=no_merge), **LIMIT)
     assert result.bound == pytest.approx(0.1)

@@ -62,7 +62,7 @@ def test_a_block_over_terms_is_proven_without_building_the_flow(monkeypatch):
         flagged = sum(om.terms(model).predicts[i, 1] for i in problem.rows)
         b.row = pyo.Constraint(expr=flagged <= b.flagged)
 
-    monkeypatch.setattr("oddmodels.solving.modelling.too_large", lambda *_: "It is too large.")
+    monkeypatch.setattr("oddmodels.milp.modelling.too_large", lambda *_: "It is too large.")
     result = om.solve(xor("1-2"), om.odd_threshold().add(cap=cap), **LIMIT)
     assert (result.status, result.errors) == ("optimal", 1)
 

@@ -6,9 +6,9 @@ import pyomo.environ as pyo
 import pytest
 
 import oddmodels as om
-from formulations.errors import FormulationError
 from formulations.threshold.subtrees import Subtrees
-from oddmodels.registry import get_formulation
+from oddmodels.errors import FormulationError
+from oddmodels.options.registry import get_formulation
 from oddmodels.testing import brute_force, check_formulation, tiny_problem
 from oddmodels.testing.cases import expect_optimum
 from oddmodels.testing.formulations import problems_for

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import oddmodels as om
-from formulations.geometry import hulls
-from formulations.geometry.encoding import centred
-from formulations.geometry.hulls import decide, hulls_meet
-from formulations.geometry.hyperplanes import dividing_split, widest_split
-from formulations.runtime.effort import unmetered
 from formulations.soct.certificates import inseparable_subset
 from formulations.soct.subproblem import HighsSeparator
+from oddmodels.core.geometry import hulls
+from oddmodels.core.geometry.encoding import centred
+from oddmodels.core.geometry.hulls import decide, hulls_meet
+from oddmodels.core.geometry.hyperplanes import dividing_split, widest_split
+from oddmodels.runtime.effort import unmetered
 from tests.cases import milp_only
 from tests.truth.planes import is_separable, random_planes
 from warmstart.oblique.scaling import Scaling

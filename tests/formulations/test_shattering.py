@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 
 import oddmodels as om
-from formulations.geometry.hyperplanes import widest_split
 from formulations.soct import ShatteringCuts
 from formulations.soct.certificates import inseparable_subset
 from formulations.soct.subproblem import HighsSeparator
+from oddmodels.core.geometry.hyperplanes import widest_split
 from oddmodels.testing import tiny_problem
 from oddmodels.testing.brute_force import all_splits
 from tests.cases import bundled, column, milp_only, noise, xor

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from formulations.core import Leaf, Node, Problem, Skeleton, Split
+from oddmodels.core import Leaf, Node, Problem, Skeleton, Split
 
 AWKWARD = ['say "hi"', "<script>alert(1)</script>", "$x^2$ & $y", "back\\slash\\n", "=SUM(A1)&lt;"]
 LONG = [

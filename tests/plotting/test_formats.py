@@ -11,8 +11,8 @@ import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
-from formulations.core import Leaf, Node, Problem, Skeleton, Split
-from formulations.errors import InputError
+from oddmodels.core import Leaf, Node, Problem, Skeleton, Split
+from oddmodels.errors import InputError
 from oddmodels.plotting import save_picture, to_dot, to_svg, to_text
 from oddmodels.plotting.painting import colours
 from tests.needs import need

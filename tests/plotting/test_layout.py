@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from formulations.core import Leaf, Node, Skeleton, Split
+from oddmodels.core import Leaf, Node, Skeleton, Split
 from oddmodels.plotting.figure import figure_of
 from oddmodels.plotting.layout.ordering import order_layers
 from oddmodels.plotting.layout.places import lay_out, lay_out_together

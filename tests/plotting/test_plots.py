@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from formulations.core import Leaf, Node, Problem, Split
-from formulations.errors import InputError
+from oddmodels.core import Leaf, Node, Problem, Split
+from oddmodels.errors import InputError
+from oddmodels.ledger.result import Result
 from oddmodels.plotting import (
     explain,
     node_support,
@@ -18,7 +19,6 @@ from oddmodels.plotting import (
     plot_trace,
 )
 from oddmodels.plotting.words import arcs_to, count_paths, paths_to
-from oddmodels.result import Result
 from tests.plotting.samples import random_diagram
 
 

@@ -10,8 +10,8 @@ import pytest
 import oddmodels as om
 from oddmodels import objectives, rules
 from oddmodels.ledger import run_alone
+from oddmodels.options.registry import FORMULATIONS
 from oddmodels.plotting import plot_frontier
-from oddmodels.registry import FORMULATIONS
 from tests.policies.cases import priced_case, priced_problem
 from tests.ruled.differences import all_present
 from tests.truth import faults, truth

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 import oddmodels as om
-from oddmodels import fitting
 from oddmodels.experiments import Grid
 from oddmodels.experiments.reporting import tables
 from oddmodels.experiments.reporting.analysis import Analysis
 from oddmodels.experiments.rows import tidy
 from oddmodels.experiments.runner.bench import Bench
 from oddmodels.plotting import explain, node_support, to_dot, to_svg, to_text
+from oddmodels.tasks import fitting
 from tests.cli.conftest import cli  # noqa: F401
 
 MACHINES = "keep,age,replace\n-4,1,2\n-2,2,2\n5,8,2\n7,9,2\n"

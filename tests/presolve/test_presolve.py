@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import oddmodels as om
-from formulations.core.ranks import identical_rows, summed
 from oddmodels import rules
+from oddmodels.core.ranks import identical_rows, summed
 from oddmodels.presolve.counting import least_mismatch
 from oddmodels.presolve.presolve import Presolve
 from oddmodels.presolve.reduction import shrunk

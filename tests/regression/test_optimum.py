@@ -9,7 +9,6 @@ import pytest
 from sklearn.datasets import load_diabetes
 from sklearn.tree import DecisionTreeRegressor
 
-from formulations.core.losses import LOSSES
 from oddmodels import (
     FormulationError,
     RegressionProblem,
@@ -18,6 +17,7 @@ from oddmodels import (
     solve,
     terms,
 )
+from oddmodels.core.losses import LOSSES
 from oddmodels.exact import squared_table
 from oddmodels.regression.clusters import Clusters
 from oddmodels.rules import max_merges, node_budget

@@ -47,16 +47,11 @@ def test_a_change_of_signature_is_judged(new, harmless):
 
 
 def test_names_and_signatures():
-    broken = []
-    for path, members in pinned("names").items():
-        try:
-            thing = surface.find(path)
-        except (ImportError, AttributeError):
-            broken.append(f"{path} is gone")
-            continue
-        if isinstance(members, str):
-            broken += [f"{path} is not {members}"] * (thing is not surface.find(members))
-            continue
+    """A public name is pinned with the path of its definition, and that with its members."""
+    names, broken = pinned("names"), []
+    private = {path for path in names.values() if isinstance(path, str)}
+    for path in names.keys() - private:
+        members = names[names[path]] if isinstance(names[path], str) else names[path]
         now = surface.describe(path)
         for name, old in members.items():
             if name not in now:

@@ -70,7 +70,7 @@ def test_infeasibility_is_proven_where_single_rows_could_meet_the_rules():
 
 def test_a_refused_diagram_still_ends_the_search():
     def engine(problem, ledger, spend):
-        ledger.gate = lambda routing, objective: False
+        ledger.feasibility = lambda routing, objective: False
         prove(problem, ledger, spend)
 
     problem = biased("1-2", 0.1)

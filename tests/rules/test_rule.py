@@ -12,10 +12,10 @@ import pytest
 import oddmodels as om
 from formulations.building.compiled import Compiled
 from formulations.building.shared import entries
-from formulations.core.terms import term_shapes, term_values
 from formulations.rules.invariance import asymmetric_rule
 from oddmodels import rule, rules
-from oddmodels.solving.built import complete
+from oddmodels.core.terms import term_shapes, term_values
+from oddmodels.milp.built import complete
 from oddmodels.testing import brute_force, check_rule, random_diagram, tiny_problem
 from oddmodels.testing.formulations import problems_for
 from tests.cases import PRESETS, bundled, line, milp_only, xor

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from formulations.runtime.child import Child, Ended
+from oddmodels.runtime.child import Child, Ended
 
 posix = pytest.mark.skipif(os.name != "posix", reason="uses signals and process groups")
 
@@ -82,7 +82,7 @@ def test_closing_ends_grandchildren_and_removes_temporary_files():
 def test_killing_the_parent_leaves_nothing_even_of_a_paused_child(tmp_path):
     (tmp_path / "scratch").mkdir()
     code = f"""
-from formulations.runtime.child import Child
+from oddmodels.runtime.child import Child
 stubborn = "trap '' HUP; sleep 600 & echo ready; wait"
 child = Child.program(["sh", "-c", stubborn], {str(tmp_path / "scratch")!r})
 child.receive()

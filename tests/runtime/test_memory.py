@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import oddmodels as om
-from formulations.runtime import memory
+from oddmodels.runtime import memory
 from oddmodels.solving import step
 from tests.needs import need_solver
 from tests.runtime.capped import SOLVERS

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from formulations.errors import InputError
-from formulations.runtime.remote import Crashed, Expired, Failed, NotLoaded, NotSent, Remote
+from oddmodels.errors import InputError
+from oddmodels.runtime.remote import Crashed, Expired, Failed, NotLoaded, NotSent, Remote
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from formulations.runtime.effort import Stopped
-from formulations.runtime.scheduler import FunctionTask, Scheduler, Slices
+from oddmodels.runtime.effort import Stopped
+from oddmodels.runtime.scheduler import FunctionTask, Scheduler, Slices
 
 SMALL = Slices(first=10, share=0.1, most=100)
 

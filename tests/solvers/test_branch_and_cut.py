@@ -11,11 +11,11 @@ from scipy import sparse
 
 import oddmodels as om
 from formulations.building.compiled import Compiled
+from oddmodels.milp.cuts.branch_and_cut import BranchAndCut
+from oddmodels.milp.cuts.separation import Cuts
 from oddmodels.solvers import Advice, Job, Milp, Monitor, Rows, get_solver
 from oddmodels.solvers import session as sessions
 from oddmodels.solvers.session import Session
-from oddmodels.solving.cuts import Cuts
-from oddmodels.solving.driver import CutDriver
 from oddmodels.testing import brute_force
 from oddmodels.testing.solvers import _needle
 from tests.cases import noise
@@ -41,7 +41,7 @@ def small():
     return problem, *brute_force(problem)
 
 
-class Watched(CutDriver):
+class Watched(BranchAndCut):
     """Keeps the jobs that its solver gets, and the nodes that it shows."""
 
     def __init__(self, name, model, **callbacks):

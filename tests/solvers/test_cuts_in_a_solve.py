@@ -6,7 +6,7 @@ import pytest
 
 import oddmodels as om
 from formulations.soct import ShatteringCuts
-from oddmodels.extension.extension import Extension
+from oddmodels.milp.extension.extension import Extension
 from oddmodels.testing import brute_force
 from tests.cases import milp_only, noise
 from tests.needs import need_solver

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import oddmodels as om
-from oddmodels import registry
+from oddmodels.options import registry
 from oddmodels.solvers.highs import Highs
 from oddmodels.solvers.registry import SOLVERS
 from tests.cases import line, xor

@@ -15,7 +15,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import oddmodels as om
-from oddmodels.ledger.lattice import Lattice
+from oddmodels.ledger.granularity import Granularity
 from oddmodels.testing import brute_force, random_diagram, tiny_problem
 from tests.cases import bundled, column, line, milp_only, noise, xor
 
@@ -74,10 +74,12 @@ def test_a_tiny_node_cost_is_not_lost_in_a_gap(solver):
 @pytest.mark.parametrize("seed", range(20))
 def test_rounding_a_bound_up_never_passes_an_objective(seed):
     problem = tiny_problem(seed, "1-2-2")
-    lattice = Lattice(problem)
+    granularity = Granularity(problem)
     for objective in {problem.objective(random_diagram(problem, draw)) for draw in range(20)}:
-        assert lattice.round_up(objective + 1e-7) <= objective + 2e-7
-        assert lattice.round_up(objective - lattice.safe_gap) == pytest.approx(objective, abs=1e-6)
+        assert granularity.round_up(objective + 1e-7) <= objective + 2e-7
+        assert granularity.round_up(objective - granularity.safe_gap) == pytest.approx(
+            objective, abs=1e-6
+        )
 
 
 @pytest.mark.parametrize("presolve", [True, False])

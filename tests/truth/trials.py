@@ -10,7 +10,7 @@ import numpy as np
 import pyomo.environ as pyo
 
 import oddmodels as om
-from oddmodels.registry import get_formulation
+from oddmodels.options.registry import get_formulation
 from tests.cases import SOLVERS, VARIANTS
 from tests.truth import extensions
 from tests.truth.case import TERMS, Drawing

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from formulations.core import Problem, Skeleton
 from formulations.rules.rule import rule
+from oddmodels.core import Problem, Skeleton
 
 SMALL = ["1", "1-1-1", "1-2", "1-2-1", "1-1-2", Skeleton.tree(2)]
 LARGE = ["1", "1-2-4-4-4", "1-1-1-1", "1-3-2-5-1-2", Skeleton.tree(2), Skeleton.tree(4)]

@@ -8,8 +8,8 @@ from itertools import count, pairwise
 import numpy as np
 import pytest
 
-from formulations.core import Problem
-from formulations.errors import InputError
+from oddmodels.core import Problem
+from oddmodels.errors import InputError
 from tests.warmstart.problems import noisy_problem
 from warmstart import worker_pool
 from warmstart.budget import Budget, Heuristic

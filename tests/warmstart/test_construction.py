@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
-from formulations.core import Leaf, Problem, Skeleton
-from formulations.errors import InfeasibleError, InputError
+from oddmodels.core import Leaf, Problem, Skeleton
+from oddmodels.errors import InfeasibleError, InputError
 from tests.warmstart import problems
 from tests.warmstart.problems import LARGE, noisy_problem, random_problem
 from warmstart.budget import Budget

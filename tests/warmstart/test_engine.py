@@ -5,9 +5,9 @@ import threading
 import numpy as np
 import pytest
 
-from formulations.core import Leaf, Node, Problem, Split
-from formulations.runtime.effort import Stopped
-from formulations.runtime.sink import Incumbent
+from oddmodels.core import Leaf, Node, Problem, Split
+from oddmodels.core.sink import Incumbent
+from oddmodels.runtime.effort import Stopped
 from tests.warmstart.problems import noisy_problem
 from warmstart.search import LocalSearch
 

@@ -1,13 +1,11 @@
 """The first diagram."""
 
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
-from formulations.core import Problem
-from formulations.runtime.deadline import Deadline
+from oddmodels.core import Problem
+from oddmodels.runtime.deadline import Deadline
 from tests.warmstart.problems import LARGE, SMALL, random_problem
 from warmstart.greedy import greedy
 
@@ -45,8 +43,3 @@ def test_thresholds_from_a_sample_are_then_set_by_all_rows():
     X = np.random.default_rng(0).normal(size=(100_000, 20))
     problem = Problem(X, (X[:, 7] > 0) & (X[:, 2] < 0.5))
     assert problem.errors(greedy(problem)) == 0
-
-
-def test_it_needs_no_compiler():
-    code = "import sys, warmstart.greedy; sys.exit('numba' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from formulations.core.ranks import Ranks
-from formulations.runtime.effort import Stopped, unmetered
+from oddmodels.core.ranks import Ranks
 from oddmodels.native import annealing, construction
+from oddmodels.runtime.effort import Stopped, unmetered
 from tests.warmstart.problems import noisy_problem
 from warmstart.construction import Construction
 from warmstart.construction.data import construction_data

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from benchmarks.common import whole
-from formulations.core import Problem, Skeleton
-from formulations.core.ranks import Ranks
-from formulations.runtime.effort import unmetered
 from oddmodels import objectives
+from oddmodels.core import Problem, Skeleton
+from oddmodels.core.ranks import Ranks
+from oddmodels.runtime.effort import unmetered
 from tests.needs import need_shared
 from tests.truth import as_drawing, as_problem, random_case, truth
 from tests.warmstart.problems import noisy_problem, parity

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.common import parts, reference
-from formulations.core import Leaf, Node, Problem, Skeleton, Split
-from formulations.errors import InputError
+from oddmodels.core import Leaf, Node, Problem, Skeleton, Split
+from oddmodels.errors import InputError
 from oddmodels.testing.brute_force import brute_force
 from tests.needs import need_shared
 from tests.warmstart.problems import LARGE, SMALL, noisy_problem, random_problem, random_rules

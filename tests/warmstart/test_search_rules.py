@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.common import whole
-from formulations.core import Problem
-from formulations.core.ranks import Ranks
-from formulations.errors import InfeasibleError
-from formulations.runtime.effort import unmetered
+from oddmodels.core import Problem
+from oddmodels.core.ranks import Ranks
+from oddmodels.errors import InfeasibleError
+from oddmodels.runtime.effort import unmetered
 from oddmodels.testing.brute_force import brute_force
 from tests.needs import need_shared
 from tests.warmstart import problems

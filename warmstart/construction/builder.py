@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Protocol
 
-from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
-from formulations.core.node import NEGATIVE, between
-from formulations.runtime.sink import EPSILON
+from oddmodels.core import Diagram, Leaf, Node, Problem, Split, Target
+from oddmodels.core.node import NEGATIVE, between
+from oddmodels.core.sink import EPSILON
 from oddmodels.native import construction
 from warmstart.construction.data import UNIT, ConstructionData
 from warmstart.construction.steps import Recording, Replay

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulations.core import Problem
-from formulations.core.ranks import Ranks
+from oddmodels.core import Problem
+from oddmodels.core.ranks import Ranks
 from warmstart.steering import regrets, steering_costs
 
 #: Entropies are whole multiples of 1 / UNIT bits, so that ties are exact.

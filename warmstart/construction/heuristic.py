@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import ClassVar, cast
 
-from formulations.core import Diagram, Problem
-from formulations.core.ranks import Ranks
-from formulations.errors import InfeasibleError, InputError
-from formulations.runtime.effort import Spend
-from formulations.runtime.sink import Sink
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.ranks import Ranks
+from oddmodels.core.sink import Sink
+from oddmodels.errors import InfeasibleError, InputError
+from oddmodels.runtime.effort import Spend
 from warmstart.budget import Budget
 from warmstart.construction.builder import Builder
 from warmstart.construction.data import construction_data

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
+from oddmodels.core import Diagram, Leaf, Node, Problem, Split, Target
 from warmstart.steering import steering_costs
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulations.core import SIDES, Problem
+from oddmodels.core import SIDES, Problem
 from oddmodels.native import oblique
 from warmstart.steering import regrets, steering_costs
 

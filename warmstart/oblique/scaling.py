@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
-from formulations.core.diagram import Routing
-from formulations.core.node import between
-from formulations.geometry.residuals import residual_weights
-from formulations.runtime.effort import Spend
+from oddmodels.core import Diagram, Leaf, Node, Problem, Split, Target
+from oddmodels.core.diagram import Routing
+from oddmodels.core.geometry.residuals import residual_weights
+from oddmodels.core.node import between
+from oddmodels.runtime.effort import Spend
 from warmstart.oblique.data import Data
 from warmstart.oblique.working_diagram import WorkingDiagram
 from warmstart.steering import regrets

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from formulations.core import Diagram, Problem
-from formulations.core.families import OBLIQUE
-from formulations.errors import InfeasibleError, InputError
-from formulations.runtime.effort import Spend
-from formulations.runtime.sink import Sink
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.families import OBLIQUE
+from oddmodels.core.sink import Sink
+from oddmodels.errors import InfeasibleError, InputError
+from oddmodels.runtime.effort import Spend
 from warmstart.budget import Budget
 from warmstart.construction import Construction
 from warmstart.driver import Driver, RunState, offer_constants

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from formulations.core import Diagram
-from formulations.runtime.sink import EPSILON
+from oddmodels.core import Diagram
+from oddmodels.core.sink import EPSILON
 from warmstart.oblique.data import TIE
 from warmstart.oblique.iterated_search import iterated_local_search
 from warmstart.oblique.scaling import Scaling

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulations.core import Problem
+from oddmodels.core import Problem
 from oddmodels.native import oblique
 from warmstart.oblique.data import Data
 from warmstart.random_state import random_state

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import SIDES, Problem
-from formulations.core.forms import Forms
-from formulations.core.rule_rows import TOLERANCE
-from formulations.core.terms import term_shapes
+from oddmodels.core import SIDES, Problem
+from oddmodels.core.forms import Forms
+from oddmodels.core.rule_rows import TOLERANCE
+from oddmodels.core.terms import term_shapes
 
 TERMS = ("predicts", "visits", "used", "tests", "uses", "arc")
 _ON_SAMPLES = ("predicts", "visits")

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.core.ranks import Ranks
-from formulations.runtime.effort import Spend
-from formulations.runtime.sink import EPSILON
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.ranks import Ranks
+from oddmodels.core.sink import EPSILON
 from oddmodels.native import annealing
+from oddmodels.runtime.effort import Spend
 from warmstart.random_state import random_state
 from warmstart.scoring.tables import FormTable, form_table
 from warmstart.search.data import search_data

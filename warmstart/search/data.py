@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulations.core import Problem
-from formulations.core.ranks import Ranks
+from oddmodels.core import Problem
+from oddmodels.core.ranks import Ranks
 from oddmodels.native import annealing
 from warmstart.scoring.tables import usable_features
 from warmstart.steering import regrets, steering_costs

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
-from formulations.core import Diagram, Problem
-from formulations.core.families import OBLIQUE
-from formulations.core.ranks import Ranks
-from formulations.errors import InfeasibleError, InputError
-from formulations.runtime.effort import Spend
-from formulations.runtime.sink import Sink
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.families import OBLIQUE
+from oddmodels.core.ranks import Ranks
+from oddmodels.core.sink import Sink
+from oddmodels.errors import InfeasibleError, InputError
+from oddmodels.runtime.effort import Spend
 from warmstart.budget import Budget
 from warmstart.construction import Construction
 from warmstart.construction.builder import Builder

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from formulations.core import Diagram, Problem
+from oddmodels.core import Diagram, Problem
 from warmstart.construction.builder import Builder
 from warmstart.search.annealer import Annealer
 from warmstart.worker import Worker

@@ -13,8 +13,8 @@ from bisect import bisect_left
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
-from formulations.core.node import NEGATIVE, POSITIVE, between
+from oddmodels.core import Diagram, Leaf, Node, Problem, Split, Target
+from oddmodels.core.node import NEGATIVE, POSITIVE, between
 from oddmodels.native import annealing
 
 

@@ -12,10 +12,10 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-from formulations.errors import InputError
 from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.numbers import number
 from oddmodels.data.files.unpacking import BYTES_PER_VALUE, check_size
+from oddmodels.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _WORD = re.compile(rf"{_QUOTED}|[^\s,]+")

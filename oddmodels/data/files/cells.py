@@ -11,13 +11,13 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from formulations.core.tables.matrix import merged
-from formulations.errors import InputError
+from oddmodels.core.tables.matrix import merged
 from oddmodels.data.files import dates, spellings
 from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.marks import Marks
 from oddmodels.data.files.numbers import MISSING, is_missing, number
 from oddmodels.data.files.units import amount_and_unit, scale_of_training
+from oddmodels.errors import InputError
 
 _TRUTH = {"true": True, "false": False}
 _WHOLE = re.compile(r"[+-]?[0-9]+")

@@ -12,9 +12,9 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
-from formulations.errors import InputError
 from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.numbers import is_missing
+from oddmodels.errors import InputError
 
 _TIME = r"(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|[+-]\d\d:?\d\d|[AP]M)?)?"
 YEAR_FIRST = re.compile(rf"\d{{4}}[-/]\d\d?[-/]\d\d?{_TIME}")

@@ -10,10 +10,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from formulations.core.tables.column import Column
-from formulations.errors import InputError
+from oddmodels.core.tables.column import Column
 from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.numbers import is_missing, number, read_number
+from oddmodels.errors import InputError
 
 _NAMES = {".": "a point", ",": "a comma"}
 

@@ -12,11 +12,11 @@ from itertools import islice
 
 import chardet
 
-from formulations.core import Schema
-from formulations.errors import InputError
+from oddmodels.core import Schema
 from oddmodels.data.files.grid import BLANK, CellGrid, reading_of_model
 from oddmodels.data.files.numbers import number
 from oddmodels.data.files.units import amount_and_unit
+from oddmodels.errors import InputError
 
 #: In order of preference. The comma is late because it also occurs inside numbers.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from formulations.core import Schema
+from oddmodels.core import Schema
 from oddmodels.data.files.grid import CellGrid, some_lines
 
 

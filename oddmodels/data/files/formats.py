@@ -6,11 +6,11 @@ import re
 
 import pandas as pd
 
-from formulations.core import Schema
-from formulations.errors import InputError
+from oddmodels.core import Schema
 from oddmodels.data.files import arff, delimited, libsvm, typed_formats, workbook
 from oddmodels.data.files.grid import CellGrid, reading_of_model
 from oddmodels.data.files.options import ReaderOptions
+from oddmodels.errors import InputError
 
 _NOT_READ = {
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel file",

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from formulations.core import Schema
-from formulations.core.tables.column import Column
-from formulations.core.tables.reading import Reading
+from oddmodels.core import Schema
+from oddmodels.core.tables.column import Column
+from oddmodels.core.tables.reading import Reading
 
 #: Missing in any column.
 BLANK = frozenset({"", "?"})

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
-from formulations.core import Schema
-from formulations.core.tables.column import Column
-from formulations.errors import InputError
+from oddmodels.core import Schema
+from oddmodels.core.tables.column import Column
 from oddmodels.data.files.grid import BLANK, CellGrid
 from oddmodels.data.files.names import distinct, names_on
 from oddmodels.data.files.numbers import is_missing, is_text, number
+from oddmodels.errors import InputError
 
 
 def unclear_header(grid: CellGrid) -> InputError:

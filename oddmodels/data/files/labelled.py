@@ -8,9 +8,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from formulations.core.tables.labels import looks_continuous
-from formulations.core.tables.reading import attach_origin
-from formulations.errors import InputError
+from oddmodels.core.tables.labels import looks_continuous
+from oddmodels.core.tables.reading import attach_origin
 from oddmodels.data.dataset import Dataset
 from oddmodels.data.files.grid import CellGrid, some_lines
 from oddmodels.data.files.marks import marks_among_labels
@@ -19,6 +18,7 @@ from oddmodels.data.files.options import ReaderOptions
 from oddmodels.data.files.roles import Roles
 from oddmodels.data.files.table import Table, id_warnings, name_of, naming
 from oddmodels.data.files.unpacking import Source
+from oddmodels.errors import InputError
 
 _TARGETS = {"classes": "label", "decisions": "outcome", "values": "value"}
 

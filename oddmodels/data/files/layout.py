@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from formulations.errors import InputError
 from oddmodels.data.files.empty_lines import restore_empty_samples
 from oddmodels.data.files.grid import CellGrid, some_lines
 from oddmodels.data.files.header import (
@@ -21,6 +20,7 @@ from oddmodels.data.files.names import distinct, names_on
 from oddmodels.data.files.numbers import is_text
 from oddmodels.data.files.remarks import SAMPLE, is_remark, skip_remarks, skip_rulers
 from oddmodels.data.files.totals import summary_rows
+from oddmodels.errors import InputError
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|index|level_0|__index_level_0__")
 

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formulations.core import Schema
-from formulations.core.tables.matrix import as_table
-from formulations.errors import InputError
+from oddmodels.core import Schema
+from oddmodels.core.tables.matrix import as_table
 from oddmodels.data.files.grid import some_lines
 from oddmodels.data.files.unpacking import BYTES_PER_VALUE, check_size
+from oddmodels.errors import InputError
 
 MAX_INDEX = 100_000
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from formulations.errors import InputError
 from oddmodels.data.files.numbers import is_missing, number
+from oddmodels.errors import InputError
 
 _FALSE = {"false", "f", "no", "n"}
 _TRUTH = {"true", "t", "yes", "y", *_FALSE}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any
 
-from formulations.errors import InputError, unknown
+from oddmodels.errors import InputError, unknown
 
 #: The most bytes to which a file may unpack, unless the caller says otherwise.
 MAX_UNPACKED = 2_000_000_000

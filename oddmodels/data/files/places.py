@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from formulations.core import Diagram
-from formulations.core.schema import lacking
-from formulations.core.tables.column import Column
-from formulations.errors import InputError
+from oddmodels.core import Diagram
+from oddmodels.core.schema import lacking
+from oddmodels.core.tables.column import Column
 from oddmodels.data.files.dates import is_date, is_time
 from oddmodels.data.files.grid import CellGrid, reading_of_model
 from oddmodels.data.files.layout import counts_rows
 from oddmodels.data.files.numbers import is_missing, number
 from oddmodels.data.files.table import Table
 from oddmodels.data.files.units import amount_and_unit
+from oddmodels.errors import InputError
 
 _NO_NAME = "\0"
 

@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from formulations.errors import InputError
-from formulations.tasks import known_task
+from oddmodels.core.tasks import known_task
 from oddmodels.data.files.options import listed, position, positions
 from oddmodels.data.files.table import Table
+from oddmodels.errors import InputError
 
 
 @dataclass(frozen=True)

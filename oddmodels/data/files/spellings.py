@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-from formulations.core.tables.column import Column
+from oddmodels.core.tables.column import Column
 from oddmodels.data.files.numbers import is_missing, number
 
 #: The quotation marks and dashes that a word processor puts in place of the typed ones.

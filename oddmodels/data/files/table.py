@@ -10,9 +10,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from formulations.core import Schema
-from formulations.core.tables.reading import Reading
-from formulations.errors import InputError
+from oddmodels.core import Schema
+from oddmodels.core.tables.reading import Reading
 from oddmodels.data.files.cells import typed_frame
 from oddmodels.data.files.dates import record_orders
 from oddmodels.data.files.decimals import settle_decimals
@@ -24,6 +23,7 @@ from oddmodels.data.files.options import ReaderOptions, positions
 from oddmodels.data.files.totals import SUM_WORD, summary_rows
 from oddmodels.data.files.units import take_unit
 from oddmodels.data.files.unpacking import Source, content_of
+from oddmodels.errors import InputError
 
 _ID_NAME = re.compile(r"(?i:^|.*[ _.-])(?i:id|index|no|nr|key|row)\.?|.*[a-z]I[dD]|#")
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import pandas as pd
 
-from formulations.errors import InputError
 from oddmodels.data.files.unpacking import BYTES_PER_VALUE, check_size
+from oddmodels.errors import InputError
 
 
 def read_parquet(content: bytes, limit: int, notes: list[str]) -> pd.DataFrame:

@@ -13,7 +13,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 
 Source = str | os.PathLike[str] | bytes
 

@@ -8,9 +8,9 @@ import warnings
 import zipfile
 from typing import Any
 
-from formulations.errors import InputError, unknown
 from oddmodels.data.files.grid import CellGrid
 from oddmodels.data.files.unpacking import check_archive, check_size
+from oddmodels.errors import InputError, unknown
 
 
 def read_workbook(

@@ -12,7 +12,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

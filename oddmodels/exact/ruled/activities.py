@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from formulations.core.terms import term_shapes
+from oddmodels.core.terms import term_shapes
 from oddmodels.exact.ruled.constraints import Constraints
 from oddmodels.native import ruled as native
 

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from formulations.core import Problem
-from formulations.core.forms import Forms
-from formulations.core.rule_rows import TOLERANCE
-from oddmodels.ledger.lattice import common_unit
+from oddmodels.core import Problem
+from oddmodels.core.forms import Forms
+from oddmodels.core.rule_rows import TOLERANCE
+from oddmodels.ledger.granularity import common_unit
 
 #: The rounding error of a constraint's value, as a share of the sum of its coefficients' sizes.
 _NOISE = 1e-13

@@ -6,12 +6,12 @@ import math
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.runtime.effort import Spend
+from oddmodels.core import Diagram, Problem
 from oddmodels.exact.ruled.relaxation import Relaxation
 from oddmodels.exact.ruled.scouting import scout
 from oddmodels.exact.ruled.search import ENUMERATED, LAGRANGIAN, RuledSearch
 from oddmodels.ledger import Ledger
+from oddmodels.runtime.effort import Spend
 
 #: The effort that the plain search may have before anything else is done.
 _FIRST = 3e8
@@ -25,8 +25,8 @@ class _Better:
 
     def __init__(self, problem: Problem, ledger: Ledger) -> None:
         self._problem, self._ledger = problem, ledger
-        self._tie = max(ledger.lattice.tolerance / 10_000, 1e-11 * np.abs(problem.cost).sum())
-        self.margin = ledger.lattice.tolerance / 20
+        self._tie = max(ledger.granularity.tolerance / 10_000, 1e-11 * np.abs(problem.cost).sum())
+        self.margin = ledger.granularity.tolerance / 20
         self.by_size = np.full(len(problem.skeleton.nodes) + 1, math.inf)
         self._own = math.inf
 

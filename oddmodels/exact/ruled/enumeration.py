@@ -7,10 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Node, Split
-from formulations.core.ranks import Ranks, identical_rows
 from formulations.rules.invariance import asymmetric_rule
-from formulations.runtime.effort import Spend
+from oddmodels.core import Diagram, Leaf, Node, Split
+from oddmodels.core.ranks import Ranks, identical_rows
 from oddmodels.exact.ruled.activities import (
     LANES,
     Activities,
@@ -22,6 +21,7 @@ from oddmodels.exact.ruled.constraints import Constraints
 from oddmodels.exact.ruled.levels import Levels
 from oddmodels.exact.ruled.shapes import LEAF, Wiring, wirings
 from oddmodels.exact.ruled.workspace import Solution, Table, Tables, Workspace
+from oddmodels.runtime.effort import Spend
 
 #: Enumerations that would need more bytes, nodes, or options for a node are not begun.
 MOST_BYTES, MOST_NODES, MOST_OPTIONS = 2**30, 64, 2**24 - 1

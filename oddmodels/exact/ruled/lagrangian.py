@@ -15,13 +15,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formulations.core import Diagram
-from formulations.core.ranks import identical_rows, summed
-from formulations.runtime.effort import Spend
+from oddmodels.core import Diagram
+from oddmodels.core.ranks import identical_rows, summed
 from oddmodels.exact.ruled.constraints import Constraints
 from oddmodels.exact.ruled.levels import Levels
 from oddmodels.exact.ruled.multipliers import best_multipliers, even_multipliers, rules_matter
 from oddmodels.exact.search import ExactSearch
+from oddmodels.runtime.effort import Spend
 
 #: How far the plain search may be off, as a share of the range of its costs.
 _TIE = 2e-10

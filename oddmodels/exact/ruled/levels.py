@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from formulations.core import Problem
+from oddmodels.core import Problem
 from oddmodels.exact.ruled.constraints import Constraints
 from oddmodels.exact.ruled.pool import SolutionPool
 

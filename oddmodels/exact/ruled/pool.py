@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from formulations.core import Diagram
+from oddmodels.core import Diagram
 
 
 class SolutionPool(Protocol):

@@ -8,13 +8,13 @@ from typing import Any, cast
 
 import numpy as np
 
-from formulations.core import Diagram
-from formulations.runtime.coroutine import Coroutine
-from formulations.runtime.effort import Spend
+from oddmodels.core import Diagram
 from oddmodels.exact import engine
 from oddmodels.exact.ruled.levels import Levels
 from oddmodels.exact.ruled.search import LAGRANGIAN, TURN
 from oddmodels.ledger import Ledger
+from oddmodels.runtime.coroutine import Coroutine
+from oddmodels.runtime.effort import Spend
 
 
 class Relaxation:

@@ -6,12 +6,12 @@ import copy
 from collections.abc import Callable
 from contextlib import suppress
 
-from formulations.core import Diagram, Problem
-from formulations.core.rule_rows import RuleRows
-from formulations.runtime.effort import Spend, Stopped
-from formulations.runtime.sink import Incumbent
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.rule_rows import RuleRows
+from oddmodels.core.sink import Incumbent
 from oddmodels.exact.ruled.lagrangian import Lagrangian
 from oddmodels.exact.ruled.levels import Levels
+from oddmodels.runtime.effort import Spend, Stopped
 from warmstart.search import LocalSearch
 
 _ROUNDS, _EFFORT = 4, 6e7

@@ -10,14 +10,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from formulations.core import Problem
-from formulations.runtime.coroutine import Coroutine
-from formulations.runtime.effort import Spend
+from oddmodels.core import Problem
 from oddmodels.exact.layers import MOST_LAYERED_NODES
 from oddmodels.exact.ruled.enumeration import Enumeration
 from oddmodels.exact.ruled.lagrangian import Lagrangian
 from oddmodels.exact.ruled.levels import Levels
 from oddmodels.exact.ruled.pool import SolutionPool
+from oddmodels.runtime.coroutine import Coroutine
+from oddmodels.runtime.effort import Spend
 
 #: The sources of bounds.
 STRUCTURE = "the limits in the rules"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, chain, permutations
 
-from formulations.core import Skeleton
+from oddmodels.core import Skeleton
 
 #: In place of a child: a leaf, whose class is left open.
 LEAF = -1

@@ -13,12 +13,12 @@ from enum import IntEnum
 
 import numpy as np
 
-from formulations.core import Problem
-from formulations.core.ranks import Ranks
-from formulations.runtime.memory import cache_allowance
+from oddmodels.core import Problem
+from oddmodels.core.ranks import Ranks
 from oddmodels.exact.ruled.activities import Choices
 from oddmodels.exact.ruled.shapes import Wiring
 from oddmodels.native import ruled as native
+from oddmodels.runtime.memory import cache_allowance
 
 #: The work between two reports.
 _INTERVAL = 1_000_001

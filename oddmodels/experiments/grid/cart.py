@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from formulations.core import Diagram, Problem
-from formulations.errors import InputError
+from oddmodels.core import Diagram, Problem
+from oddmodels.errors import InputError
 from oddmodels.solving.starts import as_diagram
 from warmstart.budget import Budget, Found, OnImprove
 

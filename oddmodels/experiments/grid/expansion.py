@@ -12,17 +12,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from formulations.core import Skeleton
-from formulations.errors import InputError, unknown
-from oddmodels.config import written
+from oddmodels.core import Skeleton
+from oddmodels.errors import InputError, unknown
 from oddmodels.experiments import keys
 from oddmodels.experiments.grid.partition import Partition
 from oddmodels.experiments.grid.pieces import Piece, PieceMaker
 from oddmodels.experiments.grid.sources import sources
 from oddmodels.experiments.grid.trial import Trial, key_of
 from oddmodels.options import RIVALS
+from oddmodels.options.config import written
+from oddmodels.options.registry import name_and_options
 from oddmodels.options.toml import load_toml, underscored
-from oddmodels.registry import name_and_options
 
 MAX_RUNS = 2_000_000
 _PIECES = ("formulation", "solver", "heuristic", "rules", "objective")

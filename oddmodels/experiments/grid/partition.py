@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np

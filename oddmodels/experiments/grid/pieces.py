@@ -16,12 +16,12 @@ from typing import Any
 
 import cloudpickle
 
-from formulations.errors import InputError, unknown
-from formulations.registry import Registry
+from oddmodels.errors import InputError, unknown
 from oddmodels.experiments.grid.cart import Cart
 from oddmodels.experiments.grid.fingerprint import Fingerprint
 from oddmodels.experiments.measures import checked_measures
-from oddmodels.registry import make, name_and_options, registry_of
+from oddmodels.options.registry import make, name_and_options, registry_of
+from oddmodels.runtime.registry import Registry
 
 #: The names that stand for no object, and what a run gets for each.
 _WORDS = {("formulation", "auto"): "auto", ("solver", "none"): None, ("heuristic", "none"): None}

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.experiments.grid.fingerprint import Fingerprint
 from oddmodels.experiments.keys import READER
 from oddmodels.options.toml import underscored

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from formulations.errors import InputError
+from oddmodels.errors import InputError
 from oddmodels.experiments import keys
 from oddmodels.experiments.grid.pieces import Piece
 from oddmodels.experiments.grid.sources import Source

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from formulations.errors import InputError, unknown
+from oddmodels.errors import InputError, unknown
 from oddmodels.experiments.keys import APPROACH_COLUMNS, COLUMNS
 from oddmodels.experiments.statistics import (
     COSTS,

@@ -9,14 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from formulations.errors import InputError
-from formulations.runtime.files import replacing
+from oddmodels.errors import InputError
 from oddmodels.experiments import plots
 from oddmodels.experiments.formats import markdown_text, to_markdown, write_table
 from oddmodels.experiments.reporting import tables
 from oddmodels.experiments.reporting.analysis import OVER_ALL, Analysis
 from oddmodels.experiments.rows import SOLVED
 from oddmodels.experiments.store import Store, read_plan
+from oddmodels.runtime.files import replacing
 
 _DRAWN = ("objective", "seconds", "gap", "train_accuracy", "test_accuracy", "nodes", "support")
 _LISTING = ".written"

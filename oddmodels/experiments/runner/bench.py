@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.core.diagram import route
-from formulations.runtime.deadline import Deadline
-from oddmodels.config import Config
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.diagram import route
 from oddmodels.experiments.comparison import relaxation_bound, warm_up
 from oddmodels.experiments.grid.partition import Partition
 from oddmodels.experiments.grid.trial import Trial
 from oddmodels.experiments.measures import PARTS, with_own_measures
 from oddmodels.experiments.rows import exception_row, result_row
 from oddmodels.options import OPTIONS
+from oddmodels.options.config import Config
+from oddmodels.runtime.deadline import Deadline
 from oddmodels.tasks import task_of
 from oddmodels.tasks.task import set_apart
 

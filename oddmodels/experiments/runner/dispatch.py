@@ -11,7 +11,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from formulations.runtime.deadline import Deadline
 from oddmodels import __version__
 from oddmodels.experiments.formats import write_table
 from oddmodels.experiments.grid import Grid
@@ -20,6 +19,7 @@ from oddmodels.experiments.keys import JOBS, WORKER_WAIT
 from oddmodels.experiments.runner.meter import Meter
 from oddmodels.experiments.runner.pools import DaskPool, LocalPool
 from oddmodels.experiments.store import Store
+from oddmodels.runtime.deadline import Deadline
 from oddmodels.solving.progress import Line
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
-from formulations.runtime.deadline import Deadline
 from oddmodels.experiments.grid.trial import Trial
+from oddmodels.runtime.deadline import Deadline
 from oddmodels.solving.progress import Line
 
 

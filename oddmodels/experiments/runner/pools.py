@@ -13,11 +13,11 @@ from typing import Any
 
 import psutil
 
-from formulations.errors import InputError
-from formulations.runtime.deadline import Deadline
+from oddmodels.errors import InputError
 from oddmodels.experiments.grid.trial import Trial
 from oddmodels.experiments.rows import failure_row
 from oddmodels.experiments.runner.sandbox import Sandboxes, WorkerError
+from oddmodels.runtime.deadline import Deadline
 
 
 class LocalPool:

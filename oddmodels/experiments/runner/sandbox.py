@@ -12,12 +12,12 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from formulations.errors import OddError
-from formulations.runtime.deadline import Deadline
-from formulations.runtime.remote import Caller, Crashed, Expired, Failed, Remote
+from oddmodels.errors import OddError
 from oddmodels.experiments.grid.trial import Trial
 from oddmodels.experiments.rows import failure_row
 from oddmodels.experiments.runner.bench import Bench
+from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.remote import Caller, Crashed, Expired, Failed, Remote
 
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 #: The seconds between two looks at a run's time and memory.

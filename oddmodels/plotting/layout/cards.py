@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from formulations.core import Diagram, Leaf
+from oddmodels.core import Diagram, Leaf
 from oddmodels.plotting.flows import Counts, arriving, class_mix
 from oddmodels.plotting.lettering import GLUE, printable, width_of, wrap
 from oddmodels.plotting.words import condition, figure, label_text, name_of, tally

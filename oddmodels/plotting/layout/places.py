@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import pairwise
 
-from formulations.core import Diagram, Leaf, Target
-from formulations.errors import InputError, unknown
+from oddmodels.core import Diagram, Leaf, Target
+from oddmodels.errors import InputError, unknown
 from oddmodels.plotting.flows import arcs, arriving, is_tree, leaving
 from oddmodels.plotting.layout.cards import Card, leaf_card, node_card
 from oddmodels.plotting.layout.ordering import order_layers

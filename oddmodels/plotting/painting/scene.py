@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from formulations.core import Diagram, Leaf, Target
+from oddmodels.core import Diagram, Leaf, Target
 from oddmodels.plotting.flows import SIDE_NAMES, as_diagram
 from oddmodels.plotting.layout.cards import (
     BAR,

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from formulations.core import Diagram, Leaf
+from oddmodels.core import Diagram, Leaf
 from oddmodels.plotting.flows import leaving, total_rows
 from oddmodels.plotting.layout.places import WIDEST_ARC, Lane, Layout, Vertex
 from oddmodels.plotting.painting import colours

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from formulations.core import Skeleton
+from oddmodels.core import Skeleton
 from warmstart.oblique import ObliqueSearch
 
 SKELETONS = ["1", "1-1", "1-2", Skeleton.tree(2), "1-1-1"]

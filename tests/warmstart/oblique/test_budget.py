@@ -6,8 +6,8 @@ import threading
 import numpy as np
 import pytest
 
-from formulations.core import Leaf, Node, Problem, Split
-from formulations.errors import InputError
+from oddmodels.core import Leaf, Node, Problem, Split
+from oddmodels.errors import InputError
 from tests.warmstart.oblique.cases import noisy, search
 from warmstart.budget import Budget, Heuristic
 from warmstart.oblique import ObliqueSearch

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from formulations.core import Problem
-from formulations.runtime.effort import unmetered
+from oddmodels.core import Problem
+from oddmodels.runtime.effort import unmetered
 from tests.warmstart.oblique.cases import noisy
 from warmstart.oblique.scaling import Scaling
 from warmstart.oblique.working_diagram import WorkingDiagram

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer
 
-from formulations.core import Problem, Skeleton
-from formulations.errors import InfeasibleError
 from oddmodels import rule, rules
+from oddmodels.core import Problem, Skeleton
+from oddmodels.errors import InfeasibleError
 from oddmodels.testing.brute_force import brute_force
 from tests.warmstart.oblique.cases import SKELETONS, grid, noisy, search
 from warmstart.budget import Budget

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_iris
 
-from formulations.core import Problem, Skeleton
+from oddmodels.core import Problem, Skeleton
 from oddmodels.testing.brute_force import brute_force
 from tests.needs import need_shared
 from tests.warmstart.oblique.cases import SKELETONS, grid, noisy, search

@@ -1,0 +1,115 @@
+"""The structure of a diagram, and sending samples through it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from oddmodels.core.node import Leaf, Node, Target
+from oddmodels.core.schema import Schema
+from oddmodels.core.tasks import known_task
+from oddmodels.errors import InputError
+
+
+@dataclass(frozen=True)
+class Graph:
+    """What a `Diagram` consists of, checked. That class describes the fields, and adds the uses."""
+
+    nodes: Mapping[int, Node]
+    classes: tuple[Any, ...]
+    schema: Schema
+    root: Target = 0
+    counts: Mapping[tuple[int, int], tuple[float, ...]] | None = field(default=None, compare=False)
+    task: str = "classes"
+
+    def __post_init__(self) -> None:
+        known_task(self.task)
+        object.__setattr__(self, "classes", tuple(self.classes))
+        ordered = {u: self.nodes[u] for u in self._layers()}
+        object.__setattr__(self, "nodes", MappingProxyType(ordered))
+        width = len(self.schema.names)
+        for u, node in ordered.items():
+            if not all(0 <= j < width for j in node.split.features):
+                raise InputError(f"Node {u} tests a feature outside the {width} that exist.")
+
+    def _layers(self) -> dict[int, int]:
+        """Check the graph, and give each reachable node its longest distance from the root."""
+        arcs_into: Counter[int] = Counter()
+        stack = [self.root]
+        while stack:
+            target = stack.pop()
+            if isinstance(target, Leaf):
+                if not 0 <= target.index < len(self.classes):
+                    raise InputError(f"{target} is not one of the {len(self.classes)} classes.")
+            elif target not in self.nodes:
+                raise InputError(f"An arc leads to node {target!r}, which the diagram lacks.")
+            else:
+                arcs_into[target] += 1
+                if arcs_into[target] == 1:
+                    stack.extend(self.nodes[target].targets)
+
+        layers: dict[int, int] = {}
+        arriving, depth = [self.root], 0
+        while arriving:
+            inner = [v for v in arriving if not isinstance(v, Leaf)]
+            arcs_into.subtract(inner)
+            ready = sorted({v for v in inner if arcs_into[v] == 0})
+            layers.update(dict.fromkeys(ready, depth))
+            arriving, depth = [t for v in ready for t in self.nodes[v].targets], depth + 1
+        if len(layers) != len(arcs_into):
+            raise InputError("The diagram has a cycle. Every path must end at a leaf.")
+        return layers
+
+    @cached_property
+    def layer_of(self) -> Mapping[int, int]:
+        """Each node's layer: the length of the longest path to it."""
+        return self._layers()
+
+    @property
+    def depth(self) -> int:
+        """The number of layers; 0 for a bare leaf."""
+        return 1 + max(self.layer_of.values(), default=-1)
+
+    def with_nodes(self, nodes: Mapping[int, Node], root: Target = 0) -> Self:
+        """Another diagram over the same features and classes."""
+        return replace(self, nodes=nodes, root=root, counts=None)
+
+
+#: A graph, or whatever subclass of it a function was given.
+G = TypeVar("G", bound=Graph)
+
+
+class Passage(NamedTuple):
+    """The samples that leave by each (node, side), and the number of each sample's leaf."""
+
+    rows: dict[tuple[int, int], np.ndarray]
+    predicted: np.ndarray
+
+
+def send_through(diagram: Graph, X: np.ndarray, start: Target | None = None) -> Passage:
+    """Send the encoded matrix `X` down from the root, or from `start`."""
+    predicted = np.empty(len(X), dtype=np.intp)
+    waiting: dict[int, list[np.ndarray]] = {}
+    taken: dict[tuple[int, int], np.ndarray] = {}
+
+    def send(rows: np.ndarray, target: Target) -> None:
+        if isinstance(target, Leaf):
+            predicted[rows] = target.index
+        else:
+            waiting.setdefault(target, []).append(rows)
+
+    send(np.arange(len(X)), diagram.root if start is None else start)
+    for u, node in diagram.nodes.items():
+        if u in waiting:
+            rows = np.concatenate(waiting.pop(u))
+            positive = node.split.is_positive(X, rows)
+            taken[u, 0], taken[u, 1] = rows[~positive], rows[positive]
+            send(taken[u, 0], node.negative)
+            send(taken[u, 1], node.positive)
+    return Passage(taken, predicted)

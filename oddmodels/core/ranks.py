@@ -1,0 +1,199 @@
+"""The order of each feature's values, and the rows that no split can tell apart."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import weakref
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from oddmodels.core.node import Split, between
+from oddmodels.runtime.effort import Spend, unmetered
+
+_BLOCK = 24_000  # values handled at a time: few enough to stay in cache, and to stop in time
+_SORTING, _HASHING = 40, 5  # the effort of each, per value
+
+
+class Ranks:
+    """
+    Each feature's rows in sorted order. A read-only matrix, such as a problem's, is sorted once.
+
+    Threshold r of feature j sends the rows of rank r and above to the positive side. Thresholds 0
+    and ``top[j] + 1`` test the feature but send all rows one way.
+
+    Parameters
+    ----------
+    X
+        A finite float64 matrix.
+    spend
+        Told the effort of each piece of sorting beforehand. It stops the work by raising, and the
+        next `Ranks` of the same matrix goes on from there.
+
+    Attributes
+    ----------
+    order
+        By feature, the rows by rising value, in int32. Like all arrays here, it is shared.
+    first
+        By feature and position in `order`, the first position with the same value.
+    """
+
+    def __init__(self, X: np.ndarray, spend: Spend = unmetered) -> None:
+        self._X, self._sorted = X, _Sorted.of(X)
+        self._sorted.complete(X, spend)
+        self.order, self.first = self._sorted.order, self._sorted.first
+
+    @property
+    def rank(self) -> np.ndarray:
+        """By row and feature, the number of smaller distinct values. `rank.T` is contiguous."""
+        return self._sorted.dense.T
+
+    @cached_property
+    def top(self) -> list[int]:
+        """Each feature's highest rank."""
+        return np.count_nonzero(self.first[:, 1:] != self.first[:, :-1], axis=1).tolist()
+
+    def dense(self, j: int) -> np.ndarray:
+        """Column j of `rank`, without the work and memory of the others."""
+        return self._sorted.column(j)
+
+    def values(self, j: int) -> np.ndarray:
+        """The distinct values of feature j, rising."""
+        first = self.first[j]
+        return self._X[self.order[j, first == np.arange(len(first))], j]
+
+    def threshold(self, split: Split) -> int:
+        """The rank threshold that divides the rows as an axis-parallel split does."""
+        return int(np.searchsorted(self.values(split.features[0]), split.threshold))
+
+    def split(self, j: int, r: int) -> Split:
+        """Threshold r of feature j, midway between raw values."""
+        values = self.values(j)
+        if r <= 0:
+            return Split.axis(j, values[0])
+        if r >= len(values):
+            return Split.axis(j, math.nextafter(values[-1], math.inf))
+        return Split.axis(j, between(values[r - 1], values[r]))
+
+
+class _Sorted:
+    """What is known of a matrix. It does not refer to that, so that it can go when that does."""
+
+    def __init__(self, rows: int, features: int) -> None:
+        self.order, self.first = np.zeros((2, features, rows), dtype=np.int32)
+        self.groups: tuple[np.ndarray, np.ndarray] | None = None
+        self._done = 0
+
+    @classmethod
+    def of(cls, X: np.ndarray) -> _Sorted:
+        if X.flags.writeable:
+            return cls(*X.shape)
+        if id(X) not in _known:
+            _known.setdefault(id(X), cls(*X.shape))
+            weakref.finalize(X, _known.pop, id(X), None)
+        return _known[id(X)]
+
+    def complete(self, X: np.ndarray, spend: Spend) -> None:
+        # No lock, as `spend` may block: threads that sort the same features write the same values.
+        rows, features = X.shape
+        step = max(1, _BLOCK // rows)
+        while self._done < features:
+            spend(_SORTING * rows * min(step, features))
+            start = self._done
+            block = slice(start, start + step)
+            self.order[block], values = _sort(np.array(X[:, block].T, np.float64, order="C"))
+            rises = (values[:, 1:] > values[:, :-1]) * np.arange(1, rows, dtype=np.int32)
+            self.first[block, 1:] = np.maximum.accumulate(rises, axis=1)
+            self._done = max(self._done, start + step)
+
+    def column(self, j: int) -> np.ndarray:
+        ranks = np.zeros(self.order.shape[1], dtype=np.int32)
+        ranks[self.order[j, 1:]] = np.cumsum(self.first[j, 1:] != self.first[j, :-1])
+        return ranks
+
+    @cached_property
+    def dense(self) -> np.ndarray:
+        ranks = np.empty_like(self.order)
+        for j in range(len(ranks)):
+            ranks[j] = self.column(j)
+        return ranks
+
+
+_known: dict[int, _Sorted] = {}
+
+
+def _sort(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order of each line of a matrix, and its values in that order."""
+    if values.size < 4_000:
+        return values.argsort(axis=1, kind="stable"), np.sort(values, axis=1)
+    # Sorting integers is several times as fast as `argsort`, so the index rides in the lowest bits.
+    lines, length = values.shape
+    bits, low = values.view(np.int64), 2 ** length.bit_length() - 1
+    order = bits >> 63
+    order &= 2**63 - 1
+    order ^= bits
+    order &= ~low
+    order |= np.arange(length)
+    order.sort(axis=1)
+    order &= low
+    ordered = values.take(order + np.arange(0, lines * length, length)[:, None])
+    for line in np.flatnonzero((ordered[:, 1:] < ordered[:, :-1]).any(axis=1)):
+        mended = ordered[line].argsort(kind="stable")  # some values differ in those bits alone
+        order[line], ordered[line] = order[line, mended], ordered[line, mended]
+    return order, ordered
+
+
+def identical_rows(X: np.ndarray, spend: Spend = unmetered) -> tuple[np.ndarray, np.ndarray]:
+    """
+    The first row of each set of identical rows, rising, and the set to which each row belongs.
+
+    Rows are grouped by fingerprints, and the groups are then compared value by value. A read-only
+    matrix is gone through once.
+    """
+    known = _Sorted.of(X)
+    first, group = known.groups = known.groups or _grouped(X, spend)
+    return first.copy(), group.copy()
+
+
+def _grouped(X: np.ndarray, spend: Spend) -> tuple[np.ndarray, np.ndarray]:
+    everyone = np.arange(len(X))
+    for attempt in itertools.count():
+        marks = _fingerprints(X, attempt, spend)
+        spend(_HASHING * len(X))
+        ordered = np.sort(marks)
+        if (ordered[1:] != ordered[:-1]).all():
+            return everyone, everyone
+        spend(2 * _SORTING * len(X))
+        _, first, group = np.unique(marks, return_index=True, return_inverse=True)
+        leader = first[group]
+        if all((X[some] == X[leader[some]]).all() for some in _blocks(X, spend)):
+            break
+    leads = leader == everyone
+    return everyone[leads], (np.cumsum(leads) - 1)[leader]
+
+
+def summed(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """The rows of `values`, added up within each group."""
+    return np.column_stack([np.bincount(group, column) for column in values.T])
+
+
+def _fingerprints(X: np.ndarray, seed: int, spend: Spend) -> np.ndarray:
+    factors = np.random.default_rng(seed).integers(2**64, size=X.shape[1] + 1, dtype=np.uint64)
+    factors |= np.uint64(1)
+    marks = np.empty(len(X), dtype=np.uint64)
+    for some in _blocks(X, spend):
+        bits = np.add(X[some], 0.0, dtype=np.float64).view(np.uint64)  # -0.0 becomes 0.0
+        bits ^= bits >> np.uint64(32)
+        bits *= factors[-1]
+        bits ^= bits >> np.uint64(32)
+        marks[some] = bits @ factors[:-1]
+    return marks
+
+
+def _blocks(X: np.ndarray, spend: Spend) -> Iterator[slice]:
+    step = max(1, 4 * _BLOCK // X.shape[1])
+    for start in range(0, len(X), step):
+        spend(_HASHING * X[start : start + step].size)
+        yield slice(start, start + step)
