@@ -8,7 +8,7 @@ NATIVE := $(wildcard oddmodels/native/src/*.cpp oddmodels/native/src/*/*)
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-lowest lint docs
+.PHONY: demo test test-slow test-native test-lowest lint lint-native docs
 
 demo: $(VENV)/.base  ## Train a diagram on the breast cancer data and draw it.
 	@mkdir -p build
@@ -20,6 +20,9 @@ test: $(VENV)/.test
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m slow
 
+test-native: $(VENV)/.dev  ## The C++ on each instruction set, and under the sanitizers.
+	.ci/native $(abspath $(BIN))/python
+
 test-lowest: $(VENV)/.lowest  ## The quick tests, on the oldest versions that setup.cfg allows.
 	$(LOWEST)/$(SCRIPTS)/pytest -n auto --dist worksteal
 
@@ -28,6 +31,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-native: $(VENV)/.dev
+	clang-format-16 --dry-run --Werror $(NATIVE)
+	$(BIN)/python -m build_support.native --tidy clang-tidy-16
 
 docs: $(VENV)/.dev
 	$(BIN)/mkdocs build --strict

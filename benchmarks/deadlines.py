@@ -1,4 +1,4 @@
-"""First-use compilation, `oddmodels fit` with 5 s on each set, and each solver's overrun."""
+"""`oddmodels fit` with 5 s on each set, and each solver's overrun."""
 
 from __future__ import annotations
 
@@ -60,13 +60,6 @@ def overrun(solver: str, name: str, rows: int, formulation: str, limit: float) -
 
 def main() -> None:
     args = arguments(__doc__)
-    for splits in ("axis", "oblique"):
-        with tempfile.TemporaryDirectory() as cache:
-            words = ("fit", "iris", "--splits", splits, "--json", "--time-limit", 1)
-            done, _ = command(*words, NUMBA_CACHE_DIR=cache)
-            seconds = json.loads(done.stdout)["times"]["load"]
-            print(f"first use, {splits}: {seconds:.1f} s, announced: {'Compiling' in done.stderr}")
-
     fits = run_jobs(
         fit, [(name,) for name in names()[: 2 if args.quick else None]], args.jobs, "fits"
     )

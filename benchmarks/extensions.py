@@ -82,7 +82,7 @@ def implies(t: Any, problem: Problem, a: int, other: int) -> Any:
 
 def run(name: str) -> dict:
     problem = Problem(*parts(name)[0], "1-2-2", alpha=0.02)
-    solve(problem.replace(rules=[rules.min_support(2)]), time_limit=0.5)  # loads the kernels
+    solve(problem.replace(rules=[rules.min_support(2)]), time_limit=0.5)  # loads the libraries
     free = solve(problem, time_limit=20)
     row: dict[str, Any] = {"set": name, "free": free.objective, "free s": free.seconds}
     nodes = free.require_diagram().nodes

@@ -13,7 +13,7 @@ def main() -> None:
     iris = load_dataset("iris")
     X = binarise(iris.X)
     problem = Problem(X, iris.y, Skeleton.tree(2), alpha=0)
-    solve(problem, "flowoct")  # loads the kernels
+    solve(problem, "flowoct")  # loads the libraries
 
     plain = X.set_axis([f"x{j}" for j in range(X.shape[1])], axis=1)
     began = time.perf_counter()

@@ -40,7 +40,7 @@ def binary(name: str) -> tuple[np.ndarray, np.ndarray]:
 
 @cache
 def _warm_up() -> None:
-    """Load the modules and kernels that every run uses. The peers are imported beforehand too."""
+    """Load the modules that every run uses. The peers are imported beforehand too."""
     rng = np.random.default_rng(0)
     for X in rng.random((200, 8)), rng.integers(2, size=(200, 40)):
         solve(Problem(X, rng.integers(2, size=200), Skeleton.tree(5)), time_limit=0.5)

@@ -35,7 +35,7 @@ def drawn_costs(X: np.ndarray, treatments: int, seed: int) -> np.ndarray:
 
 @cache
 def _warm_up() -> None:
-    """Load the modules and kernels of both, which is no part of any one run."""
+    """Load the modules of both, which is no part of any one run."""
     X = np.random.default_rng(0).integers(2, size=(200, 12))
     costs = drawn_costs(X, 2, 0)
     for rules in ([], [max_share(1, 0.2)]):

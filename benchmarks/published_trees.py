@@ -20,7 +20,7 @@ OBLIQUE = r"OCT-H|SOCT"
 
 
 def run(name: str, depth: int, seconds: float, seed: int) -> dict[str, Any]:
-    """Solve one case, with the kernels and the libraries loaded beforehand."""
+    """Solve one case, with the libraries loaded beforehand."""
     from oddmodels import Problem, Skeleton, solve
 
     X, y = whole(name, "soct")

@@ -63,7 +63,7 @@ def _theirs(X: np.ndarray, y: np.ndarray, depth: int, seconds: float) -> dict:
 
 @cache
 def _warm_up() -> None:
-    """Load the modules and kernels of both, which is no part of any one run."""
+    """Load the modules of both, which is no part of any one run."""
     rng = np.random.default_rng(0)
     X, y = rng.integers(2, size=(200, 12)), rng.normal(size=200)
     solve(RegressionProblem(X, y), iterations=1, time_limit=1)

@@ -30,7 +30,7 @@ OBJECTIVES = {
 
 @cache
 def _warm_up() -> None:
-    """Load the modules and kernels that every run uses."""
+    """Load the modules that every run uses."""
     random = np.random.default_rng(0)
     X, y = random.random((200, 8)), random.integers(2, size=200)
     solve(Problem(X, y, rules=[rules.min_recall(0, 0.9)]), time_limit=2)

@@ -89,15 +89,35 @@ class Toolchain:
         return self._compile("nanobind", [source], ["-O1", "-fno-strict-aliasing"])
 
     def _compile(self, label: str, sources: Sequence[Path], flags: list[str]) -> Path:
-        command = [*self.command, *_FLAGS, *include_flags(), *flags, *self.flags]
-        target = self.objects / f"{label}-{_digest(command, _included(sources))}.o"
+        import nanobind
+
+        command = [*self.command, *_FLAGS, *flags, *self.flags]
+        # pip puts nanobind somewhere else each time, so versions stand for the folders of headers.
+        settings = [*command, nanobind.__version__, sys.version]
+        target = self.objects / f"{label}-{_digest(settings, _included(sources))}.o"
         if not target.exists():
-            self.objects.mkdir(parents=True, exist_ok=True)
-            unit, unfinished = target.with_suffix(".cpp"), target.with_suffix(".part.o")
-            unit.write_text("".join(f'#include "{path.as_posix()}"\n' for path in sources), "utf-8")
-            subprocess.run([*command, "-c", unit, "-o", unfinished], check=True)
+            unit, unfinished = self._unit(label, sources), target.with_suffix(".part.o")
+            subprocess.run([*command, *include_flags(), "-c", unit, "-o", unfinished], check=True)
             unfinished.replace(target)
         return target
+
+    def _unit(self, label: str, sources: Sequence[Path]) -> str:
+        """Write a file that includes all these sources."""
+        self.objects.mkdir(parents=True, exist_ok=True)
+        unit = self.objects / f"{label}.cpp"
+        unit.write_text("".join(f'#include "{path.as_posix()}"\n' for path in sources), "utf-8")
+        return str(unit)
+
+    def lint(self, tidy: str, name: str) -> None:
+        """Run clang-tidy, whose command is given, on the sources of one build."""
+
+        def run(label: str, sources: list[Path], flags: list[str]) -> None:
+            command = [tidy, "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+            compiling = [*_FLAGS, *flags, *include_flags()]
+            subprocess.run([*command, self._unit(label, sources), "--", *compiling], check=True)
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(lambda unit: run(*unit), self._units("processor") + self._units(name)))
 
     def _link(self, objects: Sequence[Path], module: Path) -> None:
         flags = ["-pthread"]
@@ -148,18 +168,21 @@ def _digest(command: Sequence[str], files: Iterable[Path]) -> str:
 def main() -> None:
     """Build again after a change, without pip."""
     parser = argparse.ArgumentParser(description=main.__doc__)
-    every = builds_for(sysconfig.get_platform())
-    parser.add_argument("builds", nargs="*", default=every, help=f"default: {' '.join(every)}")
+    parser.add_argument("builds", nargs="*", help=f"of {', '.join(X86_BUILDS)}; by default all")
     parser.add_argument("--into", type=Path, default=PACKAGE, help="default: the checkout")
     parser.add_argument("--sanitize", metavar="LIST", help="such as address,undefined or thread")
+    parser.add_argument("--tidy", metavar="COMMAND", help="only lint, with this clang-tidy")
     args = parser.parse_args()
-    flags = ["-Werror"]
+    builds, flags = args.builds or builds_for(sysconfig.get_platform()), ["-Werror"]
     if args.sanitize:
-        flags += [f"-fsanitize={args.sanitize}", "-fno-sanitize-recover=all"]
+        flags = [f"-fsanitize={args.sanitize}", "-fno-sanitize-recover=all"]
         flags += ["-O1", "-g1", "-D_GLIBCXX_ASSERTIONS"]
-    suffix = sysconfig.get_config_var("EXT_SUFFIX")
-    modules = {name: args.into / f"_{name}{suffix}" for name in ("processor", *args.builds)}
-    Toolchain(ROOT / "build" / "objects", flags).build(modules)
+    toolchain = Toolchain(ROOT / "build" / "objects", flags)
+    if args.tidy:
+        toolchain.lint(args.tidy, builds[0])
+    else:
+        suffix = sysconfig.get_config_var("EXT_SUFFIX")
+        toolchain.build({name: args.into / f"_{name}{suffix}" for name in ("processor", *builds)})
 
 
 if __name__ == "__main__":

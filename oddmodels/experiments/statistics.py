@@ -105,7 +105,7 @@ def charged_seconds(table: pd.DataFrame) -> pd.Series:
     """
     Each run's seconds, and at least its time limit if it failed or its solver proved nothing.
 
-    Otherwise a formulation that gives up at once would look fast. Loading compiled code, which
+    Otherwise a formulation that gives up at once would look fast. Loading libraries, which
     falls to whichever run needs it first, is left out.
     """
     loading = table["load_seconds"].fillna(0) if "load_seconds" in table else 0

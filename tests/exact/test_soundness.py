@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from oddmodels.core import Leaf, Node, Problem, Skeleton, Split
-from oddmodels.exact import ExactSearch, attempt, engine, memory, method, prove, worker
+from oddmodels.exact import ExactSearch, attempt, engine, memory, prove, table, worker
 from oddmodels.exact.subtrees import reoptimised
 from oddmodels.ledger import Ledger, run_alone
 from oddmodels.runtime.effort import unmetered
@@ -39,7 +39,7 @@ def proof(problem, most_nodes, incumbent=math.inf, threads=1):
 def both_methods():
     """Small data goes to the pairs. The second turn sends it to the sweep."""
     yield
-    with mock.patch.object(method, "_FEW_SPLITS", -1):
+    with mock.patch.object(table, "_FEW_SPLITS", -1):
         yield
 
 

@@ -12,7 +12,7 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-#: Milliseconds. Generous, since a first run compiles the search, perhaps on a busy machine.
+#: Milliseconds. Generous, since the machine may be busy.
 PATIENCE = 240_000
 #: A short laptop window, and a narrow one.
 SIZES = [(1366, 650), (1024, 768)]

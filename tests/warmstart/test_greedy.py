@@ -1,6 +1,5 @@
 """The first diagram."""
 
-
 import numpy as np
 import pytest
 

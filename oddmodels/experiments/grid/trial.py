@@ -74,7 +74,7 @@ class Trial:
     @property
     def kill_after(self) -> float:
         """The seconds after which it counts as hung."""
-        # The margin covers a first run's imports and the compilation of the search.
+        # The margin covers a first run's imports.
         default = 2 * self.limit + 300 if math.isfinite(self.limit) else 3600
         return self.whole["kill_after"] or default
 
