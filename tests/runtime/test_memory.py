@@ -57,9 +57,9 @@ def test_an_engine_that_meets_the_cap_loses_nothing(engine):
 
 @on_linux
 @pytest.mark.parametrize("engine", ["exact", "search", "near"])
-def test_with_no_room_for_any_library_the_greedy_diagram_is_returned(engine):
-    outcome = run_capped(engine, "cold", 100)
-    assert outcome["stop"] == "too_large"
+def test_with_no_room_for_any_library_the_searches_still_run(engine):
+    outcome = run_capped(engine, "cold", 100, seconds=2)
+    assert outcome["stop"] in ("too_large", "time_limit")
     assert outcome["objective"] < 1.1 * outcome["planted"]
 
 

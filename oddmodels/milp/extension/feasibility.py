@@ -33,7 +33,7 @@ class FeasibilityCheck:
         ledger.feasibility, ledger.after_proof = self, self._require_root
 
     def __call__(self, routing: Routing, objective: float) -> bool:
-        """Whether a diagram may enter. One that the model cannot hold is offered in another form."""
+        """Whether a diagram may enter. One that the model lacks is offered in another form."""
         diagram, ledger = routing.diagram, self._ledger
         if isinstance(diagram.root, Leaf) and self._extension.is_rooted:
             self._refused_leaf = min(self._refused_leaf, objective)
