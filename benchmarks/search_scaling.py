@@ -70,8 +70,6 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="small sizes, briefly")
     quick = parser.parse_args().quick
     cases = [(2_000, 0.3), (5_000, 0.3)] if quick else [(10_000, 3), (30_000, 9), (100_000, 30)]
-    # A first process fills the cache, or compiling would count as the first size's memory.
-    run_jobs(cores, [(0.0,)], 1, "search_cores")
     rows = pd.concat([run_jobs(size, [case], 1, "search_scaling") for case in cases])
     rows.to_csv(OUT / "search_scaling.csv", index=False)
     print(
