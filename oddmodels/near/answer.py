@@ -29,7 +29,7 @@ _ENDINGS = {
 @dataclass(frozen=True, eq=False, repr=False)
 class NearOptimal:
     """
-    Diagrams that are nearly as good as the best. No two predict the same on all training rows.
+    Diagrams that are nearly as good as the best. No two agree on all training samples.
 
     Attributes
     ----------
@@ -63,7 +63,7 @@ class NearOptimal:
         return self.diagrams[rank]
 
     def predict(self, X: Any) -> np.ndarray:
-        """The label of each row of `X` under each member, with shape (members, rows)."""
+        """The label of each sample of `X` under each member, with shape (members, samples)."""
         if not self.diagrams:
             raise InfeasibleError(f"There is no diagram to predict with. {self.summary()}")
         return np.stack([diagram.predict(X) for diagram in self.diagrams])
@@ -84,8 +84,8 @@ class NearOptimal:
         """
         One row per member: `objective`, `errors`, `nodes`, `features`, `differs` and `diagram`.
 
-        `differs` counts the training rows on which it departs from the first member. Only classes
-        have `errors`.
+        `differs` counts the training samples on which it departs from the first member. Only
+        classes have `errors`.
         """
         import pandas as pd
 

@@ -41,7 +41,7 @@ def near_optimal(
     """
     List the diagrams that meet the rules and are nearly as good as the best, best first.
 
-    Two diagrams count as one if they predict the same on every training row, and the cheaper is
+    Two diagrams count as one if they predict the same on every training sample, and the cheaper is
     kept. Ctrl-C returns the list so far.
 
     Parameters
@@ -111,8 +111,8 @@ def _fill(
     require_libraries("scipy.linalg")
     from oddmodels.exact.ruled.search import RuledSearch
 
-    search = RuledSearch(problem, shortlist, watching_memory(until(deadline)))
+    search, spend = RuledSearch(problem, shortlist), watching_memory(until(deadline))
     if result.diagram is not None:
         search.lagrangian.remember(result.diagram)
-    search.begin()
-    return "finished" if search.finish() else "too_large"
+    search.begin(spend)
+    return "finished" if search.finish(spend) else "too_large"

@@ -1,4 +1,4 @@
-"""The cheapest diagrams so far, one for each way to predict the training rows."""
+"""The cheapest diagrams so far, one for each way to predict the training samples."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Member:
 
 class Shortlist:
     """
-    What `near_optimal` wants of the search under rules.
+    The `SolutionPool` that `near_optimal` gives the search under rules.
 
     It keeps one member more than `most`, which shows that the list was cut.
     """

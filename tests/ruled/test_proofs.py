@@ -12,11 +12,11 @@ from tests.cases import bundled, noise
 from tests.needs import need_shared
 
 
-def biased(skeleton, limit, rows=200):
+def biased(skeleton, limit, samples=200):
     """The class follows the first feature, and so does the group."""
     random = np.random.default_rng(0)
-    X = random.integers(8, size=(rows, 3))
-    y, group = (X[:, 0] + random.normal(size=(2, rows)) > 3.5).astype(int)
+    X = random.integers(8, size=(samples, 3))
+    y, group = (X[:, 0] + random.normal(size=(2, samples)) > 3.5).astype(int)
     return om.Problem(X, y, skeleton, rules=[rules.statistical_parity(group, limit)])
 
 
@@ -63,7 +63,7 @@ def test_rules_that_only_ban_and_cap_cost_no_more_than_the_plain_search():
     assert effort_of(prove, limited) <= effort_of(exact.prove, problem)
 
 
-def test_infeasibility_is_proven_where_single_rows_could_meet_the_rules():
+def test_infeasibility_is_proven_where_single_samples_could_meet_the_rules():
     floors = [rules.min_recall(label, 0.95) for label in (0, 1)]
     assert run_alone(prove, noise(40, "1-2-2", rules=floors)).status == "infeasible"
 

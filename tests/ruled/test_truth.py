@@ -14,7 +14,7 @@ from tests.ruled.differences import engine_faults, list_faults, list_settings, s
 @pytest.fixture
 def enumeration_alone(monkeypatch):
     """Relaxations settle most sizes of easy problems. Without them, all must be enumerated."""
-    monkeypatch.setattr(search.Lagrangian, "bounds", lambda *arguments: iter(()))
+    monkeypatch.setattr(search.Lagrangian, "bounds", lambda *arguments, **options: iter(()))
     monkeypatch.setattr("oddmodels.exact.ruled.engine.Relaxation.is_promising", False)
 
 
@@ -39,7 +39,7 @@ def test_the_enumeration_alone_is_exact(seed, enumeration_alone):
 
 @pytest.mark.parametrize("seed", seeds(4, 18))
 def test_ranges_of_thresholds_hide_no_optimum(seed, enumeration_alone):
-    """On more rows than a brute force can take, the plain search is the reference."""
+    """On more samples than a brute force can take, the plain search is the reference."""
     random = np.random.default_rng(seed)
     skeleton = ["1-2-2", "1-2-1-1", om.Skeleton.tree(3)][seed % 3]
     X, y = random.integers(25, size=(45, 2)), random.integers(2 + seed % 2, size=45)

@@ -8,20 +8,38 @@ import numpy as np
 
 from formulations.core import Diagram, Problem
 from formulations.runtime.effort import Spend
+from formulations.runtime.scheduler import FunctionTask, Scheduler
+from oddmodels.exact.ruled.lagrangian_heuristic import offer_relaxed_diagrams
 from oddmodels.exact.ruled.relaxation import Relaxation
-from oddmodels.exact.ruled.scouting import scout
 from oddmodels.exact.ruled.search import ENUMERATED, LAGRANGIAN, RuledSearch
+from oddmodels.exact.ruled.stages import SLICES
 from oddmodels.ledger import Ledger
 
-#: The effort that the plain search may have before anything else is done.
+#: The work that the plain search may have before anything else is done.
 _FIRST = 3e8
-#: After this effort, and with more open sizes than these, a proof is unlikely. Then the plain
-#: search under priced costs gets this share, as it keeps raising the bound.
-_LONG, _FEW_SIZES, _BOUND_SHARE = 5e8, 3, 0.4
+#: After this work, and with more open sizes than these, a proof is unlikely.
+_LONG, _FEW_SIZES = 5e8, 3
+#: The share that the plain search on Lagrangian costs then gets, as it keeps raising the bound.
+_BOUND_SHARE = 0.4
 
 
-class _Better:
-    """Wants what beats both the ledger's incumbent and its own, which the ledger may refuse."""
+def prove(problem: Problem, ledger: Ledger, spend: Spend) -> None:
+    """
+    Find the best diagram that meets the rules, or show that none does. Splits must be axis.
+
+    The plain search has all the work for as long as the rules have not come in its way. So rules
+    that do not bind, or only ban features and cap nodes, cost next to nothing.
+    """
+    proof = _Proof(problem, ledger)
+    try:
+        tasks = [task for task in (proof.plain, _Opening(proof)) if task]
+        Scheduler(tasks, spend, slices=SLICES).run()
+    finally:
+        proof.report_prices()
+
+
+class _ImprovingPool:
+    """Takes what beats both the ledger's incumbent and its own, which the ledger may refuse."""
 
     def __init__(self, problem: Problem, ledger: Ledger) -> None:
         self._problem, self._ledger = problem, ledger
@@ -48,94 +66,146 @@ class _Better:
 
 class _Proof:
     """
-    The plain search has all the effort for as long as the rules have not come in its way.
+    What the tasks of one proof share.
 
-    So rules that do not bind, or only ban features and cap nodes, cost next to nothing.
+    Attributes
+    ----------
+    plain
+        The search that ignores the rules, if it could be enough.
     """
 
-    def __init__(self, problem: Problem, ledger: Ledger, spend: Spend) -> None:
-        self._problem, self._ledger, self._spend = problem, ledger, spend
-        self._better = _Better(problem, ledger)
-        self._search = RuledSearch(problem, self._better, self._share, self._claim, ledger.threads)
-        self._search.lower[:] = ledger.sizes
-        self._plain: Relaxation | None = None
-        self._priced: Relaxation | None = None
-        self._has_begun, self._spent = False, 0.0
-        self._lacks_prices = "predicts" in problem.rule_rows.matrices
-
-    def run(self) -> None:
-        """Search to the end, and report the prices of the rules however it ends."""
-        search, ledger, pieces = self._search, self._ledger, self._problem.pieces
+    def __init__(self, problem: Problem, ledger: Ledger) -> None:
+        self.problem, self.ledger = problem, ledger
+        self._pool = _ImprovingPool(problem, ledger)
+        self.search = RuledSearch(problem, self._pool, self._claim, ledger.threads)
         if ledger.diagram is not None:
-            search.lagrangian.remember(ledger.diagram)
-        try:
-            is_restart = bool(ledger.claims.keys() & {LAGRANGIAN, ENUMERATED})
-            if not pieces and not is_restart and len(self._problem.classes) > 1:
-                self._plain = self._relaxation()
-                self._follow_plain(_FIRST)
-            search.begin()
-            if not pieces or pieces.is_linear:
-                self._priced = self._relaxation()
-            self._has_begun = True
-            self._follow_plain(math.inf)
-            if not search.finish():
-                ledger.note("The problem is too large to enumerate, so its rules were only priced.")
-        finally:
-            for relaxation in filter(None, (self._plain, self._priced)):
-                relaxation.turns.stop()
-            self._report_prices()
+            self.search.lagrangian.remember(ledger.diagram)
+        self.plain: _Plain | None = None
+        is_restart = bool(ledger.claims.keys() & {LAGRANGIAN, ENUMERATED})
+        if not problem.pieces and not is_restart and len(problem.classes) > 1:
+            self.plain = _Plain(self)
 
-    def _relaxation(self) -> Relaxation:
-        search = self._search
-        return Relaxation(search.levels, search.lagrangian.multipliers, self._ledger, self._offer)
+    @property
+    def plain_is_promising(self) -> bool:
+        return self.plain is not None and self.plain.is_promising
 
-    def _offer(self, diagram: Diagram) -> None:
-        self._better.offer(diagram)
-        self._search.lagrangian.remember(diagram)
+    def is_unlikely(self, work: float) -> bool:
+        """Whether there will hardly be a proof, given the work so far."""
+        return work >= _LONG and len(self.ledger.open_sizes()) > _FEW_SIZES
+
+    def offer(self, diagram: Diagram) -> None:
+        """Take a diagram of a relaxation. It steers the multipliers even if it breaks the rules."""
+        self._pool.offer(diagram)
+        self.search.lagrangian.remember(diagram)
+
+    def adopt_bounds(self) -> None:
+        """Tell the search under rules what others have proven."""
+        np.maximum(self.search.lower, self.ledger.sizes, out=self.search.lower)
 
     def _claim(self, source: str) -> None:
-        offered = self._better.by_size - self._search.levels.node_costs
-        self._ledger.claim_sizes(np.minimum(self._search.lower, offered), source)
+        offered = self._pool.by_size - self.search.levels.node_costs
+        self.ledger.claim_sizes(np.minimum(self.search.lower, offered), source)
 
-    def _advance(self, relaxation: Relaxation) -> float:
-        effort = relaxation.advance(self._spend)
-        np.maximum(self._search.lower, self._ledger.sizes, out=self._search.lower)
-        return effort
-
-    def _follow_plain(self, effort: float) -> None:
-        while self._plain and self._plain.is_promising and self._plain.turns.spent < effort:
-            spent = self._advance(self._plain)
-            self._beside(spent, bool(self._priced and not self._priced.is_plain))
-
-    def _share(self, effort: float) -> None:
-        self._spend(effort)
-        if self._has_begun:
-            self._follow_plain(math.inf)
-            self._beside(effort, True)
-
-    def _beside(self, effort: float, raises_bound: bool) -> None:
-        """After some effort, do what is due for the case that there will be no proof."""
-        search, best, priced = self._search, self._ledger.diagram, self._priced
-        self._spent += effort
-        if self._spent < _LONG or len(self._ledger.open_sizes()) <= _FEW_SIZES:
-            return
-        if self._lacks_prices and best is not None:
-            self._lacks_prices = False
-            scout(search.levels, search.lagrangian, best, self._offer, self._spend)
-        if priced and raises_bound:
-            due = (self._spent - _LONG) * _BOUND_SHARE / (1 - _BOUND_SHARE)
-            while priced.turns.spent < due and not priced.turns.done:
-                self._advance(priced)
-
-    def _report_prices(self) -> None:
-        rules, best = self._problem.rule_rows, self._ledger.diagram
+    def report_prices(self) -> None:
+        """Tell the ledger the multipliers of the rules that bind."""
+        rules, best = self.problem.rule_rows, self.ledger.diagram
         if "predicts" in rules.matrices and best is not None:
-            totals = np.bincount(rules.rule, self._search.lagrangian.prices(best))
+            totals = np.bincount(rules.rule, self.search.lagrangian.prices(best))
             for name, total in zip(rules.names, totals.tolist()):
                 if total > 0:
-                    self._ledger.price(name, total)
+                    self.ledger.price(name, total)
 
 
-def prove(problem: Problem, ledger: Ledger, spend: Spend) -> None:
-    """Find the best diagram that meets the rules, or show that none does. Splits must be axis."""
-    _Proof(problem, ledger, spend).run()
+class _Plain(Relaxation):
+    """The plain search on the problem's own costs."""
+
+    def __init__(self, proof: _Proof) -> None:
+        search = proof.search
+        super().__init__(search.levels, search.lagrangian.multipliers, proof.ledger, proof.offer)
+
+    def weight(self) -> float:
+        return 1 - _BOUND_SHARE
+
+    def is_ready(self, total: float) -> bool:
+        return self.is_promising
+
+
+class _Opening(FunctionTask):
+    """Takes the bounds that need no search, and adds the tasks that start from its multipliers."""
+
+    def __init__(self, proof: _Proof) -> None:
+        super().__init__(proof.search.begin)
+        self._proof = proof
+
+    def is_ready(self, total: float) -> bool:
+        return total >= _FIRST or not self._proof.plain_is_promising
+
+    def advance(self, work: float, scheduler: Scheduler) -> None:
+        proof, problem = self._proof, self._proof.problem
+        proof.adopt_bounds()
+        super().advance(math.inf, scheduler)
+        scheduler.tasks.append(_UnderRules(proof))
+        if "predicts" in problem.rule_rows.matrices:
+            scheduler.tasks.append(_Heuristic(proof))
+        if not problem.pieces or problem.pieces.is_linear:
+            scheduler.tasks.append(_BoundRaising(proof))
+
+
+class _UnderRules(FunctionTask):
+    """The search under rules. It waits while the plain search is promising."""
+
+    def __init__(self, proof: _Proof) -> None:
+        super().__init__(self._finish, "search under rules")
+        self._proof = proof
+
+    def weight(self) -> float:
+        return 1 - _BOUND_SHARE
+
+    def is_ready(self, total: float) -> bool:
+        return not self._proof.plain_is_promising
+
+    def advance(self, work: float, scheduler: Scheduler) -> None:
+        self._proof.adopt_bounds()
+        super().advance(work, scheduler)
+
+    def _finish(self, spend: Spend) -> None:
+        if not self._proof.search.finish(spend):
+            note = "The problem is too large to enumerate, so its rules were only priced."
+            self._proof.ledger.note(note)
+
+
+class _BoundRaising(Relaxation):
+    """The plain search on Lagrangian costs, for the case that there will be no proof."""
+
+    def __init__(self, proof: _Proof) -> None:
+        search, self._proof = proof.search, proof
+        super().__init__(search.levels, search.lagrangian.multipliers, proof.ledger, proof.offer)
+
+    def weight(self) -> float:
+        return _BOUND_SHARE
+
+    def is_ready(self, total: float) -> bool:
+        repeats_plain = self.is_plain and self._proof.plain_is_promising
+        return not repeats_plain and self._proof.is_unlikely(total)
+
+
+class _Heuristic(FunctionTask):
+    """The Lagrangian heuristic, for the same case. It is short, and runs in one piece."""
+
+    def __init__(self, proof: _Proof) -> None:
+        super().__init__(self._search)
+        self._proof = proof
+
+    def is_essential(self) -> bool:
+        return False
+
+    def is_ready(self, total: float) -> bool:
+        return self._proof.ledger.diagram is not None and self._proof.is_unlikely(total)
+
+    def advance(self, work: float, scheduler: Scheduler) -> None:
+        super().advance(math.inf, scheduler)
+
+    def _search(self, spend: Spend) -> None:
+        proof, search = self._proof, self._proof.search
+        if (best := proof.ledger.diagram) is not None:
+            offer_relaxed_diagrams(search.levels, search.lagrangian, best, proof.offer, spend)

@@ -17,7 +17,7 @@ import numpy as np
 
 from formulations.core import Diagram
 from formulations.core.ranks import identical_rows, summed
-from formulations.runtime.effort import Spend
+from formulations.runtime.effort import Spend, unmetered
 from oddmodels.exact.ruled.constraints import Constraints
 from oddmodels.exact.ruled.levels import Levels
 from oddmodels.exact.ruled.multipliers import best_multipliers, even_multipliers, rules_matter
@@ -26,7 +26,7 @@ from oddmodels.exact.search import ExactSearch
 #: How far the plain search may be off, as a share of the range of its costs.
 _TIE = 2e-10
 _MOST_ROUNDS = 40
-#: A round that has refuted its multipliers ends after this effort, times the number of the round.
+#: A round that has refuted its multipliers ends after this work, times the number of the round.
 _PATIENCE = 5e7
 #: Once no multipliers can settle a size, rounds go on while they could gain this share of the gap.
 _WORTHWHILE = 0.03
@@ -55,19 +55,20 @@ class Lagrangian:
         Those of the present round, one for each constraint.
     """
 
-    def __init__(self, levels: Levels, spend: Spend, threads: int = 1) -> None:
+    def __init__(self, levels: Levels, threads: int = 1) -> None:
         self._levels, self._problem = levels, levels.problem
-        self._spend, self._threads, self._lock = spend, threads, threading.RLock()
-        self._effort, self._give_up = 0.0, math.inf
+        self._spend: Spend = unmetered  # that of the present call of `bounds`
+        self._threads, self._lock = threads, threading.RLock()
+        self._work, self._give_up = 0.0, math.inf
         self._known: list[tuple[int, np.ndarray]] = []
         self._last: _Round | None = None
         self.multipliers = even_multipliers(levels.constraints(0)[0])
 
-    def _counted(self, effort: float) -> None:
+    def _counted(self, work: float) -> None:
         with self._lock:
-            self._effort += effort
-            self._spend(effort)
-            if self._effort > self._give_up:
+            self._work += work
+            self._spend(work)
+            if self._work > self._give_up:
                 raise _Refuted
 
     def drop_search(self) -> None:
@@ -78,12 +79,13 @@ class Lagrangian:
         """Let a diagram steer the multipliers."""
         self._known.append((len(diagram.nodes), self._problem.route(diagram).predicted))
 
-    def bounds(self, sizes: range, any_size: bool = False) -> Iterator[float]:
+    def bounds(self, sizes: range, spend: Spend, any_size: bool = False) -> Iterator[float]:
         """
         Bounds on the value of the diagrams of some sizes that meet the rules, while they pay.
 
         With `any_size`, each distinct sample takes its cheapest class, and no diagram is sought.
         """
+        self._spend = spend
         size, proven, tried = 0 if any_size else sizes.start, -math.inf, None
         free: list[np.ndarray] = []
         for number in range(1, _MOST_ROUNDS + 1):
@@ -147,7 +149,7 @@ class Lagrangian:
         patience: float,
     ) -> float:
         """A bound on the cost, tight if some diagram has a violation under 0 and `promise`."""
-        levels, multipliers, start = self._levels, self.multipliers, self._effort
+        levels, multipliers, start = self._levels, self.multipliers, self._work
         tie, level = _TIE * multipliers @ constraints.spread, levels.level(sizes.start)
         usable = constraints.usable(constraints.slack(level, sizes))
         left, dualised = constraints.left(level, sizes), constraints.dualised

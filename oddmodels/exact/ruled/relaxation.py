@@ -1,90 +1,113 @@
-"""The plain search as a second line of work, on costs that do not exceed the true ones."""
+"""The plain search as a task of its own, on costs that do not exceed the true ones."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, cast
 
 import numpy as np
 
 from formulations.core import Diagram
-from formulations.runtime.coroutine import Coroutine
-from formulations.runtime.effort import Spend
+from formulations.runtime.scheduler import FunctionTask
+from formulations.runtime.sink import Relay, Sink
 from oddmodels.exact import engine
 from oddmodels.exact.ruled.levels import Levels
-from oddmodels.exact.ruled.search import LAGRANGIAN, TURN
-from oddmodels.ledger import Ledger
+from oddmodels.exact.ruled.search import LAGRANGIAN
 
 
-class Relaxation:
+class Relaxation(FunctionTask):
     """
-    Runs the plain engine in turns, with the rules priced into its costs, and stands for its ledger.
+    The plain engine on all sizes, with the rules moved into its costs by fixed multipliers.
 
     Its bounds hold for the problem. They stop rising at its own best diagram.
 
     Parameters
     ----------
     multipliers
-        One for each row of the constraints, whose pieces must be linear.
+        One for each constraint. The objective's pieces must be linear.
+    sink
+        Receives its bounds.
     offer
-        Receives its diagrams.
+        Receives its diagrams, which may break the rules.
+
+    Attributes
+    ----------
+    is_plain
+        Whether the costs are the problem's own.
     """
 
     def __init__(
-        self,
-        levels: Levels,
-        multipliers: np.ndarray,
-        ledger: Ledger,
-        offer: Callable[[Diagram], None],
+        self, levels: Levels, multipliers: np.ndarray, sink: Sink, offer: Callable[[Diagram], None]
     ) -> None:
-        self._levels, self._ledger, self._offer = levels, ledger, offer
-        self.most_nodes, self.threads = ledger.most_nodes, ledger.threads
-        self._own = math.inf
-        problem, (constraints, level) = levels.problem, levels.constraints(0)
-        sizes = range(1, len(levels.node_costs))
+        problem, self._pool = levels.problem, levels.pool
         self.is_plain = np.count_nonzero(multipliers) == 1 and not problem.pieces
-        self._cost = problem.cost
-        if not self.is_plain:
-            limits = constraints.upper(level)
-            limits[: constraints.pieces] = constraints.upper(0.0, rounded=False)[
-                : constraints.pieces
-            ]
-            shift = multipliers @ (limits - np.minimum(constraints.least_structure(sizes), 0))
-            cost = constraints.cost(multipliers)
-            self._cost = cost - shift / len(cost)
-        slack = constraints.slack(level, sizes)
-        slack[: constraints.pieces] = math.inf
-        usable = constraints.usable(slack)
-        self.turns = Coroutine(
-            lambda spend: engine.prove(problem, cast(Any, self), spend, self._cost, usable)
+        cost = problem.cost if self.is_plain else _lagrangian_cost(levels, multipliers)
+        usable = _usable_features(levels)
+        self._sink = _RelaxedSink(sink, levels, cost, offer, None if self.is_plain else LAGRANGIAN)
+        super().__init__(
+            lambda spend: engine.prove(problem, self._sink, spend, cost, usable), "relaxation"
         )
-
-    @property
-    def objective(self) -> float:
-        """The objective to beat."""
-        return self._levels.pool.limit
 
     @property
     def is_promising(self) -> bool:
         """Whether it could still prove the incumbent optimal, having found nothing cheaper."""
-        pool = self._levels.pool
-        return not self.turns.done and self._own >= pool.limit - pool.margin
+        return not self.done and self._sink.cheapest >= self._pool.limit - self._pool.margin
 
-    def offer(self, diagram: Diagram) -> None:
-        """Take a diagram from the plain engine."""
-        predicted = self._levels.problem.route(diagram).predicted
+    def is_essential(self) -> bool:
+        return False
+
+
+class _RelaxedSink(Relay):
+    """
+    Values diagrams by the relaxed `cost`, and passes bounds on, under another `source` if given.
+
+    Attributes
+    ----------
+    cheapest
+        The least relaxed objective of the diagrams so far.
+    """
+
+    def __init__(
+        self,
+        sink: Sink,
+        levels: Levels,
+        cost: np.ndarray,
+        offer: Callable[[Diagram], None],
+        source: str | None,
+    ) -> None:
+        super().__init__(sink)
+        self._levels, self._cost, self._offer, self._source = levels, cost, offer, source
+        self.cheapest = math.inf
+
+    @property
+    def objective(self) -> float:
+        return self._levels.pool.limit
+
+    def offer(self, diagram: Diagram) -> bool:
+        predicted, before = self._levels.problem.route(diagram).predicted, self.objective
         cost = self._cost[np.arange(len(predicted)), predicted].sum()
         self._offer(diagram)
-        self._own = min(self._own, cost + self._levels.node_costs[len(diagram.nodes)])
+        self.cheapest = min(self.cheapest, cost + self._levels.node_costs[len(diagram.nodes)])
+        return self.objective < before
 
     def claim_sizes(self, lower: np.ndarray, source: str) -> None:
-        """Take bounds from the plain engine."""
-        self._ledger.claim_sizes(lower, source if self.is_plain else LAGRANGIAN)
+        self.sink.claim_sizes(lower, self._source or source)
 
-    def advance(self, spend: Spend) -> float:
-        """Run for one turn, and give its effort."""
-        before = self.turns.spent
-        self.turns.advance(TURN, lambda: False)
-        spend(self.turns.spent - before)
-        return self.turns.spent - before
+
+def _lagrangian_cost(levels: Levels, multipliers: np.ndarray) -> np.ndarray:
+    """A cost by sample and class, whose sum is at most the value of a diagram within the rules."""
+    constraints, level = levels.constraints(0)
+    limits, pieces = constraints.upper(level), slice(constraints.pieces)
+    limits[pieces] = constraints.upper(0.0, rounded=False)[pieces]
+    structure = constraints.least_structure(range(1, len(levels.node_costs)))
+    shift = multipliers @ (limits - np.minimum(structure, 0))
+    cost = constraints.cost(multipliers)
+    return cost - shift / len(cost)
+
+
+def _usable_features(levels: Levels) -> np.ndarray:
+    """The mask of the features that the rules allow at some size, whatever the objective."""
+    constraints, level = levels.constraints(0)
+    slack = constraints.slack(level, range(1, len(levels.node_costs)))
+    slack[: constraints.pieces] = math.inf
+    return constraints.usable(slack)
