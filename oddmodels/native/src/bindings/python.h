@@ -31,7 +31,7 @@ void bind_annealing(nb::module_ module);
 void bind_construction(nb::module_ module);
 void bind_exact(nb::module_ module);
 void bind_oblique(nb::module_ module);
-void bind_ruled(nb::module_ module);
+void bind_ruled(const nb::module_& module);
 
 } // namespace oddmodels
 

@@ -153,7 +153,7 @@ void descend(Workspace& workspace, nb::handle shape_source, nb::handle constrain
 
 } // namespace ruled
 
-void bind_ruled(nb::module_ module) {
+void bind_ruled(const nb::module_& module) {
     module.attr("LANES") = ruled::Vector::SIZE;
     nb::class_<ruled::Workspace>(module, "Workspace")
         .def("__init__", &ruled::construct, "samples"_a, "bound_slots"_a, "state_slots"_a,
