@@ -13,8 +13,8 @@ import numpy as np
 
 from oddmodels.core.node import Leaf, Node, Target
 from oddmodels.core.schema import Schema
-from oddmodels.core.tasks import known_task
 from oddmodels.errors import InputError
+from oddmodels.leaf_kinds import known_task
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,8 @@ from oddmodels.core.tables.containers import as_frame, is_table, require_aligned
 from oddmodels.core.tables.cost_table import cost_table
 from oddmodels.core.tables.labels import training_labels
 from oddmodels.core.tables.weights import as_count, given_weights
-from oddmodels.core.tasks import known_task
 from oddmodels.errors import InputError, unknown
+from oddmodels.leaf_kinds import known_task
 
 
 class Problem(Instance):

@@ -11,8 +11,8 @@ import numpy as np
 
 from oddmodels.core import Diagram, Leaf, Schema, Target
 from oddmodels.core.tables.containers import is_table
-from oddmodels.core.tasks import TASKS
 from oddmodels.errors import InputError
+from oddmodels.leaf_kinds import TASKS
 from oddmodels.plotting.flows import SIDE_NAMES, Counts, arcs, arriving, as_diagram, leaving
 from oddmodels.plotting.lettering import printable
 

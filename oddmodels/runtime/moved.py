@@ -35,7 +35,7 @@ _PACKAGES = {"formulations.core", "formulations.core.tables", "oddmodels.near"}
 
 
 class _Importer:
-    """Finds and loads the old names, after Python's own importers have failed to."""
+    """Finds and loads the old names, whatever an upgrade in place has left on the disk."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in MOVED and name not in _PACKAGES:
@@ -53,4 +53,4 @@ class _Importer:
 
 def find_moved_modules() -> None:
     """From now on, let Python import the old names."""
-    sys.meta_path.append(_Importer())
+    sys.meta_path.insert(0, _Importer())

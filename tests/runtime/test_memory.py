@@ -32,7 +32,7 @@ def run_capped(engine, when, megabytes, seconds=120):
     assert outcome["objective"] == pytest.approx(outcome["worth"])
     if engine != "near":
         assert outcome["status"] == "feasible"
-        assert 0 <= outcome["bound"] < min(outcome["planted"], outcome["objective"])
+        assert 0 <= (outcome["bound"] or 0) < min(outcome["planted"], outcome["objective"])
     return outcome
 
 
@@ -51,6 +51,7 @@ def test_an_engine_that_meets_the_cap_loses_nothing(engine):
     assert outcome["objective"] <= before.get("objective", 1)
     assert outcome["objective"] < 1.1 * outcome["planted"]
     if engine != "near":
+        assert outcome["bound"] is not None
         assert outcome["bound"] >= (before["bound"] or 0)
         assert "memory" in " ".join(outcome["notes"]).lower()
 

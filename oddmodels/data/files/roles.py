@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from oddmodels.core.tasks import known_task
 from oddmodels.data.files.options import listed, position, positions
 from oddmodels.data.files.table import Table
 from oddmodels.errors import InputError
+from oddmodels.leaf_kinds import known_task
 
 
 @dataclass(frozen=True)
