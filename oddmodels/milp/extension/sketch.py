@@ -89,7 +89,7 @@ class _TermVariables:
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
         b.cost = pyo.Var([0])
         b.mismatch = pyo.Expression(expr=b.cost[0])
-        b.total = pyo.Objective(expr=b.mismatch)
+        b.total = pyo.Objective(expr=b.cost[0])  # it only holds the place of the stock objective
 
     def assign(
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, routing: Routing
@@ -166,7 +166,8 @@ def sketch(formulation: Formulation, problem: Problem) -> pyo.ConcreteModel | No
             for variable in variables._data.values():
                 variable.__class__ = VarData
     model.origin.building = False
-    return None if _watch.has_looked else model
+    is_edited = terms.total.expr is not terms.cost[0] or terms.total.sense != pyo.minimize
+    return None if _watch.has_looked or is_edited else model
 
 
 def _hidden(variable: VarData) -> VarData:
