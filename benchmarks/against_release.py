@@ -97,7 +97,7 @@ def main() -> None:
         for source in (Path(__file__).parents[1], other)
     ]
     ours, theirs = (pd.read_json(io.BytesIO(side.communicate()[0]), lines=True) for side in sides)
-    runs = ours.join(theirs[["value", "cpu"]], rsuffix="_other")
+    runs = ours.assign(value_other=theirs.value, cpu_other=theirs.cpu)
     print("| Suite | Cases | Finished | By the other | Same value | Mean time | Total time |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for suite, some in runs.groupby("suite", sort=False):

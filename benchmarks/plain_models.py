@@ -119,6 +119,7 @@ def main() -> None:
     table = run_jobs(run, cases, args.jobs, "plain_models")
     table["share"] = table.ours / (2 * table.pyomo + 1)
     print(table.to_string(float_format="{:.2f}".format))
+    print(table.groupby("solver")[["pyomo", "ours"]].sum().round(1))
     print(
         f"\n{table.proven.sum()} of {len(table)} proven at Pyomo's optimum; "
         f"{(table.share <= 1).sum()} within twice its time plus a second, at most "

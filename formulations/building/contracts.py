@@ -31,18 +31,23 @@ def check_contracts(formulation: Slots) -> None:
                     f"later slot reads; {_title(formulation, reader)} does not. Replace that too, "
                     f"and put it after {slot!r}. {_order(formulation)}"
                 )
-        _check_needs(formulation, slot, offers)
+        _check_needs(formulation, slot, blocks[slot].needs, offers)
 
 
 def check_built(formulation: Slots, model: pyo.ConcreteModel, slot: str) -> None:
     """Before a slot is built: raise `FormulationError` if the model lacks what it needs."""
-    _check_needs(formulation, slot, lambda other, name: hasattr(model.component(other), name))
+    needs = members_of(formulation.blocks[slot]).needs
+    _check_needs(
+        formulation, slot, needs, lambda other, name: hasattr(model.component(other), name)
+    )
 
 
-def _check_needs(formulation: Slots, slot: str, offers: Callable[[str, str], bool]) -> None:
+def _check_needs(
+    formulation: Slots, slot: str, needs: tuple[str, ...] | None, offers: Callable[[str, str], bool]
+) -> None:
     slots = list(formulation.blocks)
     earlier = slots[: slots.index(slot)]
-    for need in members_of(formulation.blocks[slot]).needs or ():
+    for need in needs or ():
         other, _, name = need.rpartition(".")
         if other and other not in earlier:
             raise missing_slot(formulation, slot, other)

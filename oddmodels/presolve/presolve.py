@@ -110,7 +110,7 @@ class Presolve:
     def report(self) -> None:
         """Say how many nodes a better diagram could pay for."""
         ledger = self._ledger
-        if ledger.diagram is not None:
+        if ledger.diagram is not None and not ledger.proven:
             room = ledger.objective - self._forced - 1e-9
             cap = min(
                 int(np.searchsorted(ledger.granularity.node_costs, room)) - 1, ledger.most_nodes

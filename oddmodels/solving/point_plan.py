@@ -30,7 +30,7 @@ _CHECK, _REPAIR = (2.0, 2.0), (0.7, 2.0)
 _CHANCE, _SMALL = 3e8, 20_000
 #: Beside a plain model: the effort that the solver, of weight 1, has to itself, and the weights of
 #: each other step.
-_SOLVER_FIRST, _MINOR = 5e8, (0.08, 0.2)
+_SOLVER_FIRST, _MINOR = 5e8, (0.04, 0.1)
 #: A plain model's solver starts again from a better point only within its first seconds.
 _LAST_RESTART = 1.0
 

@@ -144,7 +144,7 @@ def solve(
         plugin = None
 
     # A user's own code is given the problem as it was stated.
-    is_stock = model is None and _is_stock(chosen, problem)
+    is_stock = model is None and (options.formulation == "auto" or _is_stock(chosen, problem))
     if is_stock and chosen:
         problem = chosen.with_implied_rules(problem)
     ledger = Ledger(
