@@ -43,6 +43,8 @@ class WorkerPool:
             len(workers),
         )
         self._shares = [(total + count - 1 - k) // count for k in range(count)]
+        # Each thread notes its own worker's effort, as native code may not be read while it runs.
+        self._efforts = [worker.effort for worker in workers]
         self._stops: list[str | None] = [None] * count
         # Several threads queue for the GIL after each slice, so theirs are longer.
         self._slice = _SLICE * (1 if count == 1 else 4)
@@ -57,7 +59,8 @@ class WorkerPool:
     @property
     def effort(self) -> int:
         """That of the offers and of the busiest worker, since the workers work side by side."""
-        return self._offers * self._judging + max(worker.effort for worker in self.workers)
+        slow = [worker.effort for worker in self.workers if worker.slow]  # counted in Python
+        return self._offers * self._judging + max(self._efforts + slow)
 
     @property
     def stop(self) -> str | None:
@@ -125,6 +128,7 @@ class WorkerPool:
         worker, share = self.workers[k], self._shares[k]
         done = worker.iterations >= share
         self._stops[k] = "iterations" if done else worker.advance(self._slice, share, self._target)
+        self._efforts[k] = worker.effort
 
     def _follow(self, sink: Sink) -> None:
         """Take up what other engines have found."""

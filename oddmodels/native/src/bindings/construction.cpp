@@ -51,7 +51,7 @@ construction::Options construction_options(nb::handle source) {
 
 } // namespace
 
-void bind_construction(nb::module_ module) {
+void bind_construction(const nb::module_& module) {
     using namespace construction;
     nb::class_<Node>(module, "Node")
         .def_ro("feature", &Node::feature)
