@@ -9,7 +9,8 @@ import sys
 
 #: Clang, as its makers publish it on PyPI. It needs nothing from the system.
 ZIG = "ziglang>=0.14,<0.17"
-ZIG_COMMAND = [sys.executable, "-m", "ziglang", "c++"]
+#: Unless told otherwise, it would use every instruction of the machine that builds.
+ZIG_COMMAND = [sys.executable, "-m", "ziglang", "c++", "-mcpu=baseline"]
 
 _PROBE = b"#include <bit>\n#include <span>\nauto probe = std::bit_cast<float>(0);\n"
 

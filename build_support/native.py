@@ -92,6 +92,8 @@ class Toolchain:
         import nanobind
 
         command = [*self.command, *_FLAGS, *flags, *self.flags]
+        if self.platform.startswith("win"):
+            command.append("-DMS_WIN64")  # Python's header sets it only for Microsoft's compiler
         # pip puts nanobind somewhere else each time, so versions stand for the folders of headers.
         settings = [*command, nanobind.__version__, sys.version]
         target = self.objects / f"{label}-{_digest(settings, _included(sources))}.o"
