@@ -3,11 +3,12 @@ VENV ?= .venv
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := $(VENV)/$(SCRIPTS)
 LOWEST := $(VENV)/lowest
+NATIVE := $(wildcard oddmodels/native/src/*.cpp oddmodels/native/src/*/*)
 # Python compiles the few modules that are used faster than pip compiles them all.
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-lowest lint docs
+.PHONY: demo test test-slow test-native test-lowest lint lint-native docs
 
 demo: $(VENV)/.base  ## Train a diagram on the breast cancer data and draw it.
 	@mkdir -p build
@@ -19,8 +20,11 @@ test: $(VENV)/.test
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal -m slow
 
+test-native: $(VENV)/.dev  ## The C++ on each instruction set, and under the sanitizers.
+	.ci/native $(abspath $(BIN))/python
+
 test-lowest: $(VENV)/.lowest  ## The quick tests, on the oldest versions that setup.cfg allows.
-	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/$(SCRIPTS)/pytest -n auto --dist worksteal
+	$(LOWEST)/$(SCRIPTS)/pytest -n auto --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -28,10 +32,14 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+lint-native: $(VENV)/.dev
+	clang-format-16 --dry-run --Werror $(NATIVE)
+	$(BIN)/python -m build_support.native --tidy clang-tidy-16
+
 docs: $(VENV)/.dev
 	$(BIN)/mkdocs build --strict
 
-$(VENV)/.base: setup.cfg
+$(VENV)/.base: setup.cfg $(NATIVE)
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) .
 	@touch $@

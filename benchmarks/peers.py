@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import SHARED, shifted_geometric_mean
-from formulations.runtime.child import Child, Ended
 from oddmodels import Problem, Skeleton, solve
+from oddmodels.runtime.child import Child, Ended
 
 #: CPU seconds are shifted by this much, so that trivial cases do not decide a geometric mean.
 SHIFT = 0.05
@@ -40,7 +40,7 @@ def binary(name: str) -> tuple[np.ndarray, np.ndarray]:
 
 @cache
 def _warm_up() -> None:
-    """Load the modules and kernels that every run uses. The peers are imported beforehand too."""
+    """Load the modules that every run uses. The peers are imported beforehand too."""
     rng = np.random.default_rng(0)
     for X in rng.random((200, 8)), rng.integers(2, size=(200, 40)):
         solve(Problem(X, rng.integers(2, size=200), Skeleton.tree(5)), time_limit=0.5)

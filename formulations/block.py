@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from formulations.core import Problem
-from formulations.errors import FormulationError
+from oddmodels.core import Diagram, Problem
+from oddmodels.errors import FormulationError
 
 if TYPE_CHECKING:
     import pyomo.environ as pyo
-
-    from formulations.formulation import Formulation
 
 
 class Block(Protocol):
@@ -30,20 +28,22 @@ class Block(Protocol):
 AnyBlock = Block | Callable[[Any, Any, Problem], None]
 
 
-def declared(block: AnyBlock, name: str, default: Any = None) -> Any:
-    """An attribute that is set on the block itself or on its own class, and not inherited."""
-    owners = (getattr(block, "__dict__", {}), vars(type(block)))
-    return getattr(block, name) if any(name in owner for owner in owners) else default
+class Slots(Protocol):
+    """What building and reading a model need of its `Formulation`, which describes these."""
 
-
-def restricts(block: AnyBlock) -> bool:
-    """Whether a block may rule out diagrams that the problem allows, by its own account."""
-    return declared(block, "restricts", True)
-
-
-def is_symmetric(block: AnyBlock) -> bool:
-    """Whether a block treats exchangeable nodes alike, by its own account."""
-    return declared(block, "symmetric", not restricts(block))
+    @property
+    def name(self) -> str: ...
+    @property
+    def blocks(self) -> Mapping[str, AnyBlock]: ...
+    @property
+    def decode(self) -> Callable[[Any, Problem], Diagram]: ...
+    @property
+    def own(self) -> list[str]: ...
+    @property
+    def symmetry_breaking(self) -> list[str]: ...
+    def check(self, problem: Problem) -> None: ...
+    def lacks(self, term: str, problem: Problem) -> str: ...
+    def why_left_out(self, slot: str, problem: Problem) -> str | None: ...
 
 
 class Recorded(NamedTuple):
@@ -75,7 +75,7 @@ class Origin:
     """
 
     problem: Problem
-    formulation: Formulation
+    formulation: Slots
     terms: frozenset[str]
     notes: list[str] = field(default_factory=list)
     building: bool = True
@@ -94,17 +94,6 @@ def origin(model: pyo.ConcreteModel) -> Origin:
             "the like, and then edit it."
         )
     return found
-
-
-def hooks(
-    model: pyo.ConcreteModel, role: Callable[..., Any] | str, inactive: bool = False
-) -> Iterator[tuple[str, Callable[..., Any]]]:
-    """Each slot whose block has this method, with (b, model, problem) filled in."""
-    source, name = origin(model), getattr(role, "__name__", role)
-    for slot, block in source.formulation.blocks.items():
-        b, method = model.component(slot), getattr(block, str(name), None)
-        if b is not None and (b.active or inactive) and callable(method):
-            yield slot, lambda *rest, b=b, method=method: method(b, model, source.problem, *rest)
 
 
 def set_ones(variable: pyo.Var, ones: Iterable[Any]) -> None:

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 if TYPE_CHECKING:
     from pyomo.environ import Block, ConcreteModel
 
-    from formulations.core import Diagram, Problem, Split, Target
-    from formulations.core.routing import Routing
     from formulations.rules.rule import Rule
+    from oddmodels.core import Diagram, Problem, Split, Target
+    from oddmodels.core.diagram import Routing
 
 Entry = Callable[..., Any]
 
@@ -196,10 +196,6 @@ class Promises(Protocol):
     restricts: bool
     symmetric: bool
     breaks_symmetry: bool
-
-
-#: The roles whose methods act on a built model during a solve.
-ACTING = (TakesStarts, Decodes, Estimates, DefinesTerms, ShapesSplits, Separates, Tightens, Steers)
 
 
 def members(*roles: type) -> frozenset[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from formulations.core import Diagram, Problem
+from oddmodels.core import Diagram, Problem
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Heuristic(Protocol):
     """A search that `solve` can give a budget, watch and resume."""
 
     def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:
-        """Load the kernels that this problem needs, calling `announce` before any compilation."""
+        """Do any set-up before `run`, within the time limit. `announce` shows the user a line."""
 
     def run(
         self,

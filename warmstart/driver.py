@@ -6,36 +6,33 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar
+from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.errors import InputError
-from formulations.runtime.deadline import Deadline
-from formulations.runtime.effort import Spend, Stopped, until
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.sink import EPSILON, Incumbent, Sink, is_closed
+from oddmodels.errors import InputError
+from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.effort import Spend, Stopped, until
 from warmstart.budget import Budget, Found, OnImprove
-from warmstart.crew import Crew, Walker
-from warmstart.samples import sample, sample_sizes
-from warmstart.sink import EPSILON, Incumbent, Sink, is_closed
-
-if TYPE_CHECKING:
-    from warmstart.kernels import Call
-
-_TURN, _TURN_PER_VALUE = 2e8, 300  # the effort of a first turn on a sample
-_REPEATS = 3  # turns in a row on a sample, while they improve the incumbent
+from warmstart.pool_tasks import run_pools
+from warmstart.subsamples import subsample, subsample_sizes
+from warmstart.worker import Worker
+from warmstart.worker_pool import WorkerPool
 
 
 @dataclass
-class Campaign:
-    """The settings of one search, and the crews that it has formed, by their number of rows."""
+class RunState:
+    """The settings of one search, and the pools that it has formed, by their number of samples."""
 
     seed: int = 0
     threads: int = 1
     stagnation: bool = True
     iterations: int | None = None
     starts: Sequence[Diagram] = ()
-    crews: dict[int, Crew] = field(default_factory=dict)
+    pools: dict[int, WorkerPool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not isinstance(self.threads, int | np.integer) or self.threads < 1:
@@ -44,28 +41,21 @@ class Campaign:
     @property
     def done(self) -> int:
         """The iterations so far."""
-        return sum(walker.iterations for crew in self.crews.values() for walker in crew.walkers)
+        return sum(worker.iterations for pool in self.pools.values() for worker in pool.workers)
 
 
 class Driver(ABC):
-    """A heuristic that is made of walkers. A subclass says which, and what kernels they call."""
+    """A heuristic that is made of workers. A subclass says which."""
 
-    #: Whether large data is searched on samples too.
-    _samples: ClassVar[bool] = True
-
-    @abstractmethod
-    def kernel_calls(self, problem: Problem) -> list[Call]:
-        """The kernels that this problem needs, with example arguments."""
+    #: Whether large data is searched on subsamples too.
+    _uses_subsamples: ClassVar[bool] = True
 
     @abstractmethod
-    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
-        """One walker for each thread."""
+    def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
+        """One worker for each thread."""
 
-    def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:
-        """Load the kernels that this problem needs, calling `announce` before any compilation."""
-        from warmstart import kernels
-
-        kernels.prepare(self.kernel_calls(problem), announce)
+    def prepare(self, problem: Problem, announce: Callable[[str], None]) -> None:  # noqa: B027
+        """See `Heuristic`. A built-in one needs no preparation."""
 
     def search(
         self,
@@ -86,15 +76,11 @@ class Driver(ABC):
         look unlikely. No schedule depends on how long that will take. `starts` need not meet the
         rules. However it ends, `tally` is told the number of iterations.
         """
-        from warmstart.compiling import Compilation
-
-        campaign = Campaign(seed, threads, stagnation, None, list(map(problem.place, starts)))
+        state = RunState(seed, threads, stagnation, None, list(map(problem.place, starts)))
         try:
-            with Compilation(self.kernel_calls(problem), lambda message: None) as compilation:
-                compilation.wait(spend)
-            self._conduct(problem, sink, spend, campaign)
+            self._search(problem, sink, spend, state)
         finally:
-            tally(campaign.done)
+            tally(state.done)
 
     def run(
         self,
@@ -108,66 +94,53 @@ class Driver(ABC):
     ) -> Found:
         """Search within the budget. The outcome is no worse than any start that meets the rules."""
         placed = [problem.place(start) for start in starts]
-        campaign = Campaign(seed, threads, budget.stagnation, budget.iterations, placed)
-        return self._alone(problem, budget, campaign, on_improve)
+        state = RunState(seed, threads, budget.stagnation, budget.iterations, placed)
+        return self._run(problem, budget, state, on_improve)
 
-    def _alone(
-        self, problem: Problem, budget: Budget, campaign: Campaign, on_improve: OnImprove | None
+    def _run(
+        self, problem: Problem, budget: Budget, state: RunState, on_improve: OnImprove | None
     ) -> Found:
         if problem.loss:
             raise InputError("A heuristic cannot choose leaf values. Pass it to solve as `start`.")
         if math.isnan(budget.seconds):
             raise InputError("The budget's seconds must be a number, not NaN.")
-        self.prepare(problem, lambda message: None)
         spend = until(Deadline(budget.seconds, budget.cancelled))
         best = Incumbent(problem, budget.target, on_improve)
-        for start in campaign.starts:
+        for start in state.starts:
             best.offer(start)
         try:
-            stop = self._conduct(problem, best, spend, campaign)
+            stop = self._search(problem, best, spend, state)
         except Stopped as stopped:
             stop = str(stopped)
         stop = "target" if is_closed(best) else stop
-        return Found(best.diagram, best.objective, campaign.done, stop)
+        return Found(best.diagram, best.objective, state.done, stop)
 
-    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+    def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
         """The whole search. Says why it ended, unless the bound is met."""
         offer_constants(problem, sink)
-        return self._climb(problem, sink, spend, campaign)
+        return self._run_pools(problem, sink, spend, state)
 
-    def _climb(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
-        """Give the samples and all the rows turns, which grow for those that bring gains."""
-        rows, features = problem.X.shape
-        sizes = sample_sizes(problem) if self._samples and campaign.iterations is None else [rows]
-        turns = {size: _TURN + _TURN_PER_VALUE * size * features for size in sizes}
-        while len(problem.classes) > 1:
-            for size in sizes:
-                for _ in range(_REPEATS):
-                    if is_closed(sink):
-                        return "target"
-                    before, crew = sink.objective, self._crew(problem, size, sink, spend, campaign)
-                    if not crew.stop:
-                        crew.work(sink, spend, turns[size] if len(sizes) > 1 else math.inf)
-                    if size == rows and crew.stop:
-                        return crew.stop
-                    if size == rows or sink.objective >= before:
-                        break
-                turns[size] *= 2 if size == rows or sink.objective < before else 1
-        return "stagnation"
+    def _run_pools(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
+        """Run the workers on all samples, and in turn with them others on subsamples."""
+        if len(problem.classes) < 2:
+            return "stagnation"
+        samples, features = problem.X.shape
+        may_subsample = self._uses_subsamples and state.iterations is None
+        sizes = subsample_sizes(problem) if may_subsample else [samples]
+        form = partial(self._form_pool, problem, sink, spend, state)
+        return run_pools(form, sizes, features, sink, spend)
 
-    def _crew(
-        self, problem: Problem, size: int, sink: Sink, spend: Spend, campaign: Campaign
-    ) -> Crew:
-        if size not in campaign.crews:
-            spend(0)
-            sampled = size < len(problem.X)
-            settings = replace(campaign, stagnation=True) if sampled else campaign
-            walkers = self._walkers(sample(problem, size, campaign.seed), settings, spend)
-            crew = Crew(problem, walkers, campaign.iterations, sampled)
-            for start in campaign.starts:
-                crew.adopt(start, sink.objective if start is sink.diagram else math.inf)
-            campaign.crews[size] = crew
-        return campaign.crews[size]
+    def _form_pool(
+        self, problem: Problem, sink: Sink, spend: Spend, state: RunState, size: int
+    ) -> WorkerPool:
+        spend(0)
+        sampled = size < len(problem.X)
+        settings = replace(state, stagnation=True) if sampled else state
+        workers = self._workers(subsample(problem, size, state.seed), settings, spend)
+        pool = state.pools[size] = WorkerPool(problem, workers, state.iterations, sampled)
+        for start in state.starts:
+            pool.adopt(start, sink.objective if start is sink.diagram else math.inf)
+        return pool
 
 
 def offer_constants(problem: Problem, sink: Sink) -> None:

@@ -12,12 +12,13 @@ import pyomo.environ as pyo
 from formulations.block import set_ones
 from formulations.building.shared import entries, require
 from formulations.building.stock import stock
-from formulations.core import NEGATIVE, POSITIVE, Problem, Split
-from formulations.core.ranks import Ranks
-from formulations.core.routing import Routing
-from formulations.errors import FormulationError
 from formulations.soct.topology import ends
 from formulations.threshold.splits import tests_of, threshold_spans
+from oddmodels.core import NEGATIVE, POSITIVE, Problem, Split
+from oddmodels.core.diagram import Routing
+from oddmodels.core.families import AXIS
+from oddmodels.core.ranks import Ranks
+from oddmodels.errors import FormulationError
 
 #: The leading bits of a threshold's code.
 Prefix = tuple[int, ...]
@@ -40,7 +41,7 @@ class BitSplits:
     provides = ("feature", "bit", "always")
 
     def check(self, problem: Problem) -> None:
-        if problem.splits != "axis":
+        if problem.family is not AXIS:
             raise FormulationError("its splits are axis-parallel. Use soct or oct-h.")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:

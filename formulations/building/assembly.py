@@ -5,19 +5,16 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
 
 import pyomo.environ as pyo
 
-from formulations.block import Origin
+from formulations.block import Origin, Slots
 from formulations.building.contracts import check_built, missing_part, missing_slot
 from formulations.building.linear import collector_paused
-from formulations.building.shared import RebuildWith, attach_rules, base_term, entries
-from formulations.core import Problem
-from formulations.errors import FormulationError, InputError
-
-if TYPE_CHECKING:
-    from formulations.formulation import Formulation
+from formulations.building.members import members_of
+from formulations.building.shared import RebuildWith, attach_rules, base_term, entries, forget_rules
+from oddmodels.core import Problem
+from oddmodels.errors import FormulationError, InputError
 
 _LEFT_OUT = "Symmetry breaking ({!r}) is off: "
 
@@ -32,7 +29,7 @@ logging.getLogger("pyomo.core").addFilter(_is_real_error)
 
 
 def assemble(
-    formulation: Formulation,
+    formulation: Slots,
     problem: Problem,
     terms: Iterable[str] = (),
     *,
@@ -69,8 +66,7 @@ def _fill(model: pyo.ConcreteModel, asked: list[str]) -> None:
     if len(problem.rule_rows):
         attach_rules(model, problem)
     source.building = False
-    for component in model.component_objects((pyo.Constraint, pyo.Expression, pyo.Objective)):
-        component._rule = None  # spent, and as a local function it would not pickle
+    forget_rules(model)
 
 
 def restore_symmetry_breaking(model: pyo.ConcreteModel, slot: str) -> None:
@@ -80,11 +76,10 @@ def restore_symmetry_breaking(model: pyo.ConcreteModel, slot: str) -> None:
     source.notes = [note for note in source.notes if not note.startswith(_LEFT_OUT.format(slot))]
 
 
-def _build_slot(formulation: Formulation, model: pyo.ConcreteModel, slot: str) -> None:
+def _build_slot(formulation: Slots, model: pyo.ConcreteModel, slot: str) -> None:
     check_built(formulation, model, slot)
     model.add_component(slot, pyo.Block())
-    block = formulation.blocks[slot]
-    build: Any = getattr(block, "build", block)
+    build = members_of(formulation.blocks[slot]).build
     try:
         build(model.component(slot), model, model.origin.problem)
     except AttributeError as error:

@@ -3,34 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import pyomo.environ as pyo
 
-from formulations.block import AnyBlock, declared
-from formulations.building.stock import is_stock
-from formulations.errors import FormulationError
-
-if TYPE_CHECKING:
-    from formulations.formulation import Formulation
+from formulations.block import Slots
+from formulations.building.members import members_of
+from oddmodels.errors import FormulationError
 
 
-def _contract(block: AnyBlock, part: str) -> tuple[str, ...] | None:
-    """What a block needs, provides or feeds; None if only building it will tell."""
-    return getattr(block, part, ()) if is_stock(block) else declared(block, part)
-
-
-def check_contracts(formulation: Formulation) -> None:
+def check_contracts(formulation: Slots) -> None:
     """Raise `FormulationError` for any mismatch that shows without building."""
-    blocks, slots = formulation.blocks, list(formulation.blocks)
+    blocks = {slot: members_of(block) for slot, block in formulation.blocks.items()}
+    slots = list(blocks)
 
     def offers(slot: str, name: str) -> bool:
-        provided = _contract(blocks[slot], "provides")
+        provided = blocks[slot].provides
         return provided is None or name in provided
 
     for at, slot in enumerate(slots):
-        for name in _contract(blocks[slot], "feeds") or ():
-            needs = [_contract(blocks[other], "needs") for other in slots[at + 1 :]]
+        for name in blocks[slot].feeds or ():
+            needs = [blocks[other].needs for other in slots[at + 1 :]]
             if all(some is not None and f"{slot}.{name}" not in some for some in needs):
                 others = [other for other in slots if other != slot]
                 reader = "flow" if "flow" in others else next(iter(others), slot)
@@ -39,18 +31,23 @@ def check_contracts(formulation: Formulation) -> None:
                     f"later slot reads; {_title(formulation, reader)} does not. Replace that too, "
                     f"and put it after {slot!r}. {_order(formulation)}"
                 )
-        _check_needs(formulation, slot, offers)
+        _check_needs(formulation, slot, blocks[slot].needs, offers)
 
 
-def check_built(formulation: Formulation, model: pyo.ConcreteModel, slot: str) -> None:
+def check_built(formulation: Slots, model: pyo.ConcreteModel, slot: str) -> None:
     """Before a slot is built: raise `FormulationError` if the model lacks what it needs."""
-    _check_needs(formulation, slot, lambda other, name: hasattr(model.component(other), name))
+    needs = members_of(formulation.blocks[slot]).needs
+    _check_needs(
+        formulation, slot, needs, lambda other, name: hasattr(model.component(other), name)
+    )
 
 
-def _check_needs(formulation: Formulation, slot: str, offers: Callable[[str, str], bool]) -> None:
+def _check_needs(
+    formulation: Slots, slot: str, needs: tuple[str, ...] | None, offers: Callable[[str, str], bool]
+) -> None:
     slots = list(formulation.blocks)
     earlier = slots[: slots.index(slot)]
-    for need in _contract(formulation.blocks[slot], "needs") or ():
+    for need in needs or ():
         other, _, name = need.rpartition(".")
         if other and other not in earlier:
             raise missing_slot(formulation, slot, other)
@@ -62,7 +59,7 @@ def _check_needs(formulation: Formulation, slot: str, offers: Callable[[str, str
             )
 
 
-def missing_slot(formulation: Formulation, slot: str, other: str) -> FormulationError:
+def missing_slot(formulation: Slots, slot: str, other: str) -> FormulationError:
     """The error for a block that reads a slot which is not there."""
     why = "is not built before it" if other in formulation.blocks else f"{formulation.name} lacks"
     return FormulationError(
@@ -70,9 +67,9 @@ def missing_slot(formulation: Formulation, slot: str, other: str) -> Formulation
     )
 
 
-def missing_part(formulation: Formulation, slot: str, other: str, name: str) -> FormulationError:
+def missing_part(formulation: Slots, slot: str, other: str, name: str) -> FormulationError:
     """The error for a block that reads a component which another slot does not make."""
-    provided = _contract(formulation.blocks[other], "provides")
+    provided = members_of(formulation.blocks[other]).provides
     return FormulationError(
         f"The {_title(formulation, slot)} needs `{other}.{name}`, "
         f"which {_title(formulation, other)} "
@@ -81,10 +78,10 @@ def missing_part(formulation: Formulation, slot: str, other: str, name: str) -> 
     )
 
 
-def _title(formulation: Formulation, slot: str) -> str:
+def _title(formulation: Slots, slot: str) -> str:
     block = formulation.blocks[slot]
     return f"block {slot!r} ({getattr(block, '__name__', type(block).__name__)})"
 
 
-def _order(formulation: Formulation) -> str:
+def _order(formulation: Slots) -> str:
     return f"The slots, in order, are: {', '.join(formulation.blocks)}."

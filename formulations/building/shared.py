@@ -9,13 +9,14 @@ import numpy as np
 import pyomo.environ as pyo
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
 
-from formulations.block import hooks, origin, set_ones
+from formulations.block import origin, set_ones
+from formulations.building.members import hooks
 from formulations.building.stock import recording, stock_core
-from formulations.core import Problem
-from formulations.core.forms import Forms
-from formulations.core.routing import Routing
-from formulations.core.terms import TERMS, is_possible, term_shapes, term_values
-from formulations.errors import FormulationError, unknown
+from oddmodels.core import Problem
+from oddmodels.core.diagram import Routing
+from oddmodels.core.forms import Forms
+from oddmodels.core.terms import TERMS, is_possible, term_shapes, term_values
+from oddmodels.errors import FormulationError, unknown
 
 
 class RebuildWith(BaseException):
@@ -59,12 +60,14 @@ def entries(model: pyo.ConcreteModel, term: str) -> Callable[..., Any]:
     if term == "uses":
         found = _uses(model).__getitem__
     else:
-        slot, define = next(hooks(model, term), (None, None))
+        slot, define = next(hooks(model, lambda block: block.terms.get(term)), (None, None))
         if slot is None or define is None:
             raise FormulationError(source.formulation.lacks(term, source.problem))
         trusted = stock_core(source.formulation.blocks[slot]) is not None
         with recording(model, model.component(slot), trusted):
             found = define()
+        if trusted:
+            forget_rules(model.component(slot))
     source.asked.add(term)
     if term == "arc":
         return lambda *index: found(*index) if is_possible(term, index, source.problem) else 0
@@ -86,7 +89,14 @@ def _uses(model: pyo.ConcreteModel) -> pyo.Var:
             def only_if_tested(b, j):
                 return b.uses[j] <= sum(tests(v, j) for v in problem.skeleton.nodes)
 
+        forget_rules(b)
     return b.uses
+
+
+def forget_rules(b: pyo.Block) -> None:
+    """Drop the functions that made a block's parts. They are spent, and would not pickle."""
+    for component in b.component_objects((pyo.Constraint, pyo.Expression, pyo.Objective)):
+        component._rule = None
 
 
 def _summands(forms: Forms, r: int, problem: Problem) -> Iterator[tuple[float, str, tuple]]:

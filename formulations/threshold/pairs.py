@@ -9,10 +9,10 @@ import pyomo.environ as pyo
 from scipy.spatial.distance import cdist
 
 from formulations.building.stock import stock
-from formulations.core import Problem
-from formulations.core.ranks import Ranks
-from formulations.core.routing import Routing
-from formulations.geometry.encoding import centred
+from oddmodels.core import Problem
+from oddmodels.core.diagram import Routing
+from oddmodels.core.geometry.encoding import centred
+from oddmodels.core.ranks import Ranks
 
 
 @stock
@@ -67,10 +67,11 @@ class Pairs:
     ) -> None:
         best, at_most = problem.cost.argmin(axis=1), model.splits.at_most
         for i, correct in b.correct.items():
-            correct.set_value(int(routing.predicted[i] == best[i]))
+            correct.set_value(int(routing.predicted[i] == best[i]), skip_validation=True)
         for (j, r), tested in b.tested.items():
             values = [at_most[u, j, r].value for u in problem.skeleton.nodes]
-            tested.set_value(None if None in values else sum(values))  # `assign` is optional
+            # The values are missing if the block of splits has no `assign`.
+            tested.set_value(None if None in values else sum(values), skip_validation=True)
 
     def size(self, problem: Problem) -> tuple[int, int]:
         rows, width = problem.X.shape

@@ -13,10 +13,11 @@ from pyomo.core.expr import LinearExpression
 from formulations.block import origin, set_ones
 from formulations.building.shared import require
 from formulations.building.stock import stock
-from formulations.core import NEGATIVE, POSITIVE, Diagram, Problem, Split
-from formulations.core.ranks import Ranks
-from formulations.core.routing import Routing
-from formulations.errors import FormulationError
+from oddmodels.core import NEGATIVE, POSITIVE, Diagram, Problem, Split
+from oddmodels.core.diagram import Routing
+from oddmodels.core.families import AXIS
+from oddmodels.core.ranks import Ranks
+from oddmodels.errors import FormulationError
 
 
 @stock
@@ -38,7 +39,7 @@ class ThresholdSplits:
     feeds = ("positive",)
 
     def check(self, problem: Problem) -> None:
-        if problem.splits != "axis":
+        if problem.family is not AXIS:
             raise FormulationError("its splits are axis-parallel. Use odd, soct or oct-h.")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:

@@ -8,14 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
-from formulations.core import Diagram, Problem
-from formulations.errors import InputError
-from formulations.runtime.effort import Spend
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.regression import RegressionProblem
+from oddmodels.errors import InputError
+from oddmodels.exact import memory
 from oddmodels.exact.attempt import SearchAttempt
-from oddmodels.exact.memory import MOST_LAYERED_NODES, Cache, new_machine, shared_fields
-from oddmodels.exact.runner import Runner
-from oddmodels.exact.table import PARTS, tabulate
+from oddmodels.exact.class_table import class_table
+from oddmodels.exact.layers import MOST_LAYERED_NODES, layers_of
+from oddmodels.exact.squared_table import squared_table
+from oddmodels.exact.table import PARTS, Table
 from oddmodels.exact.tracing import Tracer
+from oddmodels.exact.worker import Shared, Worker
+from oddmodels.native import exact as native
+from oddmodels.runtime.effort import Spend
 
 #: Costs this close are a tie: the lesser of a share of what the best leaf can save, and an amount.
 _RELATIVE_TIE, _ABSOLUTE_TIE = 1e-10, 1e-8
@@ -31,7 +36,8 @@ class ExactSearch:
     Parameters
     ----------
     problem
-        Gives the rows and the skeleton. Its splits must be axis-parallel.
+        Gives the samples and the skeleton. Its splits must be axis-parallel. A `RegressionProblem`
+        is searched under squared loss, and the leaves of its diagrams are only numbered.
     spend
         Told the effort about every millisecond. It may block or raise.
     cost
@@ -63,15 +69,18 @@ class ExactSearch:
         price: float = 0.0,
         threads: int = 1,
     ) -> None:
-        if problem.splits != "axis":
+        if not problem.family.has_complete_chains:
             raise InputError("The exact search needs axis-parallel splits. Pass splits='axis'.")
         if price and not problem.skeleton.is_tree:
             raise InputError("Only the nodes of a tree can be priced. Ask for each size instead.")
-        cost = problem.cost if cost is None else cost
-        self.problem, self._spend, self._threads = problem, spend, threads
-        self._table = table = tabulate(problem.X, cost, features, spend)
-        leaves = np.array([column.sum() for column in cost.T])
-        self.forced, self.leaf = table.forced, (float(leaves.min()), int(leaves.argmin()))
+        table: Table
+        if isinstance(problem, RegressionProblem):
+            table = squared_table(problem, spend)
+            problem = problem.numbered(len(problem.skeleton.nodes) + 1)
+        else:
+            table = class_table(problem.X, problem.cost if cost is None else cost, features, spend)
+        self.problem, self.table, self._spend, self._threads = problem, table, spend, threads
+        self.forced, self.leaf = table.forced, table.best_leaf
         self.tie = min(_RELATIVE_TIE * max(self.leaf[0] - self.forced, 0), _ABSOLUTE_TIE)
         self.tie = max(self.tie, 8 * math.ulp(max(abs(self.leaf[0]), abs(self.forced))))
         # A price is no whole number of errors, so it needs a finer unit.
@@ -79,12 +88,12 @@ class ExactSearch:
         self._scale = max(1, PARTS // (total + 1)) if price else 1
         self._unit, self._total = table.unit / self._scale, total * self._scale
         self._price = math.floor(min(price / self._unit, self._total + 1))
-        self._cache = Cache()
+        self._layers = layers_of(problem.skeleton.widths, problem.skeleton.is_tree)
 
     @property
     def effort(self) -> int:
         """What the first thread has spent on searching."""
-        return self._first.machine.effort if self._table.columns else 0
+        return self._first.native.work if self.table.columns else 0
 
     def search(
         self,
@@ -121,24 +130,24 @@ class ExactSearch:
         -------
         The least cost if it is under the cutoff. Otherwise a bound of at least the cutoff.
         """
-        table, skeleton = self._table, self.problem.skeleton
+        table, skeleton = self.table, self.problem.skeleton
         if not table.columns:
             return self.leaf[0] + self._price * self._unit
-        atoms = np.ones(len(table.rows), bool) if rows is None else rows[table.rows]
-        nodes = min(nodes, int(self._fields["reach"][layer]))
+        items = np.ones(len(table.samples), bool) if rows is None else rows[table.samples]
+        nodes = min(nodes, int(self._layers.reach[layer]))
         if nodes > MOST_LAYERED_NODES and not skeleton.is_tree:
             raise InputError(f"The exact search takes at most {MOST_LAYERED_NODES} layered nodes.")
 
         def whole(cost: float) -> float:
             return max(-1, min((cost - self.forced) / self._unit, self._total + self._price + 1))
 
-        def traced(move: int, cost: int) -> None:
-            diagram = self._tracer.diagram(atoms, layer, nodes, move, cost)
+        def traced(move: native.Move, cost: int) -> None:
+            diagram = self._tracer.diagram(items, layer, nodes, move, cost)
             placed = self.problem.place(diagram) if rows is None else diagram
             take(self.forced + self._unit * cost, placed)
 
         attempt = SearchAttempt(
-            atoms,
+            items,
             layer,
             nodes,
             lambda: math.ceil(whole(cutoff() - self.tie)),
@@ -150,18 +159,6 @@ class ExactSearch:
         is_deep = nodes > 2 and skeleton.depth - layer > 2
         bound = attempt.run(self._first, lambda: self._others if is_deep else [])
         return None if bound is None else self.forced + self._unit * bound
-
-    def cost_of(self, predicted: np.ndarray, rows: np.ndarray) -> float:
-        """The mismatch cost of a class for each row, as `search` counts it for these `rows`."""
-        table = self._table
-        gain = table.gain * (table.label == predicted[table.rows])
-        return self.forced + table.unit * float((table.weight - gain)[rows[table.rows]].sum())
-
-    def class_bounds(self) -> np.ndarray:
-        """For k = 0, 1, 2, ... nodes, a bound on the mismatch cost, from their k + 1 leaves."""
-        table = self._table
-        saved = np.cumsum(np.sort(np.bincount(table.label, table.gain))[::-1])
-        return self.forced + table.unit * np.maximum(table.weight.sum() - saved, 0)
 
     def least(self, nodes: int, cutoff: float = math.inf) -> tuple[float, Diagram | None]:
         """The least cost with at most `nodes` nodes and its diagram, or else a bound and None."""
@@ -189,33 +186,18 @@ class ExactSearch:
                 return
 
     @cached_property
-    def _fields(self) -> dict:
-        table = self._table
-        typical = int(
-            np.quantile(table.weight[:: 1 + len(table.weight) // 500], 0.25, method="lower")
-        )
-        own = {"scale": self._scale, "price": self._price, "typical": typical * self._scale}
-        return (
-            shared_fields(table, self.problem.skeleton, len(self.problem.classes), self._spend)
-            | own
-        )
-
-    def _runner(self, number: int = 0) -> Runner:
-        """Threads go in pairs, which start side by side and walk the features in opposite ways."""
-        s = new_machine(self._table, self._fields)
-        start = number // 2 * 2 * s.features // (self._threads + self._threads % 2)
-        s.first_feature = (start - number % 2) % s.features
-        s.feature_step = s.features - 1 if number % 2 else 1
-        return Runner(s, self._cache, self._spend)
+    def _shared(self) -> Shared:
+        costs = self.table.costs(self._scale, self._price, memory.PROBES, self._spend)
+        return Shared(self.table, self._scale, costs, self._layers, memory.Cache(), self._spend)
 
     @cached_property
-    def _first(self) -> Runner:
-        return self._runner()
+    def _first(self) -> Worker:
+        return Worker(self._shared)
 
     @cached_property
-    def _others(self) -> list[Runner]:
-        return [self._runner(number) for number in range(1, self._threads)]
+    def _others(self) -> list[Worker]:
+        return [Worker(self._shared, number, self._threads) for number in range(1, self._threads)]
 
     @cached_property
     def _tracer(self) -> Tracer:
-        return Tracer(self.problem, self._table, self._runner())
+        return Tracer(self.problem, self.table, Worker(self._shared))

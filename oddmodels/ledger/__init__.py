@@ -1,25 +1,21 @@
-"""The books of one solve, and the contract of an engine that writes to them."""
+"""The books of one solve, and running one engine by itself."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
 
-from formulations.core import Problem
-from formulations.runtime.deadline import Deadline
-from formulations.runtime.turns import Spend, Stopped, Turns
+from oddmodels.core import Problem
 from oddmodels.ledger.ledger import Ledger
+from oddmodels.runtime.coroutine import Coroutine
+from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.effort import Spend, Stopped
 
-__all__ = ["Engine", "Ledger", "Spend", "Stopped", "run_alone"]
-
-#: An engine keeps no clock. It offers and claims as it goes, reports its effort to `spend`, and
-#: returns when it has nothing more to give. Its claims speak of the problem alone, so it counts
-#: on its own best diagram even when the ledger refuses that.
-Engine = Callable[[Problem, Ledger, Spend], object]
+__all__ = ["Ledger", "Spend", "Stopped", "run_alone"]
 
 
 def run_alone(
-    engine: Engine,
+    engine: Callable[[Problem, Ledger, Spend], object],
     problem: Problem,
     seconds: float = math.inf,
     *,
@@ -28,9 +24,9 @@ def run_alone(
 ) -> Ledger:
     """The ledger after one engine has run by itself, within a time and an effort."""
     ledger = Ledger(problem, Deadline(seconds), threads=threads)
-    turns = Turns(lambda spend: engine(problem, ledger, spend))
+    running = Coroutine(lambda spend: engine(problem, ledger, spend))
     try:
-        turns.advance(effort, ledger.deadline.expired)
+        running.advance(effort, ledger.deadline.expired)
     finally:
-        turns.stop()
+        running.stop()
     return ledger

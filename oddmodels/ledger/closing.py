@@ -7,11 +7,11 @@ import functools
 import platform
 from importlib import metadata
 
-from formulations.core import Problem
-from formulations.core.tables.weights import as_count
 from oddmodels import __version__
+from oddmodels.core import Problem
+from oddmodels.core.tables.weights import as_count
 from oddmodels.ledger.ledger import Ledger
-from oddmodels.result import Result
+from oddmodels.ledger.result import Result
 
 
 def result_of(ledger: Ledger, problem: Problem) -> Result:
@@ -53,4 +53,4 @@ def result_of(ledger: Ledger, problem: Problem) -> Result:
 @functools.cache
 def _versions() -> dict[str, str]:
     ours = {"oddmodels": __version__, "python": platform.python_version()}
-    return ours | {name: metadata.version(name) for name in ("pyomo", "numpy", "numba")}
+    return ours | {name: metadata.version(name) for name in ("pyomo", "numpy")}

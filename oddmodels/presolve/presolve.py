@@ -2,41 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from formulations.core import Problem, Skeleton
-from formulations.core.ranks import identical_rows, summed
-from formulations.core.tables.weights import as_count
 from formulations.rules.invariance import asymmetric_rule, one_sided_rule
-from formulations.runtime.effort import Spend
+from oddmodels.core import Skeleton
+from oddmodels.core.ranks import identical_rows, summed
+from oddmodels.core.tables.weights import as_count
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.counting import least_mismatch
 from oddmodels.presolve.reduction import Reduction, reduced_problem, shrunk
-from oddmodels.presolve.single_split import one_plane_bound
 from oddmodels.presolve.thresholds import DistinctThresholds
+from oddmodels.runtime.effort import Spend
 
 if TYPE_CHECKING:
     from formulations.formulation import Formulation
 
 #: Above this many cells no model is worth building, so thresholds are not compared.
 _CELLS_FOR_THRESHOLDS = 200_000
-#: The effort of finding one inseparable subset: a part that is fixed, and one for each cell.
-_SUBSET_EFFORT = (1e6, 1e3)
-
-
-def exact_engine(problem: Problem) -> Any:
-    """The module whose `prove` and `prepare` suit a problem; None for oblique splits."""
-    if problem.splits != "axis":
-        return None
-    if len(problem.rule_rows) or problem.pieces:
-        from oddmodels.exact import ruled
-
-        return ruled
-    from oddmodels import exact
-
-    return exact
 
 
 class Presolve:
@@ -49,7 +33,7 @@ class Presolve:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._first = self._group = np.arange(len(ledger.problem.X))
-        self._cost, self._forced = ledger.problem.cost, ledger.lattice.floor
+        self._cost, self._forced = ledger.problem.cost, ledger.granularity.floor
 
     def count(self, spend: Spend) -> None:
         """Merge identical rows, and claim what counting shows. Call once the bare leaves are in."""
@@ -68,28 +52,6 @@ class Presolve:
         forced = f"; identical rows force {errors} errors" * (problem.task == "classes")
         ledger.report("rows", f"{rows:,} rows merge into {groups:,}{forced}")
         ledger.claim_sizes(lower, "counting")
-
-    def prove(self, problem: Problem, ledger: Ledger, spend: Spend) -> None:
-        """The engine: the exact search, or for oblique splits a bound on a single one."""
-        if engine := exact_engine(problem):
-            try:
-                engine.prove(problem, ledger, spend)
-            finally:
-                settled = min(ledger.open_sizes(), default=ledger.most_nodes + 1) - 1
-                text = (
-                    "every size" if settled == ledger.most_nodes else f"the sizes up to {settled}"
-                )
-                ledger.report("exact", f"exact search settles {text}")
-        elif 1 in ledger.open_sizes():
-            X, root = problem.X[self._first], ledger.lattice.node_costs[1]
-
-            def is_enough(bound: float) -> bool:
-                spend(_SUBSET_EFFORT[0] + _SUBSET_EFFORT[1] * X.size)
-                return bound >= ledger.objective - root - 1e-9
-
-            bound = one_plane_bound(X, self._cost, is_enough)
-            ledger.report("plane", f"inseparable subsets cost a single split at least {bound:.6g}")
-            ledger.claim_sizes([-np.inf, bound], "inseparable subsets")
 
     def _skeleton(self, narrow: bool) -> Skeleton:
         cap = max(self._ledger.open_sizes(), default=1)
@@ -121,19 +83,19 @@ class Presolve:
             ledger.report("skeleton", f"the skeleton shrinks to {skeleton}")
 
         X, thresholds = problem.X[self._first], None
-        if problem.splits == "axis" and problem.terms & {"tests", "uses"}:
+        if problem.family.has_complete_chains and problem.terms & {"tests", "uses"}:
             naming = [f"rule {name}" for name in problem.rule_rows.using("tests", "uses")]
             who = (naming or ["the objective"])[0]
             ledger.note(f"Equivalent thresholds are not merged: {who} names features.")
-        elif problem.splits == "axis" and X.size <= _CELLS_FOR_THRESHOLDS:
+        elif problem.family.has_complete_chains and X.size <= _CELLS_FOR_THRESHOLDS:
             thresholds = DistinctThresholds(X, not skeleton.is_tree and not one_sided_rule(problem))
             X = thresholds.X
             merged = f"{thresholds.before:,} thresholds merge into {thresholds.after:,}"
             ledger.report("thresholds", merged)
 
-        cutoff = ledger.objective - ledger.lattice.safe_gap if is_cutoff else None
+        cutoff = ledger.objective - ledger.granularity.safe_gap if is_cutoff else None
         # Only open sizes need their bounds. That of a start's size may exceed what the start costs.
-        ceiling = ledger.objective - ledger.lattice.node_costs
+        ceiling = ledger.objective - ledger.granularity.node_costs
         lower = np.maximum(np.minimum(ledger.sizes, ceiling), self._forced)
         learnt = Learnt({k: float(lower[k]) for k in sizes}, self._forced, cutoff)
         slot = "presolve" + "_" * ("presolve" in formulation.blocks)
@@ -148,8 +110,10 @@ class Presolve:
     def report(self) -> None:
         """Say how many nodes a better diagram could pay for."""
         ledger = self._ledger
-        if ledger.diagram is not None:
+        if ledger.diagram is not None and not ledger.proven:
             room = ledger.objective - self._forced - 1e-9
-            cap = min(int(np.searchsorted(ledger.lattice.node_costs, room)) - 1, ledger.most_nodes)
+            cap = min(
+                int(np.searchsorted(ledger.granularity.node_costs, room)) - 1, ledger.most_nodes
+            )
             none = "no better diagram can pay for its nodes"
             ledger.report("cap", f"a better diagram has at most {cap} nodes" if cap > 0 else none)

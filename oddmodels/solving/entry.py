@@ -6,12 +6,12 @@ import math
 from functools import cached_property
 
 from oddmodels.ledger import Ledger
+from oddmodels.milp import sizing
+from oddmodels.milp.built import Built
+from oddmodels.milp.modelling import Modelling
 from oddmodels.presolve.presolve import Presolve
-from oddmodels.solving import sizing
-from oddmodels.solving.built import Built
-from oddmodels.solving.modelling import Modelling
 from oddmodels.solving.options import Options
-from oddmodels.solving.schedule import PlanStep
+from oddmodels.solving.step import Step
 
 #: The effort that passes before the solver's first turn: beside an exact search, and otherwise.
 _HEAD_START = (1e9, 3e7)
@@ -29,8 +29,8 @@ class SolverEntry:
         options: Options,
         modelling: Modelling,
         presolve: Presolve | None,
-        search: PlanStep | None,
-        proof: PlanStep | None,
+        search: Step | None,
+        proof: Step | None,
     ) -> None:
         self._ledger, self._options, self._modelling = ledger, options, modelling
         self._presolve, self._search, self._proof = presolve, search, proof
@@ -43,7 +43,7 @@ class SolverEntry:
     @property
     def _exact_search_goes_on(self) -> bool:
         proving = self._proof is not None and not self._proof.done
-        return proving and self._ledger.problem.splits == "axis"
+        return proving and self._ledger.problem.family.has_complete_chains
 
     @property
     def _is_optional(self) -> bool:

@@ -1,4 +1,4 @@
-"""The course that every solve takes. `class_plan` and `regression_plan` supply its engines."""
+"""The course that every solve takes: first diagrams, engines and the solver in turns, the end."""
 
 from __future__ import annotations
 
@@ -7,29 +7,31 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from formulations.core import Diagram
-from formulations.core.placement import renumberings
-from formulations.runtime.memory import set_aside
+from oddmodels.core import Diagram
+from oddmodels.core.placement import renumberings
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.presolve import Presolve
-from oddmodels.solving.interruption import Tripped, tripwire
-from oddmodels.solving.loading import Loading
+from oddmodels.runtime.interruption import Tripped, tripwire
+from oddmodels.runtime.memory import set_aside
+from oddmodels.runtime.scheduler import Scheduler
+from oddmodels.solving.engines import Role, engine_for, run_engine
 from oddmodels.solving.options import Options
+from oddmodels.solving.out_of_memory import within_memory
 from oddmodels.solving.progress import Display
-from oddmodels.solving.schedule import PlanStep, take_turns, within_memory
 from oddmodels.solving.starts import as_diagram, as_heuristic
+from oddmodels.solving.step import Step
 
 if TYPE_CHECKING:
-    from oddmodels.extension.gate import Gate
+    from oddmodels.milp.extension.feasibility import FeasibilityCheck
+    from oddmodels.milp.modelling import Modelling
     from oddmodels.solvers import Solver
-    from oddmodels.solving.modelling import Modelling
 
 #: How many numberings of a start that the user gave are tried.
 _NUMBERINGS = 48
 
 
 @dataclass(frozen=True)
-class Engines:
+class Steps:
     """
     What takes turns in a solve.
 
@@ -43,12 +45,12 @@ class Engines:
         Tries the searches' diagrams in a user's model.
     """
 
-    bound: PlanStep | None = None
-    proof: PlanStep | None = None
-    search: PlanStep | None = None
+    bound: Step | None = None
+    proof: Step | None = None
+    search: Step | None = None
     solver_weight: float | None = None
-    repair: PlanStep | None = None
-    check: PlanStep | None = None
+    repair: Step | None = None
+    check: Step | None = None
 
 
 class Plan(ABC):
@@ -61,7 +63,7 @@ class Plan(ABC):
     ----------
     proves
         Whether counting and the exact search run.
-    gate
+    feasibility
         What holds the ledger's diagrams to a user's blocks, if there are any.
     last_restart
         After this many seconds, the solver does not start again for the sake of a better start.
@@ -82,8 +84,7 @@ class Plan(ABC):
         self.heuristic = as_heuristic(options.start)
         self.proves = options.presolve
         self.presolve: Presolve | None = None
-        self.gate: Gate | None = None
-        self.loading = Loading(ledger, display)
+        self.feasibility: FeasibilityCheck | None = None
         self._given: Diagram | None = None
 
     @abstractmethod
@@ -91,7 +92,7 @@ class Plan(ABC):
         """Offer the first diagrams, and do all that comes before the turns."""
 
     @abstractmethod
-    def engines(self) -> Engines:
+    def steps(self) -> Steps:
         """The steps that suit the problem and the options."""
 
     @abstractmethod
@@ -102,17 +103,17 @@ class Plan(ABC):
         """Run the solve."""
         ledger = self.ledger
         closing = 2**21 + 48 * len(ledger.problem.X)  # bytes to route the samples for the result
-        with within_memory(ledger), set_aside(closing), self.loading:
+        with within_memory(ledger), set_aside(closing):
             if len(ledger.problem.classes) == 1:
                 ledger.offer(ledger.problem.constant(0))
                 ledger.claim(ledger.objective, "having one class")
             else:
                 self.begin()
-                self._take_turns(self.engines())
+                self._take_turns(self.steps())
                 if self.presolve:
                     self.presolve.report()
                 self.finish()
-        self.loading.explain_late_start(self.options.time_limit)
+        self._explain_late_start()
 
     def show(self) -> None:
         """Update the live line."""
@@ -144,13 +145,13 @@ class Plan(ABC):
 
     def refusal(self, start: Diagram) -> str | None:
         """Offer the user's start, and say why if it is not allowed."""
-        ledger, gate = self.ledger, self.gate
+        ledger, feasibility = self.ledger, self.feasibility
         problem = self.modelling.problem if self.modelling else ledger.problem
         if broken := [name for name, slack in problem.slack(start).items() if slack < 0]:
             return f"it breaks rule {broken[0]}"
         forms = (
-            renumberings(gate.as_modelled(start), problem.skeleton, _NUMBERINGS)
-            if gate
+            renumberings(feasibility.as_modelled(start), problem.skeleton, _NUMBERINGS)
+            if feasibility
             else [start]
         )
         for diagram in forms:
@@ -167,30 +168,52 @@ class Plan(ABC):
             figures.start = "accepted" if extended else "unused"
             figures.start_objective = self.ledger.objective if objective is None else objective
 
-    def _take_turns(self, engines: Engines) -> None:
+    def step(self, role: Role, proof: Step | None = None) -> Step | None:
+        """The engine of a role, if the problem has one. A search may wait for the `proof`."""
+        ledger = self.ledger
+        if (engine := engine_for(role, ledger.problem)) is None:
+            return None
+        arguments = (self.heuristic, self.options) if role == "search" else ()
+
+        def is_due(effort: float) -> bool:
+            hurried = ledger.deadline.remaining() < 10 * effort / 1e9
+            return proof is None or proof.done or effort >= engine.waits(ledger.problem) or hurried
+
+        return Step(
+            ledger,
+            "presolve" if role == "bound" else role,
+            lambda spend: run_engine(role, ledger, spend, *arguments),
+            engine.weights(ledger.problem),
+            is_due,
+        )
+
+    def _take_turns(self, steps: Steps) -> None:
         ledger, options = self.ledger, self.options
         solver = entry = None
-        if self.modelling and self.plugin and (weight := engines.solver_weight):
+        if self.modelling and self.plugin and (weight := steps.solver_weight):
             from oddmodels.solving.entry import SolverEntry
             from oddmodels.solving.solver_step import SolverStep
 
             entry = SolverEntry(
-                ledger, options, self.modelling, self.presolve, engines.search, engines.proof
+                ledger, options, self.modelling, self.presolve, steps.search, steps.proof
             )
             step = SolverStep(ledger, self.plugin, options, self.display, entry.model, self._start)
             step.last_restart = self.last_restart
-            solver = PlanStep("build", step.work, weight, weight, entry.is_due)
-        steps = (
-            engines.check,
-            engines.bound,
-            engines.proof,
-            engines.search,
-            solver,
-            engines.repair,
-        )
-        take_turns(list(filter(None, steps)), ledger, self.over)
+            solver = Step(ledger, "build", step.work, (weight, weight), entry.is_due)
+        order = (steps.check, steps.bound, steps.proof, steps.search, solver, steps.repair)
+        Scheduler(filter(None, order), is_over=self.over).run()
         if entry:
             entry.explain()
+
+    def _explain_late_start(self) -> None:
+        """Say so if the time ran out, and most of it went on loading."""
+        ledger, limit = self.ledger, self.options.time_limit
+        left = limit - ledger.trace.times.get("load", 0.0)
+        if ledger.stop_reason == "time_limit" and left < limit / 2:
+            ledger.note(
+                f"Start-up took {'most' if left > 0 else 'all'} of the time limit: the first solve "
+                "of a process loads its libraries. Allow a few seconds more."
+            )
 
     def _start(self) -> Diagram | None:
         ledger = self.ledger

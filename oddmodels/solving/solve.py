@@ -10,26 +10,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formulations.core import Problem
-from formulations.core.conditioning import conditioned
-from formulations.core.losses import SQUARED
-from formulations.errors import FormulationError, InputError, unknown
-from formulations.runtime.deadline import Deadline
-from formulations.runtime.memory import can_load, claim_blas_buffer
-from oddmodels.config import Config
+from oddmodels.core import Problem
+from oddmodels.core.conditioning import conditioned
+from oddmodels.core.losses import SQUARED
+from oddmodels.errors import FormulationError, InputError, unknown
 from oddmodels.ledger import Ledger
 from oddmodels.ledger.closing import result_of
+from oddmodels.ledger.result import Progress, Result
 from oddmodels.options import OPTIONS
-from oddmodels.registry import FORMULATIONS, formulation_names, get_formulation
-from oddmodels.result import Progress, Result
+from oddmodels.options.config import Config
+from oddmodels.options.registry import FORMULATIONS, formulation_names, get_formulation
+from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.interruption import ctrl_c_sets
+from oddmodels.runtime.memory import can_load, claim_blas_buffer
 from oddmodels.solving.class_plan import ClassPlan
-from oddmodels.solving.interruption import ctrl_c_sets
 from oddmodels.solving.options import Options
+from oddmodels.solving.out_of_memory import note_out_of_memory
 from oddmodels.solving.plan import Plan
 from oddmodels.solving.progress import Display
 from oddmodels.solving.regression_plan import RegressionPlan
-from oddmodels.solving.schedule import note_out_of_memory
-from oddmodels.solving.sizing import automatic_formulation
 
 if TYPE_CHECKING:
     import pyomo.environ as pyo
@@ -143,11 +142,11 @@ def solve(
     )
     if chosen is None:
         plugin = None
-    else:
-        problem = chosen.with_implied_rules(problem)
 
     # A user's own code is given the problem as it was stated.
-    is_stock = model is None and _is_stock(chosen, problem)
+    is_stock = model is None and (options.formulation == "auto" or _is_stock(chosen, problem))
+    if is_stock and chosen:
+        problem = chosen.with_implied_rules(problem)
     ledger = Ledger(
         conditioned(problem) if is_stock else problem,
         deadline,
@@ -159,7 +158,7 @@ def solve(
         note_out_of_memory(ledger, "too little is left to load Pyomo and a solver")
     modelling = None
     if chosen is not None:
-        from oddmodels.solving.modelling import Modelling
+        from oddmodels.milp.modelling import Modelling
 
         modelling = Modelling(chosen, ledger, is_stock, model)
     if plugin and chosen:
@@ -184,7 +183,7 @@ def solve(
 def _is_stock(formulation: Formulation | None, problem: Problem) -> bool:
     if formulation is None:
         return True
-    from oddmodels.extension.stock_part import is_all_stock
+    from oddmodels.milp.extension.stock_part import is_all_stock
 
     return is_all_stock(formulation, problem)
 
@@ -194,7 +193,7 @@ def _no_room_for_a_model(problem: Problem, options: Options) -> bool:
     name = options.formulation
     is_stock = isinstance(name, str) and FORMULATIONS.spelt(name) not in FORMULATIONS.registered
     wanted = options.solver is not None and is_stock and name in formulation_names()
-    others = () if problem.loss == SQUARED else ("scipy.linalg", "pyomo.environ", "numba")
+    others = () if problem.loss == SQUARED else ("scipy.linalg", "pyomo.environ")
     return wanted and not can_load("highspy", *others)
 
 
@@ -236,7 +235,8 @@ def _formulation(problem: Problem, options: Options, notes: list[str]) -> Formul
     from formulations.formulation import Formulation
 
     if isinstance(asked, str):
-        chosen = get_formulation(automatic_formulation(problem) if asked == "auto" else asked)
+        default = problem.family.default_formulation(problem)
+        chosen = get_formulation(default if asked == "auto" else asked)
     else:
         chosen = asked() if callable(asked) else asked
     if not isinstance(chosen, Formulation):

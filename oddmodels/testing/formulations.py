@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from formulations.block import hooks
+from formulations.building.members import hooks
 from formulations.building.shared import entries
-from formulations.core import Diagram, Problem, Skeleton
-from formulations.core.routing import route
-from formulations.core.terms import term_shapes, term_values
-from formulations.errors import FormulationError
 from formulations.formulation import Formulation
 from formulations.milp import Rows
 from formulations.rules.goal import Goal
-from oddmodels.extension.stock_part import is_all_stock
+from oddmodels.core import Diagram, Problem, Skeleton
+from oddmodels.core.diagram import route
+from oddmodels.core.families import FAMILIES
+from oddmodels.core.terms import term_shapes, term_values
+from oddmodels.errors import FormulationError
+from oddmodels.milp.extension.stock_part import is_all_stock
 from oddmodels.solvers import Solver, require_solver
 from oddmodels.solvers.session import Session
 from oddmodels.solving.solve import solve
@@ -55,7 +56,7 @@ def problems_for(
         kinds: list[dict[str, Any]] = [
             {"skeleton": skeleton, "splits": splits, "binary": binary}
             for skeleton in shapes
-            for splits in ("axis", "oblique")
+            for splits in FAMILIES
         ]
         if kinds := list(filter(accepts, kinds)):
             # The offset keeps a kind from always meeting the same costs, which also cycle.
@@ -247,7 +248,7 @@ class _Check:
                 continue
             self.held[diagram] = x = probe.compiled.values()
             decoded = self.sound(x)
-            for slot, _ in hooks(probe.model, "separate"):
+            for slot, _ in hooks(probe.model, lambda block: block.separate):
                 broken = probe.cuts.separate(x, [slot])
                 self.expect(not broken, f"a cut of {slot!r} removes a legal diagram")
             # Where a solver set some variables, it may have found a better diagram.

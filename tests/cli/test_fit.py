@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from formulations.core import Diagram
-from oddmodels import Config, __version__, fitting
+from oddmodels import Config, __version__
+from oddmodels.core import Diagram
 from oddmodels.data import load_dataset
+from oddmodels.tasks import fitting
 from tests.needs import need_shared, need_solver
 from tests.release import SECOND
 from warmstart.heuristics import HEURISTICS
@@ -197,7 +198,7 @@ def test_help_imports_nothing_heavy(words, text):
     )
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and text in done.stdout and "argparse" in imported
-    assert not imported & {"numpy", "pandas", "pyomo", "numba", "sklearn"}
+    assert not imported & {"numpy", "pandas", "pyomo", "sklearn"}
 
 
 @pytest.mark.parametrize("no_room_anywhere", [False, True])

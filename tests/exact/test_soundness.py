@@ -6,11 +6,11 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from formulations.core import Leaf, Node, Problem, Skeleton, Split
-from formulations.runtime.effort import unmetered
-from oddmodels.exact import ExactSearch, attempt, engine, memory, method, prove, runner
-from oddmodels.exact.regrowing import regrown
+from oddmodels.core import Leaf, Node, Problem, Skeleton, Split
+from oddmodels.exact import ExactSearch, attempt, engine, memory, prove, table, worker
+from oddmodels.exact.subtrees import reoptimised
 from oddmodels.ledger import Ledger, run_alone
+from oddmodels.runtime.effort import unmetered
 from tests.exact.enumeration import least_by_size, random_problem
 from tests.truth import as_problem, random_case, truth
 
@@ -39,7 +39,7 @@ def proof(problem, most_nodes, incumbent=math.inf, threads=1):
 def both_methods():
     """Small data goes to the pairs. The second turn sends it to the sweep."""
     yield
-    with mock.patch.object(method, "_FEW_SPLITS", -1):
+    with mock.patch.object(table, "_FEW_SPLITS", -1):
         yield
 
 
@@ -115,7 +115,7 @@ def test_many_thresholds(seeds):
 def test_tight_memory_short_rounds_and_threads(threads, monkeypatch):
     """What otherwise happens only in long searches changes no answer."""
     for module, name, value in [
-        (runner, "QUANTUM", 3000),
+        (worker, "QUANTUM", 3000),
         (attempt, "PATIENCE", 1),
         (engine, "FIRST_ROUND", 5000),
         (memory, "FIRST_BUCKETS", 2),
@@ -203,11 +203,11 @@ def test_root_passes_through_to_reach_a_wide_layer():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_regrown_subtrees_are_the_best_for_their_rows(seed):
+def test_reoptimised_subtrees_are_the_best_for_their_rows(seed):
     problem = random_problem(seed, [3], (40, 60), (3, 3), (3, 5), split_cost=0.005)
     search = ExactSearch(problem, unmetered, price=0.005)
     stump = problem.diagram({0: Node(Split.axis(0, 0.5), Leaf(0), Leaf(1))})
-    tree, is_complete = regrown(search, stump, 2, unmetered)
+    tree, is_complete = reoptimised(search, stump, 2, unmetered)
     expected = 0.005
     for rows in problem.route(stump).rows.values():
         side = Problem.from_costs(problem.X[rows], problem.cost[rows] * len(rows), Skeleton.tree(2))

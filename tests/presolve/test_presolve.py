@@ -6,17 +6,19 @@ import numpy as np
 import pytest
 
 import oddmodels as om
-from formulations.core.ranks import identical_rows, summed
 from oddmodels import rules
+from oddmodels.core.ranks import identical_rows, summed
 from oddmodels.presolve.counting import least_mismatch
-from oddmodels.presolve.presolve import Presolve
 from oddmodels.presolve.reduction import shrunk
 from oddmodels.presolve.single_split import one_plane_bound
 from oddmodels.presolve.thresholds import DistinctThresholds
+from oddmodels.solving import engines
 from oddmodels.testing import brute_force, random_diagram, tiny_problem
 from oddmodels.testing.cases import expect_optimum
 from tests.cases import bundled, column, noise
 from tests.needs import need_shared
+
+WITHOUT_PROOFS = [engine for engine in engines.ENGINES if engine.role != "proof"]
 
 
 @om.rule
@@ -49,7 +51,7 @@ def sound(seed, monkeypatch):
     optimum = brute_force(problem)[0]
     with monkeypatch.context() as patch:
         if seed % 4 == 0:  # as if the exact search had run out of time, to leave work to the MILP
-            patch.setattr(Presolve, "prove", lambda *_: None)
+            patch.setattr(engines, "ENGINES", WITHOUT_PROOFS)
         start = [None, "search", random_diagram(problem, seed)][seed // 3 % 3]
         result = om.solve(problem, "odd" if seed % 8 == 0 else "auto", start=start, time_limit=120)
     expect_optimum(result, optimum, f"seed {seed}")
@@ -119,7 +121,7 @@ def test_equivalent_thresholds_map_there_and_back(seed):
 
 
 def test_an_infeasible_reduced_model_is_a_proof(monkeypatch):
-    monkeypatch.setattr(Presolve, "prove", lambda *_: None)
+    monkeypatch.setattr(engines, "ENGINES", WITHOUT_PROOFS)
     problem = column([0, 1, 2, 2], "abaa", depth=2, alpha=0.1)
     result = om.solve(problem)
     assert (result.status, result.start, result.solver_status) == (

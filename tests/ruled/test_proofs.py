@@ -6,17 +6,17 @@ import pytest
 import oddmodels as om
 from oddmodels import exact, objectives, rules
 from oddmodels.exact.ruled import enumeration, prove
-from oddmodels.exact.ruled.search import PRICED, PRICED_ROWS
+from oddmodels.exact.ruled.search import LAGRANGIAN, LAGRANGIAN_BY_SAMPLE
 from oddmodels.ledger import run_alone
 from tests.cases import bundled, noise
 from tests.needs import need_shared
 
 
-def biased(skeleton, limit, rows=200):
+def biased(skeleton, limit, samples=200):
     """The class follows the first feature, and so does the group."""
     random = np.random.default_rng(0)
-    X = random.integers(8, size=(rows, 3))
-    y, group = (X[:, 0] + random.normal(size=(2, rows)) > 3.5).astype(int)
+    X = random.integers(8, size=(samples, 3))
+    y, group = (X[:, 0] + random.normal(size=(2, samples)) > 3.5).astype(int)
     return om.Problem(X, y, skeleton, rules=[rules.statistical_parity(group, limit)])
 
 
@@ -53,7 +53,7 @@ def test_where_no_proof_is_in_reach_the_bound_is_priced_and_says_so():
     problem = biased("1-2-4-4-4", 0.02, 400).replace(alpha=0.001)
     ours, plain = (run_alone(engine, problem, effort=1e8) for engine in (prove, exact.prove))
     assert not ours.proven
-    assert ours.best_claim.source in (PRICED, PRICED_ROWS)
+    assert ours.best_claim.source in (LAGRANGIAN, LAGRANGIAN_BY_SAMPLE)
     assert plain.bound + 0.1 < ours.bound < ours.objective
 
 
@@ -63,14 +63,14 @@ def test_rules_that_only_ban_and_cap_cost_no_more_than_the_plain_search():
     assert effort_of(prove, limited) <= effort_of(exact.prove, problem)
 
 
-def test_infeasibility_is_proven_where_single_rows_could_meet_the_rules():
+def test_infeasibility_is_proven_where_single_samples_could_meet_the_rules():
     floors = [rules.min_recall(label, 0.95) for label in (0, 1)]
     assert run_alone(prove, noise(40, "1-2-2", rules=floors)).status == "infeasible"
 
 
 def test_a_refused_diagram_still_ends_the_search():
     def engine(problem, ledger, spend):
-        ledger.gate = lambda routing, objective: False
+        ledger.feasibility = lambda routing, objective: False
         prove(problem, ledger, spend)
 
     problem = biased("1-2", 0.1)

@@ -38,7 +38,7 @@ class Engine:
 ENGINES = {
     "exact": Engine("exact/attempt"),
     "ruled": Engine("exact/ruled/search", 2_000, {"rules": [om.rules.feature_budget(8)]}),
-    "squared": Engine("exact/squared/search"),
+    "squared": Engine("exact/attempt"),
     "near": Engine("exact/ruled/search"),
     "search": Engine("warmstart/driver", options={"solver": None, "presolve": False}),
     "oblique": Engine("warmstart/driver", settings={"splits": "oblique"}, options={"solver": None}),

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import oddmodels as om
-from formulations.runtime import memory
-from oddmodels.solving import schedule
+from oddmodels.runtime import memory
+from oddmodels.solving import step
 from tests.needs import need_solver
 from tests.runtime.capped import SOLVERS
 from tests.truth import as_problem, faults, random_case
@@ -32,7 +32,7 @@ def run_capped(engine, when, megabytes, seconds=120):
     assert outcome["objective"] == pytest.approx(outcome["worth"])
     if engine != "near":
         assert outcome["status"] == "feasible"
-        assert 0 <= outcome["bound"] < min(outcome["planted"], outcome["objective"])
+        assert 0 <= (outcome["bound"] or 0) < min(outcome["planted"], outcome["objective"])
     return outcome
 
 
@@ -51,15 +51,16 @@ def test_an_engine_that_meets_the_cap_loses_nothing(engine):
     assert outcome["objective"] <= before.get("objective", 1)
     assert outcome["objective"] < 1.1 * outcome["planted"]
     if engine != "near":
+        assert outcome["bound"] is not None
         assert outcome["bound"] >= (before["bound"] or 0)
         assert "memory" in " ".join(outcome["notes"]).lower()
 
 
 @on_linux
 @pytest.mark.parametrize("engine", ["exact", "search", "near"])
-def test_with_no_room_for_any_library_the_greedy_diagram_is_returned(engine):
-    outcome = run_capped(engine, "cold", 100)
-    assert outcome["stop"] == "too_large"
+def test_with_no_room_for_any_library_the_searches_still_run(engine):
+    outcome = run_capped(engine, "cold", 100, seconds=2)
+    assert outcome["stop"] in ("too_large", "time_limit")
     assert outcome["objective"] < 1.1 * outcome["planted"]
 
 
@@ -81,7 +82,7 @@ def test_the_result_is_true_wherever_memory_runs_out(monkeypatch, rules):
 
         return spend_or_fail
 
-    monkeypatch.setattr(schedule, "watching_memory", failing)
+    monkeypatch.setattr(step, "watching_memory", failing)
     cut_short = 0
     for seed, last in itertools.product(range(12), (0, 2, 5, 12)):  # noqa: B007
         case, calls = random_case(seed, rules=rules), itertools.count()

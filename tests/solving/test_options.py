@@ -37,7 +37,8 @@ def test_the_python_calls_have_exactly_the_tables_keywords():
     }
     problem = keywords(om.Problem, "X", "y", "sample_weight", "attributes")
     assert problem.keys() == options_for("keyword", "problem").keys()
-    reader = keywords(read_table, "source", "name") | keywords(load_dataset, "source", "folder")
+    reader = keywords(read_table, "source", "name", "model", "max_unpacked")
+    reader |= keywords(load_dataset, "source", "folder", "model", "max_unpacked")
     assert reader.keys() == options_for("keyword", "reader").keys()
 
 

@@ -6,21 +6,20 @@ import numpy as np
 import pytest
 
 from benchmarks.common import whole
-from formulations.core import Problem, Skeleton
-from formulations.core.ranks import Ranks
-from formulations.runtime.effort import unmetered
 from oddmodels import objectives
+from oddmodels.core import Problem, Skeleton
+from oddmodels.core.ranks import Ranks
+from oddmodels.runtime.effort import unmetered
 from tests.needs import need_shared
 from tests.truth import as_drawing, as_problem, random_case, truth
 from tests.warmstart.problems import noisy_problem, parity
 from warmstart.budget import Budget
 from warmstart.construction import Construction
 from warmstart.greedy import greedy
-from warmstart.oblique.chain import Chain
-from warmstart.oblique.units import Units
+from warmstart.oblique.scaling import Scaling
+from warmstart.oblique.worker import ObliqueWorker
 from warmstart.search import LocalSearch
-from warmstart.search.annealer import Annealer
-from warmstart.search.arrays import make_rules, make_states
+from warmstart.search.annealer import Annealer, Tables
 
 both = pytest.mark.parametrize("splits", ["axis", "oblique"])
 SHAPES = {
@@ -53,8 +52,7 @@ def test_the_annealer_values_diagrams_as_the_definition_does():
     for seed in range(40):
         case = random_case(seed, rules=1, objective=True)
         problem = as_problem(case)
-        states = make_states(problem, Ranks(problem.X), np.array(problem.features), 8, 0, 1, bool)
-        annealer, seen = Annealer(problem, states[0], make_rules(problem, states)[0], True), None
+        annealer, seen = Annealer(Tables(problem, Ranks(problem.X), 8, unmetered), True, 0), None
         while not annealer.advance(5_000, 500, -math.inf):
             if annealer.best is not seen:
                 seen, checked = annealer.best, checked + 1
@@ -63,22 +61,22 @@ def test_the_annealer_values_diagrams_as_the_definition_does():
     assert checked > 40
 
 
-def test_the_oblique_kernels_value_diagrams_as_the_definition_does():
+def test_the_oblique_search_values_diagrams_as_the_definition_does():
     checked = 0
     for seed in range(20):
         case = random_case(seed, rules=1, objective=True, **SHAPES["oblique"])
-        units = Units.fit(as_problem(case), unmetered)
-        chain = Chain(units, "0", False)
+        scaling = Scaling.fit(as_problem(case), unmetered)
+        worker = ObliqueWorker(scaling, "0", False)
         for iterations in range(1, 6):
-            chain.advance(1, iterations, -math.inf)
-            draft = chain._draft
-            draft.adopt(draft.nodes())
-            found = units.read(draft.state)
-            assert (found is not None) == draft.feasible
+            worker.advance(1, iterations, -math.inf)
+            working = worker._working
+            working.adopt(working.nodes())
+            found = scaling.read(working)
+            assert (found is not None) == working.feasible
             if found:
                 checked += 1
                 value = case.value(as_drawing(case, found[0]))
-                assert units.objective(draft.score) == pytest.approx(value)
+                assert scaling.objective(working.score) == pytest.approx(value)
     assert checked > 20
 
 

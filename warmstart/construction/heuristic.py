@@ -5,21 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar, cast
 
-from formulations.core import Diagram, Problem
-from formulations.core.ranks import Ranks
-from formulations.errors import InfeasibleError, InputError
-from formulations.runtime.effort import Spend
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.ranks import Ranks
+from oddmodels.core.sink import Sink
+from oddmodels.errors import InfeasibleError, InputError
+from oddmodels.runtime.effort import Spend
 from warmstart.budget import Budget
-from warmstart.construction.steps import Recording, Step, replay
-from warmstart.crew import Walker
-from warmstart.driver import Campaign, Driver, offer_constants
-from warmstart.sink import Sink
-
-if TYPE_CHECKING:
-    from warmstart.construction.builder import Builder
-    from warmstart.kernels import Call
+from warmstart.construction.builder import Builder
+from warmstart.construction.data import construction_data
+from warmstart.construction.steps import Recording, Step
+from warmstart.driver import Driver, RunState, offer_constants
+from warmstart.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Construction(Driver):
     Parameters
     ----------
     pure_flow
-        End an arc at a leaf as soon as the share `purity` of its rows has that leaf's class.
+        End an arc at a leaf as soon as the share `purity` of its samples has that leaf's class.
     purity
         The thesis's gamma.
     bottom_up
@@ -55,7 +53,7 @@ class Construction(Driver):
     random_merges: bool = False
     feature_ratio: tuple[float, float] = (0.5, 1.0)
     repair: bool = True
-    _samples: ClassVar[bool] = False
+    _uses_subsamples: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.purity, Real) or not 0 < self.purity <= 1:
@@ -73,23 +71,19 @@ class Construction(Driver):
         """Whether two constructions can differ."""
         return self.random_splits or self.random_merges
 
-    def kernel_calls(self, problem: Problem) -> list[Call]:
-        """The kernel, with example arguments."""
-        from warmstart.construction.restart import construct
-        from warmstart.construction.state import Building
-
-        return [(construct, (Building(), 0, 0, False))]
-
     def record(self, problem: Problem, budget: Budget, seed: int = 0) -> Recording:
         """Run, and return the steps of the construction that won."""
-        campaign = Campaign(seed, 1, budget.stagnation, budget.iterations)
-        found = self._alone(problem, budget, campaign, None)
+        state = RunState(seed, 1, budget.stagnation, budget.iterations)
+        found = self._run(problem, budget, state, None)
         if found.diagram is None:
             return Recording(None, ())
         if found.diagram.nodes:
-            builder = cast("Builder", campaign.crews[len(problem.X)].walkers[0])
-            return replay(problem, builder.nodes, builder.log, self.repair)
-        text, figures = "No node is built: one leaf takes all rows.", {"objective": found.objective}
+            builder = cast(Builder, state.pools[len(problem.X)].workers[0])
+            return builder.recording()
+        text, figures = (
+            "No node is built: one leaf takes all samples.",
+            {"objective": found.objective},
+        )
         return Recording(found.diagram, (Step("leaf", text, found.diagram, (), figures),))
 
     def __call__(self, problem: Problem) -> Diagram:
@@ -101,16 +95,15 @@ class Construction(Driver):
             )
         return diagram
 
-    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
+    def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
         try:
-            return self._climb(problem, sink, spend, campaign)
+            return self._run_pools(problem, sink, spend, state)
         finally:  # as in the thesis, a construction keeps its root even where a leaf is cheaper
-            if not any(w.best for crew in campaign.crews.values() for w in crew.walkers):
+            if not any(w.best for pool in state.pools.values() for w in pool.workers):
                 offer_constants(problem, sink)
 
-    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
-        from warmstart.construction.builder import Builder
-
-        ranks, count = Ranks(problem.X, spend), campaign.threads if self.is_random else 1
-        settings = campaign.stagnation, campaign.seed
-        return [Builder(self, problem, ranks, *settings, k) for k in range(count)]
+    def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
+        data = construction_data(problem, Ranks(problem.X, spend))
+        count = state.threads if self.is_random else 1
+        settings = state.stagnation, state.seed
+        return [Builder(self, problem, data, *settings, k) for k in range(count)]

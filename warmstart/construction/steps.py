@@ -1,4 +1,4 @@
-"""The story of one construction, replayed from the kernel's log."""
+"""The story of one construction, replayed from the native builder's log."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from formulations.core import Diagram, Leaf, Node, Problem, Split, Target
+from oddmodels.core import Diagram, Leaf, Node, Problem, Split, Target
 from warmstart.steering import steering_costs
 
 
@@ -27,8 +27,9 @@ class Step:
     nodes
         The places that it changed.
     figures
-        The `objective` after it, and `rows`, `entropy_gain` or `entropy_increase` where they
-        apply. Entropies are in bits, summed over rows (thesis 3-2).
+        The `objective` after it, and where they apply `rows` (the number of samples),
+        `entropy_gain` or `entropy_increase`. Entropies are in bits, summed over the samples
+        (thesis 3-2).
     """
 
     kind: str
@@ -65,7 +66,7 @@ class Replay:
         self._rows[2 * v], self._rows[2 * v + 1] = rows[~positive], rows[positive]
         self._nodes[v] = Node(split, self._leaf([2 * v]), self._leaf([2 * v + 1]))
         self._point(arcs, v)
-        text = f"Node {v} splits its {len(rows)} rows on {self.problem.schema.describe(split)}."
+        text = f"Node {v} splits its {len(rows)} samples on {self.problem.schema.describe(split)}."
         self._add("split", text, [v], rows=len(rows), entropy_gain=gain)
 
     def pure_flow(self, arc: int) -> None:
@@ -87,7 +88,7 @@ class Replay:
         self._arcs_into.setdefault(v, []).append(arc)
 
     def close(self) -> None:
-        """Merged arcs whose rows could not be split go back to their own leaves."""
+        """Merged arcs whose samples could not be split go back to their own leaves."""
         for v, arcs in self._arcs_into.items():
             if v not in self._nodes and len(arcs) > 1:
                 for arc in arcs:
@@ -107,7 +108,7 @@ class Replay:
         for u, node in self.steps[-1].diagram.nodes.items():
             if node.negative == node.positive:
                 self._nodes[u] = Node.passing_to(node.negative)
-                text = f"Both arcs of node {u} have one target, so it now passes its rows through."
+                text = f"Both arcs of node {u} have one target, so it now passes samples through."
                 self._add("repair", text, [u])
 
     def _rows_on(self, arcs: Iterable[int]) -> np.ndarray:
@@ -131,27 +132,3 @@ class Replay:
 
 def _name(arc: int) -> str:
     return f'"{"yes" if arc % 2 else "no"}" arc of node {arc // 2}'
-
-
-def replay(problem: Problem, table: np.ndarray, log: np.ndarray, repair: bool) -> Recording:
-    """The recording of the construction that left this table of nodes and this log."""
-    from warmstart.construction.builder import row_weights, split_of
-    from warmstart.construction.state import LINK, MERGE, PRUNE, PURE, SPLIT, TARGET, UNIT
-
-    story = Replay(problem)
-    bit = UNIT * float(row_weights(story.cost).mean())
-    for kind, first, second, value in log.tolist():
-        if kind == SPLIT:
-            story.split(first, split_of(problem, *table[first, :TARGET].tolist()), value / bit)
-        elif kind == PURE:
-            story.pure_flow(first)
-        elif kind == MERGE:
-            story.merge(first, second, value / bit)
-        elif kind == LINK:
-            story.link(first, second)
-    story.close()
-    for v in log[log[:, 0] == PRUNE, 1].tolist():
-        story.prune(v)
-    if repair:
-        story.repair()
-    return Recording(story.steps[-1].diagram, tuple(story.steps))

@@ -5,21 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING
 
-from formulations.core import Diagram, Problem
-from formulations.core.ranks import Ranks
-from formulations.errors import InfeasibleError, InputError
-from formulations.runtime.effort import Spend
+from oddmodels.core import Diagram, Problem
+from oddmodels.core.families import OBLIQUE
+from oddmodels.core.ranks import Ranks
+from oddmodels.core.sink import Sink
+from oddmodels.errors import InfeasibleError, InputError
+from oddmodels.runtime.effort import Spend
 from warmstart.budget import Budget
 from warmstart.construction import Construction
-from warmstart.crew import Walker
-from warmstart.driver import Campaign, Driver
+from warmstart.construction.builder import Builder
+from warmstart.construction.data import construction_data
+from warmstart.driver import Driver, RunState
 from warmstart.oblique import ObliqueSearch
-from warmstart.sink import Sink
-
-if TYPE_CHECKING:
-    from warmstart.kernels import Call
+from warmstart.search.annealer import Annealer, Tables
+from warmstart.search.seeded import Seeded
+from warmstart.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class LocalSearch(Driver):
     Parameters
     ----------
     thresholds
-        About how many thresholds of each feature are tabulated, at one bit per row each. The one
-        that wins is then refined, so every threshold can be reached.
+        About how many thresholds of each feature are tabulated, at one bit per sample each. The
+        one that wins is then refined, so every threshold can be reached.
     """
 
     thresholds: int = 48
@@ -45,42 +46,22 @@ class LocalSearch(Driver):
                 f"thresholds must be a whole number of at least 1, not {self.thresholds!r}."
             )
 
-    def kernel_calls(self, problem: Problem) -> list[Call]:
-        """The kernels that this problem needs, with example arguments."""
-        if problem.splits == "oblique":
-            return ObliqueSearch().kernel_calls(problem)
-        from warmstart.search.anneal import anneal
-        from warmstart.search.rules import Rules
-        from warmstart.search.state import Annealing
-        from warmstart.search.table import tabulate
+    def _search(self, problem: Problem, sink: Sink, spend: Spend, state: RunState) -> str:
+        if problem.family is OBLIQUE:
+            return ObliqueSearch()._search(problem, sink, spend, state)
+        return super()._search(problem, sink, spend, state)
 
-        rules = Rules() if _is_scored(problem) else None
-        calls: list[Call] = [(anneal, (Annealing(), rules, 0, 0)), (tabulate, (Annealing(), 0, 0))]
-        return calls + (Construction().kernel_calls(problem) if _is_seeded(problem) else [])
-
-    def _conduct(self, problem: Problem, sink: Sink, spend: Spend, campaign: Campaign) -> str:
-        if problem.splits == "oblique":
-            return ObliqueSearch()._conduct(problem, sink, spend, campaign)
-        return super()._conduct(problem, sink, spend, campaign)
-
-    def _walkers(self, problem: Problem, campaign: Campaign, spend: Spend) -> Sequence[Walker]:
-        from warmstart.construction.builder import Builder
-        from warmstart.scoring.tables import usable_features
-        from warmstart.search.annealer import Annealer
-        from warmstart.search.arrays import make_rules, make_states
-        from warmstart.search.seeded import Seeded
-
-        seed, threads = campaign.seed, campaign.threads
-        ranks, usable = Ranks(problem.X, spend), usable_features(problem)
-        states = make_states(problem, ranks, usable, self.thresholds, seed, threads, spend)
-        rules = make_rules(problem, states) if _is_scored(problem) else [None] * threads
-        annealers = [Annealer(problem, *pair, campaign.stagnation) for pair in zip(states, rules)]
+    def _workers(self, problem: Problem, state: RunState, spend: Spend) -> Sequence[Worker]:
+        seed, threads, ranks = state.seed, state.threads, Ranks(problem.X, spend)
+        tables = Tables(problem, ranks, self.thresholds, spend)
+        annealers = [Annealer(tables, state.stagnation, seed, k) for k in range(threads)]
         if not _is_seeded(problem):
             return annealers
-        return [
-            Seeded(annealer, Builder(Construction(), problem, ranks, False, seed, threads + k))
-            for k, annealer in enumerate(annealers)
+        data = construction_data(problem, ranks)
+        builders = [
+            Builder(Construction(), problem, data, False, seed, threads + k) for k in range(threads)
         ]
+        return [Seeded(problem, *pair) for pair in zip(annealers, builders)]
 
     def __call__(self, problem: Problem) -> Diagram:
         """The best diagram after ten seconds, or sooner if the search stagnates."""
@@ -90,11 +71,6 @@ class LocalSearch(Driver):
         return diagram
 
 
-def _is_scored(problem: Problem) -> bool:
-    """Whether there is more to a diagram's worth than its costs."""
-    return bool(len(problem.rule_rows) or problem.pieces)
-
-
 def _is_seeded(problem: Problem) -> bool:
     """Whether constructions pay as starts. They know nothing of rules."""
-    return len(problem.skeleton.nodes) > 31 and not _is_scored(problem)
+    return len(problem.skeleton.nodes) > 31 and not len(problem.rule_rows) and not problem.pieces

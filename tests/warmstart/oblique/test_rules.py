@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer
 
-from formulations.core import Problem, Skeleton
-from formulations.errors import InfeasibleError
 from oddmodels import rule, rules
+from oddmodels.core import Problem, Skeleton
+from oddmodels.errors import InfeasibleError
 from oddmodels.testing.brute_force import brute_force
 from tests.warmstart.oblique.cases import SKELETONS, grid, noisy, search
 from warmstart.budget import Budget
@@ -77,9 +77,9 @@ def test_high_recall_on_breast_cancer_costs_no_errors():
     assert search(problem, Budget(target=0)).objective == 0
 
 
-@pytest.mark.parametrize(("rows", "iterations"), [(200, 100), (8000, 25)])
-def test_a_binding_parity_limit_is_met_by_more_than_a_constant(rows, iterations):
-    X, y = noisy(rows)
+@pytest.mark.parametrize(("samples", "iterations"), [(200, 100), (8000, 25)])
+def test_a_binding_parity_limit_is_met_by_more_than_a_constant(samples, iterations):
+    X, y = noisy(samples)
     free = Problem(X, y, "1-2", splits="oblique")
     fair = free.replace(rules=[rules.statistical_parity(X[:, 2] > 0, 0.02)])
     start = search(free, Budget(iterations=10)).diagram
