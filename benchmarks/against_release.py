@@ -22,9 +22,8 @@ import numpy as np
 import pandas as pd
 
 import oddmodels as om
-from benchmarks.common import SHARED, names, parts, reference, shifted_geometric_mean, whole
-from benchmarks.peers import binary
-from benchmarks.regression_trees import TASKS, task
+from benchmarks.common import geometric_mean
+from benchmarks.data import QUANTITIES, SHARED, binary, names, parts, quantity, reference, whole
 
 LIMIT, REPEATS = 3.0, 3
 Case = tuple[str, Callable[[], float | None]]
@@ -70,13 +69,14 @@ def cases() -> Iterator[Case]:
     for name in names("soct"):
         data = *whole(name, "soct"), tree(3)
         yield "oblique search", partial(search, om.LocalSearch(), 20, *data, splits="oblique")
-    for X, y in map(task, TASKS):
+    for X, y in map(quantity, QUANTITIES):
         for data in ((om.binarise(X, 9).to_numpy(), y, tree(3)), (X, y, tree(2))):
             yield "regression trees", partial(proof, om.RegressionProblem, *data, split_cost=0.001)
 
 
 def work() -> None:
     """Run every case with the checkout that is on the path, and print a line for each."""
+    assert Path(om.__file__).is_relative_to(sys.argv[1])
     for suite, run in cases():
         value, times = None, []
         while len(times) < REPEATS and (value is not None or len(times) < 2):
@@ -91,10 +91,13 @@ def main() -> None:
     parser.add_argument("other", type=Path, help="a checkout of another version")
     other = parser.parse_args().other
     common = os.environ | {"ODDMODELS_SHARED": str(SHARED), "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-P", "-c", f"import runpy; runpy.run_path({__file__!r})['work']()"]
+    # Both sides get these benchmarks, and each its own library.
+    here = Path(__file__).parents[1]
+    script = "import benchmarks, sys; sys.path[0] = sys.argv[1]; import benchmarks.against_release"
+    command = [sys.executable, "-c", f"{script} as side; side.work()"]
     sides = [
-        subprocess.Popen(command, env=common | {"PYTHONPATH": str(source)}, stdout=subprocess.PIPE)
-        for source in (Path(__file__).parents[1], other)
+        subprocess.Popen([*command, source], env=common, cwd=here, stdout=subprocess.PIPE)
+        for source in (here, other.resolve())
     ]
     ours, theirs = (pd.read_json(io.BytesIO(side.communicate()[0]), lines=True) for side in sides)
     runs = ours.assign(value_other=theirs.value, cpu_other=theirs.cpu)
@@ -103,7 +106,7 @@ def main() -> None:
     for suite, some in runs.groupby("suite", sort=False):
         both = some.dropna()
         same = ((both.value - both.value_other).abs() < 1e-7).sum()
-        mean = shifted_geometric_mean(both.cpu / both.cpu_other)
+        mean = geometric_mean(both.cpu / both.cpu_other)
         print(
             f"| {suite} | {len(some)} | {some.value.count()} | {some.value_other.count()} | {same} "
             f"| {mean:.2f} | {both.cpu.sum() / both.cpu_other.sum():.2f} |"

@@ -1,51 +1,33 @@
-"""What the benchmarks share: the reference data, the thesis's split and one-core workers."""
+"""What the benchmarks share: their flags, one-core workers and a timed solve."""
 
 from __future__ import annotations
 
 import argparse
 import multiprocessing
 import os
-import random
-import shutil
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-#: Holds data/uci, data/soct and reference/. It is not part of the repository.
-SHARED = Path(os.environ.get("ODDMODELS_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+import oddmodels as om
+
 OUT = Path(__file__).with_name("out")
 
 
-def names(group: str = "uci") -> list[str]:
-    """The data sets of a group."""
-    found = sorted(path.stem for path in (SHARED / "data" / group).glob("*.csv"))
-    if not found:
-        raise SystemExit(f"No data in {SHARED}/data/{group}. Set ODDMODELS_SHARED to its folder.")
-    return found
-
-
-def reference(name: str) -> pd.DataFrame:
-    """A table of published or best known results."""
-    return pd.read_csv(SHARED / "reference" / f"{name}.csv")
-
-
-def whole(name: str, group: str = "uci") -> tuple[np.ndarray, np.ndarray]:
-    """All rows of a data set."""
-    table = pd.read_csv(SHARED / "data" / group / f"{name}.csv")
-    return table.iloc[:, :-1].to_numpy(float), table.iloc[:, -1].to_numpy()
-
-
-def parts(name: str, seed: int = 1, group: str = "uci") -> list[tuple[np.ndarray, np.ndarray]]:
-    """The training, validation and test parts of the thesis's split."""
-    X, y = whole(name, group)
-    order = list(range(len(y)))
-    random.Random(seed).shuffle(order)
-    cuts = [round(0.5 * len(y)), round(0.75 * len(y))]
-    return [(X[rows], y[rows]) for rows in np.split(np.array(order), cuts)]
+def arguments(description: str | None, suites: Iterable[str] = ()) -> argparse.Namespace:
+    """The flags that most benchmarks take, and the choice of a suite if there are several."""
+    parser = argparse.ArgumentParser(description=description)
+    if choices := list(suites):
+        parser.add_argument("suite", choices=choices)
+    parser.add_argument("--quick", action="store_true", help="a few cases, to see that it runs")
+    parser.add_argument("--jobs", type=int, default=1, help="independent one-core processes")
+    return parser.parse_args()
 
 
 def run_jobs(
@@ -62,25 +44,23 @@ def run_jobs(
     return pd.DataFrame(rows)
 
 
-def shifted_geometric_mean(values: Any, shift: float = 0.0) -> float:
-    """exp(mean(log(values + shift))) - shift."""
-    return float(np.exp(np.log(np.asarray(values, dtype=float) + shift).mean()) - shift)
+@cache
+def _load_libraries() -> None:
+    random = np.random.default_rng(0)
+    X, y = random.random((60, 4)), random.integers(2, size=60)
+    om.solve(om.Problem(X, y, rules=[om.rules.min_recall(0, 0.9)]), time_limit=1, progress=False)
 
 
-def run_on_runner(grid: dict[str, Any], name: str, jobs: int, resume: bool = False) -> pd.DataFrame:
-    """Run a grid with `oddmodels run`'s machinery, afresh unless asked to resume."""
-    from oddmodels.experiments import run_grid
+def timed_solve(make: Callable[[], om.Problem], seconds: float) -> tuple[om.Result, dict]:
+    """A solve and its figures. The CPU time includes making the problem, but no imports."""
+    _load_libraries()
+    began = time.process_time()
+    result = om.solve(make(), time_limit=seconds, progress=False)
+    cpu = time.process_time() - began
+    figures = {"objective": result.objective, "bound": result.bound, "cpu": cpu}
+    return result, figures | {"proven": result.status == "optimal"}
 
-    os.environ.setdefault("ODDMODELS_DATA", str(SHARED / "data"))
-    if not resume:
-        shutil.rmtree(OUT / name, ignore_errors=True)
-    return run_grid(grid, OUT / name, jobs=jobs)
 
-
-def arguments(description: str | None) -> argparse.Namespace:
-    """The flags that most benchmarks take."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--quick", action="store_true", help="a few cases, to see that it runs")
-    parser.add_argument("--jobs", type=int, default=1, help="independent one-core processes")
-    parser.add_argument("--resume", action="store_true", help="keep a grid's stored runs")
-    return parser.parse_args()
+def geometric_mean(values: Any) -> float:
+    """exp(mean(log(values)))."""
+    return float(np.exp(np.log(np.asarray(values, dtype=float)).mean()))

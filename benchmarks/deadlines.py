@@ -1,9 +1,12 @@
-"""`oddmodels fit` with 5 s on each set, and each solver's overrun."""
+"""
+Whether time limits hold: a first run, `oddmodels fit` with 5 s, and each solver's overrun.
+
+Run it in a fresh install, or its first run is not the install's first.
+"""
 
 from __future__ import annotations
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -12,16 +15,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.common import SHARED, arguments, names, parts, run_jobs
+from benchmarks.common import arguments, run_jobs
+from benchmarks.data import SHARED, names, parts
 from oddmodels import Diagram, Problem, Skeleton, solve
 
 
-def command(*words: object, **environment: str) -> tuple[subprocess.CompletedProcess, float]:
+def command(*words: object) -> tuple[subprocess.CompletedProcess, float]:
     began = time.perf_counter()
     line = [sys.executable, "-m", "oddmodels", *map(str, words)]
-    done = subprocess.run(
-        line, capture_output=True, text=True, check=True, env=os.environ | environment
-    )
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
     return done, time.perf_counter() - began
 
 
@@ -60,9 +62,12 @@ def overrun(solver: str, name: str, rows: int, formulation: str, limit: float) -
 
 def main() -> None:
     args = arguments(__doc__)
-    fits = run_jobs(
-        fit, [(name,) for name in names()[: 2 if args.quick else None]], args.jobs, "fits"
-    )
+    for name, flags in {"no rule": [], "a rule": ["--rules", "min_support(rows=10)"]}.items():
+        first, second = (command("fit", "iris", *flags)[1] for _ in range(2))
+        print(f"iris with {name}: {first:.2f} s, then {second:.2f} s")
+
+    sets = names()[:2] if args.quick else names()[::3]
+    fits = run_jobs(fit, [(name,) for name in sets], args.jobs, "fits")
     print(f"fit: {fits.recount.sum()} of {len(fits)} right, longest {fits.wall.max():.1f} s")
     print(fits.status.value_counts().to_dict())
 

@@ -16,7 +16,8 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.common import OUT, SHARED, names
+from benchmarks.common import OUT
+from benchmarks.data import SHARED, names
 from tests.explorer.browser import Visitor, chromium
 
 SETTINGS = {

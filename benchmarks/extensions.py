@@ -7,7 +7,8 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from benchmarks.common import arguments, parts, run_jobs
+from benchmarks.common import arguments, run_jobs
+from benchmarks.data import parts
 from oddmodels import Problem, odd_threshold, rule, rules, solve, terms
 
 SETS = [

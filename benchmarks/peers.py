@@ -1,106 +1,267 @@
-"""Running `solve` and another library on the same tree problem, and comparing their times."""
+"""
+Proofs of optimal trees beside pystreed and pycontree, on one thread each.
+
+`TASKS` has one line for each kind of problem. Times are CPU seconds of the whole call, and ours
+include making the problem. Each side's objective is worked out here from its predictions.
+"""
 
 from __future__ import annotations
 
 import argparse
 import subprocess
 import time
-from functools import cache
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import SHARED, shifted_geometric_mean
-from oddmodels import Problem, Skeleton, solve
+import oddmodels as om
+from benchmarks import data
+from benchmarks.common import OUT, geometric_mean
 from oddmodels.runtime.child import Child, Ended
 
-#: CPU seconds are shifted by this much, so that trivial cases do not decide a geometric mean.
-SHIFT = 0.05
+PARITY_LIMIT = 0.02
+#: A case is hard if the peer needs this many seconds. Easier ones count with the best of 3 runs.
+HARD = 0.1
 #: A peer that has not answered this long after its own limit is killed.
-_GRACE = 5.0
-_peer: list[Child] = []
+GRACE = 5.0
 
 
-def timed_arguments(description: str | None, seconds: float) -> argparse.ArgumentParser:
-    """The flags of the benchmarks that count proofs within a limit."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--quick", action="store_true", help="a few cases, to see that it runs")
-    parser.add_argument("--jobs", type=int, default=1, help="independent one-core processes")
-    parser.add_argument("--seconds", type=float, default=seconds, help="the limit of each run")
-    return parser
+@dataclass(frozen=True)
+class Case:
+    """One tree problem. For a policy, `y` has a cost for each sample and treatment."""
+
+    name: str
+    X: np.ndarray
+    y: np.ndarray
+    depth: int
+    split_cost: float = 0.0
+    group: np.ndarray | None = None
+
+    def problem(self, kind: Callable[..., Any] = om.Problem, **settings: Any) -> Any:
+        tree = om.Skeleton.tree(self.depth)
+        return kind(self.X, self.y, tree, split_cost=self.split_cost, **settings)
 
 
-@cache
-def binary(name: str) -> tuple[np.ndarray, np.ndarray]:
-    """All rows of a set with binary features."""
-    table = pd.read_csv(SHARED / "data" / "binary" / f"{name}.csv.gz")
-    return table.iloc[:, :-1].to_numpy(), np.unique(table.iloc[:, -1], return_inverse=True)[1]
+def binary_cases() -> Iterator[Case]:
+    """A seeded 120 of the cases of Keegan et al."""
+    for row in data.reference("binary-trees").sample(120, random_state=0).itertuples():
+        yield Case(row.dataset, *data.binary(row.dataset), row.depth, row.split_cost)
 
 
-@cache
-def _warm_up() -> None:
-    """Load the modules that every run uses. The peers are imported beforehand too."""
-    rng = np.random.default_rng(0)
-    for X in rng.random((200, 8)), rng.integers(2, size=(200, 40)):
-        solve(Problem(X, rng.integers(2, size=200), Skeleton.tree(5)), time_limit=0.5)
+def numeric_cases() -> Iterator[Case]:
+    for row in data.reference("optimal-trees").itertuples():
+        X, y = data.parts(row.dataset)[0]
+        yield Case(row.dataset, X, np.unique(y, return_inverse=True)[1], row.depth)
 
 
-def ours(X: Any, y: Any, depth: int, split_cost: float, seconds: float, threads: int = 1) -> dict:
-    """The figures of one `solve`. Its time includes making the problem."""
-    _warm_up()
-    cpu, wall = time.process_time(), time.perf_counter()
-    problem = Problem(X, y, Skeleton.tree(depth), split_cost=split_cost)
-    result = solve(problem, time_limit=seconds, threads=threads)
-    cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
-    figures = {"objective": result.objective, "bound": result.bound, "cpu": cpu, "wall": wall}
-    return figures | {"proven": result.status == "optimal"}
+def grouped_cases() -> Iterator[Case]:
+    for name in data.GROUPS:
+        X, y, group = data.grouped(name)
+        yield from (Case(name, X, y, depth, group=group) for depth in (2, 3))
 
 
-def theirs(peer: str, X: Any, y: Any, depth: int, split_cost: float, seconds: float) -> dict:
-    """The figures of "pystreed" or "pycontree". It has a proof if it ends before its limit."""
-    if not _peer:
-        _peer.append(Child.function(_serve, peer, output=subprocess.DEVNULL))
-        _peer[0].receive(120)
-    _peer[0].send((X, np.unique(y, return_inverse=True)[1], depth, split_cost, seconds))
-    try:
-        objective, cpu, wall = _peer[0].receive(seconds + _GRACE)
-    except (TimeoutError, Ended):
-        _peer.pop().close()
-        objective, cpu, wall = np.nan, seconds, seconds
-    return {"peer_objective": objective, "peer_cpu": cpu, "peer_proven": wall < 0.99 * seconds}
+def policy_cases() -> Iterator[Case]:
+    for name in data.names("binary"):
+        X = data.binary(name)[0]
+        for treatments in (2, 3):
+            costs = data.treatment_costs(X, treatments, seed=treatments)
+            yield from (Case(name, X, costs, depth) for depth in (2, 3))
 
 
-def _serve(parent: Any, peer: str) -> None:
-    library = __import__(peer)
+def regression_cases() -> Iterator[Case]:
+    for name in data.QUANTITIES:
+        X, y = data.quantity(name)
+        yield from (Case(name, om.binarise(X, 9).to_numpy(), y, depth, 0.001) for depth in (2, 3))
+
+
+def error_rate(case: Case, predicted: np.ndarray) -> float:
+    return np.mean(predicted != case.y)
+
+
+def fair_error_rate(case: Case, predicted: np.ndarray) -> float:
+    disparity = abs(predicted[case.group == 0].mean() - predicted[case.group == 1].mean())
+    return error_rate(case, predicted) if disparity <= PARITY_LIMIT + 1e-9 else np.inf
+
+
+@dataclass(frozen=True)
+class Task:
+    """A kind of problem: its cases, how each library states one, and the loss of predictions."""
+
+    cases: Callable[[], Iterator[Case]]
+    problem: Callable[[Case], Any]
+    peer: str
+    estimator: Callable[..., Any]
+    loss: Callable[[Case, np.ndarray], float]
+    peer_features: Callable[[Case], np.ndarray] = lambda case: case.X
+
+
+TASKS = {
+    "binary": Task(
+        binary_cases,
+        Case.problem,
+        "pystreed",
+        lambda peer, case, **limits: peer.STreeDClassifier(
+            "cost-complex-accuracy", cost_complexity=case.split_cost, **limits
+        ),
+        error_rate,
+    ),
+    "numeric": Task(
+        numeric_cases,
+        Case.problem,
+        "pycontree",
+        lambda peer, case, **limits: peer.ConTree(complexity_cost=0.0, **limits),
+        error_rate,
+    ),
+    "parity": Task(
+        grouped_cases,
+        lambda case: case.problem(rules=[om.rules.statistical_parity(case.group, PARITY_LIMIT)]),
+        "pystreed",
+        lambda peer, case, **limits: peer.STreeDGroupFairnessClassifier(
+            discrimination_limit=PARITY_LIMIT, **limits
+        ),
+        fair_error_rate,
+        peer_features=lambda case: np.column_stack([case.group, case.X]),
+    ),
+    "f1": Task(
+        grouped_cases,
+        lambda case: case.problem(objective=om.objectives.f_score(1)),
+        "pystreed",
+        lambda peer, case, **limits: peer.STreeDClassifier("f1-score", **limits),
+        lambda case, predicted: 1 - 2 * (predicted & case.y).sum() / (predicted + case.y).sum(),
+    ),
+    "policy": Task(
+        policy_cases,
+        lambda case: case.problem(om.Problem.from_costs),
+        "pystreed",
+        lambda peer, case, **limits: peer.STreeDInstanceCostSensitiveClassifier(**limits),
+        lambda case, predicted: case.y[np.arange(len(predicted)), predicted].mean(),
+    ),
+    "regression": Task(
+        regression_cases,
+        lambda case: case.problem(om.RegressionProblem),
+        "pystreed",
+        lambda peer, case, **limits: peer.STreeDRegressor(
+            cost_complexity=case.split_cost, **limits
+        ),
+        lambda case, predicted: np.mean((predicted - case.y) ** 2) / case.y.var(),
+    ),
+}
+
+
+def ours(task: Task, case: Case, seconds: float) -> tuple[float, float]:
+    """The proven optimum, or NaN, and the CPU seconds."""
+    began = time.process_time()
+    result = om.solve(task.problem(case), time_limit=seconds, progress=False)
+    cpu = time.process_time() - began
+    if result.status != "optimal":
+        return np.nan, cpu
+    return task.loss(case, result.predict(case.X)) + case.split_cost * result.nodes, cpu
+
+
+def serve(parent: Any, task: Task) -> None:
+    """The peer's process. A run that ends before its limit counts as a proof."""
+    library = __import__(task.peer)
     parent.send("ready")
     while True:
-        X, y, depth, split_cost, seconds = parent.receive()
-        settings = {"max_depth": depth, "time_limit": seconds}
-        if peer == "pystreed":
-            task = "cost-complex-accuracy"
-            model = library.STreeDClassifier(task, cost_complexity=split_cost, **settings)
-        else:
-            model = library.ConTree(complexity_cost=split_cost, **settings)
+        case, seconds = parent.receive()
+        model = task.estimator(library, case, max_depth=case.depth, time_limit=seconds)
+        X = task.peer_features(case)
         cpu, wall = time.process_time(), time.perf_counter()
-        model.fit(X, y)
+        model.fit(X, case.y)
         cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
-        objective = np.nan
+        optimum = np.nan
         if wall < 0.99 * seconds:
-            splits = model.get_n_leaves() - 1 if peer == "pystreed" else 0
-            objective = np.mean(model.predict(X) != y) + split_cost * splits
-        parent.send((objective, cpu, wall))
+            splits = model.get_n_leaves() - 1 if case.split_cost else 0
+            optimum = task.loss(case, model.predict(X)) + case.split_cost * splits
+        parent.send((optimum, cpu))
 
 
-def compare(runs: pd.DataFrame, peer: str) -> None:
-    """Print the proofs of both, and the ratio of their times on those of the peer."""
-    known = runs[runs.peer_proven]
-    print(f"proofs of {len(runs)}: oddmodels {runs.proven.sum()}, {peer} {len(known)}")
-    differ = known.proven & ((known.objective - known.peer_objective).abs() > 1e-6)
-    print(f"optima on which the two differ: {differ.sum()}")
-    for name, some in [("all", known), *((f"depth {d}", g) for d, g in known.groupby("depth"))]:
-        own, other = (shifted_geometric_mean(some[c], SHIFT) for c in ("cpu", "peer_cpu"))
+class Peer:
+    """The other library, in a process that is started again whenever it has to be killed."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.process: Child | None = None
+
+    def __call__(self, case: Case, seconds: float) -> tuple[float, float]:
+        if self.process is None:
+            self.process = Child.function(serve, self.task, output=subprocess.DEVNULL)
+            self.process.receive(120)
+        self.process.send((case, seconds))
+        try:
+            return self.process.receive(seconds + GRACE)
+        except (TimeoutError, Ended):
+            self.close()
+            return np.nan, seconds
+
+    def close(self) -> None:
+        if self.process is not None:
+            self.process.close()
+        self.process = None
+
+
+def timed(run: Callable[[], tuple[float, float]]) -> tuple[float, float]:
+    optimum, cpu = run()
+    return optimum, min(cpu, run()[1], run()[1]) if cpu < HARD else cpu
+
+
+def measure(name: str, seconds: float, step: int) -> pd.DataFrame:
+    """Both sides on every `step`-th case. A first case of 20 samples gives the fixed cost."""
+    task, rows = TASKS[name], []
+    cases, peer = list(task.cases())[::step], Peer(task)
+    first = cases[0]
+    few = np.linspace(0, len(first.X) - 1, 20).astype(int)
+    group = None if first.group is None else np.arange(20) % 2
+    tiny = Case("fixed cost", first.X[few, :4], first.y[few], 1, first.split_cost, group)
+    ours(task, first, 1), ours(task, tiny, 1)  # loads the libraries
+    for case in [tiny, *cases]:
+        figures = *timed(lambda: ours(task, case, seconds)), *timed(lambda: peer(case, seconds))
+        row = dict(zip(["optimum", "cpu", "peer_optimum", "peer_cpu"], figures))
+        rows.append({"name": case.name, "depth": case.depth} | row)
+    peer.close()
+    return pd.DataFrame(rows)
+
+
+def report(name: str, runs: pd.DataFrame) -> int:
+    """Print a line for all cases and one for each depth; return the optima that differ."""
+    fixed, runs = runs.iloc[0], runs.iloc[1:]
+    for depth, some in [("all", runs), *runs.groupby("depth")]:
+        known = some.dropna(subset="peer_optimum")
+        speeds = [
+            f"{geometric_mean(part.peer_cpu / part.cpu):.1f} ({len(part)})" if len(part) else ""
+            for part in (known[known.peer_cpu < HARD], known[known.peer_cpu >= HARD])
+        ]
         print(
-            f"{name}, {len(some)} that {peer} proves: {own:.3f} against {other:.3f} CPU s, "
-            f"{(other + SHIFT) / (own + SHIFT):.2f} times its speed with both shifted by {SHIFT} s"
+            f"| {name} | {depth} | {len(some)} | {some.optimum.count()} / {len(known)} "
+            f"| {' | '.join(speeds)} | {known.cpu.sum():.2f} / {known.peer_cpu.sum():.2f} "
+            f"| {1000 * fixed.cpu:.1f} / {1000 * fixed.peer_cpu:.1f} |",
+            flush=True,
         )
+    return ((runs.optimum - runs.peer_optimum).abs() > 1e-6).sum()
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--seconds", type=float, default=20, help="the limit of each run")
+    parser.add_argument("--quick", action="store_true", help="a few cases, to see that it runs")
+    args = parser.parse_args()
+    OUT.mkdir(exist_ok=True)
+    print(
+        "Pairs are oddmodels / peer. Speeds are the peer's time over ours, with the case count.\n\n"
+        "| Task | Depth | Cases | Proven | Speed, easy | Speed, hard | CPU s | Fixed cost, ms |"
+    )
+    differ = 0
+    for name in args.tasks:
+        runs = measure(name, args.seconds, step=50 if args.quick else 1)
+        runs.to_csv(OUT / f"peers-{name}.csv", index=False)
+        differ += report(name, runs)
+    print(f"\noptima on which the two differ: {differ}")
+    return bool(differ)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

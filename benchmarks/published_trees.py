@@ -13,7 +13,8 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.common import names, reference, run_jobs, whole
+from benchmarks.common import run_jobs
+from benchmarks.data import names, reference, whole
 
 #: The published formulations whose splits are hyperplanes.
 OBLIQUE = r"OCT-H|SOCT"

@@ -149,7 +149,7 @@ def test_presolve_stops_on_request_and_keeps_the_start():
 @pytest.mark.slow
 def test_no_bound_exceeds_the_best_known_diagram():
     need_shared("reference")
-    from benchmarks.common import parts, reference
+    from benchmarks.data import parts, reference
 
     for case in reference("diagrams").itertuples():
         problem = om.Problem(*parts(case.dataset)[0], alpha=case.alpha)

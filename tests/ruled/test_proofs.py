@@ -32,9 +32,9 @@ def effort_of(engine, problem):
 )
 def test_published_fair_trees_are_proven(name, depth, errors):
     need_shared("data", "uci")
-    from benchmarks.fair_trees import binarised
+    from benchmarks.data import grouped
 
-    X, y, group = binarised(name)
+    X, y, group = grouped(name)
     parity = rules.statistical_parity(group, 0.02)
     ledger = run_alone(prove, om.Problem(X, y, om.Skeleton.tree(depth), alpha=0, rules=[parity]))
     assert ledger.proven

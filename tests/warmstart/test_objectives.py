@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from benchmarks.common import whole
+from benchmarks.data import whole
 from oddmodels import objectives
 from oddmodels.core import Problem, Skeleton
 from oddmodels.core.ranks import Ranks

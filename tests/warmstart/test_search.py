@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.common import parts, reference
+from benchmarks.data import parts, reference
 from oddmodels.core import Leaf, Node, Problem, Skeleton, Split
 from oddmodels.errors import InputError
 from oddmodels.testing.brute_force import brute_force

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.common import whole
+from benchmarks.data import whole
 from oddmodels.core import Problem
 from oddmodels.core.ranks import Ranks
 from oddmodels.errors import InfeasibleError
