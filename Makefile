@@ -10,9 +10,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-native test-lowest lint lint-native docs
 
-demo: $(VENV)/.base  ## Train a diagram on the breast cancer data and draw it.
-	@mkdir -p build
-	$(BIN)/oddmodels fit breast-cancer --time-limit 10 --output build/demo.json --plot build/demo.png
+demo: $(VENV)/.base  ## Prove what it costs to miss no malignant tumour, and draw the diagrams.
+	$(BIN)/python examples/demo.py
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n auto --dist worksteal

@@ -25,7 +25,7 @@ from oddmodels.errors import FormulationError
 @dataclass(frozen=True)
 class AbsoluteLoss:
     """
-    A value for each leaf and an error for each row, after Bertsimas and Dunn (2019)::
+    A value for each leaf and an error for each sample, after Bertsimas and Dunn (2019)::
 
         error[i] >= y[i] - level[k] - (y[i] - min(y)) * (1 - predicts[i, k])
         error[i] >= level[k] - y[i] - (max(y) - y[i]) * (1 - predicts[i, k])
@@ -78,7 +78,7 @@ class AbsoluteLoss:
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: RegressionProblem
     ) -> list[float]:
         values = np.array([pyo.value(value) for value in b.value.values()])
-        # Unless a block binds it, a value is some row's own but for the solver's tolerance.
+        # Unless a block binds it, a value is some sample's own but for the solver's tolerance.
         nearest = problem.target[np.abs(np.subtract.outer(values, problem.target)).argmin(axis=1)]
         values = np.where(np.abs(nearest - values) < 2e-6 * problem.scale, nearest, values)
         return np.maximum.accumulate(values).tolist()

@@ -26,7 +26,7 @@ class Objective:
         minimise  mismatch + sum(node_cost[v] * used[v])
 
     `mismatch` is the expression of that name in an earlier block. Under an objective of the
-    user's own that is no cost per row and class, its largest piece stands there instead.
+    user's own that is no cost per sample and class, its largest piece stands there instead.
     """
 
     needs = ("mismatch", "topology.used")
@@ -69,10 +69,10 @@ def total_cost(model: pyo.ConcreteModel, problem: Problem) -> Any:
 
 def rewards(model: pyo.ConcreteModel, problem: Problem) -> tuple[float, list[dict[int, float]]]:
     """
-    The cost of the worst prediction for every row, and what each row saves on each class.
+    The cost of the worst prediction for every sample, and what each sample saves on each class.
 
     Classes that save nothing are left out unless the model must know every prediction. With 0/1
-    costs only a row's own class remains, which gives the published "correct or not" models.
+    costs only a sample's own class remains, which gives the published "correct or not" models.
     """
     worst = problem.cost.max(axis=1)
     every = bool(origin(model).terms & {"predicts", "visits"})

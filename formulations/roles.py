@@ -72,7 +72,7 @@ class Decodes(Protocol):
         """The root, and each used node's negative and positive target."""
 
     def read_split(self, b: Block, model: ConcreteModel, problem: Problem, u: int) -> Split:
-        """A split for node `u` that sends the training rows as the model does."""
+        """A split for node `u` that sends the training samples as the model does."""
 
 
 class Estimates(Protocol):
@@ -86,13 +86,13 @@ class DefinesTerms(Protocol):
     """Each method returns a function from a term's numeric indices to its exact expression."""
 
     def predicts(self, b: Block, model: ConcreteModel, problem: Problem) -> Entry:
-        """By row and class."""
+        """By sample and class."""
 
     def used(self, b: Block, model: ConcreteModel, problem: Problem) -> Entry:
         """By node."""
 
     def visits(self, b: Block, model: ConcreteModel, problem: Problem) -> Entry:
-        """By row and node."""
+        """By sample and node."""
 
     def tests(self, b: Block, model: ConcreteModel, problem: Problem) -> Entry:
         """By node and feature."""

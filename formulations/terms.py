@@ -16,7 +16,7 @@ from formulations.rules.symbols import TermIndex
 
 
 class _Entry:
-    """A term's entries. A sum among them gets a name, by which it is known again in a row."""
+    """A term's entries. A sum among them gets a name, by which it is recognised later."""
 
     def __init__(self, model: pyo.ConcreteModel, term: str) -> None:
         self._model, self._term = model, term

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from oddmodels.errors import InputError, unknown
 
-#: Each kind of task, with the word for one leaf. Only rows of "classes" have a true label.
+#: Each kind of task, with the word for one leaf. Only samples of "classes" have a true label.
 TASKS = {"classes": "class", "decisions": "decision", "values": "value"}
 
 

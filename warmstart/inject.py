@@ -188,7 +188,7 @@ def released(variables: list[Any]) -> Iterator[None]:
 
 
 def _refusal(compiled: Compiled, x: np.ndarray, tolerance: float = TOLERANCE) -> Injection | None:
-    """Name the first bound or row that `x` breaks. Rows with an unset variable are passed over."""
+    """Name the first bound or constraint that `x` breaks, of those whose variables are set."""
     for parts, violation in (
         (compiled.variables, compiled.milp.column_violation(x)),
         (compiled.constraints, compiled.milp.row_violation(x)),

@@ -1,4 +1,4 @@
-"""BinOCT of Verwer and Zhang: a tree model in which no binary variable belongs to a row."""
+"""BinOCT of Verwer and Zhang: a tree model in which no binary variable belongs to a sample."""
 
 from formulations.binoct.errors import ClassErrors
 from formulations.binoct.shares import Shares

@@ -20,11 +20,11 @@ from oddmodels.core.diagram import Routing
 @dataclass(frozen=True)
 class ClassErrors(Loss):
     """
-    ``loss[t, k]`` (e) is what class k would save the rows at end t, unless t has that class::
+    ``loss[t, k]`` (e) is what class k would save the samples at end t, unless t has that class::
 
         loss[t, k] >= sum(saves[i, k] * ends_at[i, t]) - sum(saves[i, k]) * label[t, k]
 
-    Savings are counted in rows. With 0/1 costs, ``saves[i, k]`` is 1 if row i is of class k.
+    Savings are counted in samples. With 0/1 costs, ``saves[i, k]`` is 1 if sample i is of class k.
     """
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:

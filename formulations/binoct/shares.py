@@ -1,4 +1,4 @@
-"""Continuous assignment of rows to the ends of the tree."""
+"""Continuous assignment of samples to the ends of the tree."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ from oddmodels.core.diagram import Routing
 @dataclass(frozen=True)
 class Shares(Assignment):
     """
-    ``ends_at[i, t]`` (z) is the share of row i that ends at t, and `side` sums it below a side.
+    ``ends_at[i, t]`` (z) is the share of sample i that ends at t, and `side` sums it below a side.
 
-    The shares are whole once the splits bar each row from one side of every node.
+    The shares are whole once the splits bar each sample from one side of every node.
     """
 
     provides = ("ends_at", "side")  # type: ignore[assignment]

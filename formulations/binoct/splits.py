@@ -30,11 +30,12 @@ class BitSplits:
     """
     ``feature[u, j]`` (f) picks a feature, and the ``bit[u, .]`` (q) halve its thresholds in turn.
 
-    Each prefix of bits settles the side of some rows S, which one row bars from the other::
+    Each prefix of bits settles the side of some samples S, which one constraint bars from the
+    other::
 
         sum(side[i, u, barred] for i in S) <= len(S) * (1 - feature[u, j] + bits that differ)
 
-    A node without a feature sends all rows to its negative side, or if `always` to the positive.
+    A node without a feature sends all samples to its negative side, or if `always` to the positive.
     """
 
     needs = ("topology.used", "flow.side")

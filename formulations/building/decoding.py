@@ -58,6 +58,6 @@ def _still_testing(node: Node, problem: Problem) -> Node:
 
 
 def rows_by_side(model: pyo.ConcreteModel, problem: Problem, u: int) -> list[list[int]]:
-    """The rows that the model's flow sends to the negative and the positive side of node `u`."""
+    """The samples that the model's flow sends to the negative and the positive side of node `u`."""
     side = model.flow.side
     return [[i for i in problem.rows if pyo.value(side[i, u, s]) > 0.5] for s in SIDES]

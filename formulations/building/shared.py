@@ -112,7 +112,8 @@ def _summands(forms: Forms, r: int, problem: Problem) -> Iterator[tuple[float, s
 def expressions(model: pyo.ConcreteModel, forms: Forms) -> list[Any]:
     """Forms over terms in the model's variables."""
     entry = {term: entries(model, term) for term in forms.matrices}
-    # A row whose terms all cancel still has to reach the solver, which may find it infeasible.
+    # A constraint whose terms all cancel still has to reach the solver, which may find it
+    # infeasible.
     anchor = next(model.component_data_objects(pyo.Var))
     made = []
     for r, constant in enumerate(forms.constant.tolist()):
@@ -137,7 +138,8 @@ def largest_piece(model: pyo.ConcreteModel) -> Any:
 
         level * denominator[p] >= numerator[p]
 
-    Each product of `level` with a 0/1 term is a variable within McCormick's rows, which are exact.
+    Each product of `level` with a 0/1 term is a variable within McCormick's constraints, which are
+    exact.
     """
     problem = origin(model).problem
     pieces = problem.pieces

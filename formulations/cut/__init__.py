@@ -11,13 +11,13 @@ def cut1(*, separated: bool = False) -> Formulation:
     """
     CUT1. Its slots are topology, splits, flow and objective.
 
-    If `separated`, a connectivity row is added only when a point violates it.
+    If `separated`, a connectivity constraint is added only when a point violates it.
     """
     block = SeparatedConnectivity if separated else Connectivity
     return flowoct().replace(flow=block(descendants=False)).named("cut1")
 
 
 def cut2(*, separated: bool = False) -> Formulation:
-    """CUT2, whose rows also count the ends under a position. Otherwise it is `cut1`."""
+    """CUT2, whose constraints also count the ends under a position. Otherwise it is `cut1`."""
     block = SeparatedConnectivity if separated else Connectivity
     return flowoct().replace(flow=block(descendants=True)).named("cut2")

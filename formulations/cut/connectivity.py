@@ -1,4 +1,4 @@
-"""A row may end only at a position to which the splits connect it."""
+"""A sample may end only at a position to which the splits connect it."""
 
 from __future__ import annotations
 
@@ -24,11 +24,11 @@ from oddmodels.errors import FormulationError
 @dataclass(frozen=True)
 class Connectivity:
     """
-    ``ends[i, v, k]`` (s) is 1 if row i ends at position v with class k. For each c on the way::
+    ``ends[i, v, k]`` (s) is 1 if sample i ends at position v with class k. For each c on the way::
 
         sum(ends[i, v, k] for k in classes) <= enters[i, c]
 
-    `enters` (q) needs the split above c to send the row there. Position 2u + 1 + s is side s of
+    `enters` (q) needs the split above c to send the sample there. Position 2u + 1 + s is side s of
     node u. With `descendants`, the left side also sums over the positions under v.
     """
 
@@ -76,7 +76,7 @@ class Connectivity:
     def _demands(
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem
     ) -> Iterator[tuple[list[Any], Any]]:
-        """The two sides of each connectivity row."""
+        """The two sides of each connectivity constraint."""
         saves = rewards(model, problem)[1]
         for v in range(1, ends(problem).stop):
             counted = _from(v, problem) if self.descendants else [v]
@@ -118,7 +118,7 @@ class Connectivity:
 @stock
 @dataclass(frozen=True)
 class SeparatedConnectivity(Connectivity):
-    """Adds the connectivity rows as they are violated, at integer and at fractional points."""
+    """Adds violated connectivity constraints, at integer and at fractional points."""
 
     def separate(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Iterator[Any]:
         for counted, enters in self._demands(b, model, problem):

@@ -58,7 +58,7 @@ def flowoct() -> Formulation:
 
 
 def flowoct_benders() -> Formulation:
-    """FlowOCT with each row's flow replaced by cuts."""
+    """FlowOCT with each sample's flow replaced by cuts."""
     return flowoct().replace(flow=PathCuts()).named("flowoct-benders")
 
 

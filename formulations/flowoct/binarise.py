@@ -22,7 +22,8 @@ def binarise(X: Any, quantiles: int = 3, *, like: Any = None) -> pd.DataFrame:
 
     The default of 3 gives the quartiles. A feature with two values gives one indicator, and those
     that repeat or divide nothing are dropped. Columns are named after their test, whose threshold
-    lies midway between two values. To encode new rows as a training table was, pass that as `like`.
+    lies midway between two values. To encode new samples as a training table was, pass that as
+    `like`.
     """
     import pandas as pd
 

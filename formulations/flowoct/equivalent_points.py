@@ -1,4 +1,4 @@
-"""Valid inequalities for rows of mixed class that few features tell apart."""
+"""Valid inequalities for samples of mixed class that few features tell apart."""
 
 from __future__ import annotations
 
@@ -21,13 +21,14 @@ _MOST_GROUPS, _CUTS_PER_ROUND = 1000, 100
 @dataclass(frozen=True)
 class EquivalentPoints:
     """
-    A group J of rows that agree outside two features ends in one leaf unless a test divides it::
+    A group J of samples that agree outside two features ends in one leaf unless a test divides it::
 
         regret(J) >= (that of its best leaf) * (1 - parted[root])
         parted[u] = (u divides J) + sum(min(parted[child], u sends all of J there) for each child)
 
     `parted` is the paper's beta. It is projected out: a cut takes the lesser argument of each
-    `min` at the current point. Identical rows need no test, and their inequalities are rows.
+    `min` at the current point. Identical samples need no test, and their inequalities are in the
+    model.
     """
 
     needs = ("topology.used", "splits.at_most", "splits.always", "flow.gets")

@@ -19,7 +19,7 @@ from oddmodels.errors import FormulationError
 @dataclass(frozen=True)
 class PathBounds:
     """
-    Where the tests on the path to position v are integral, the rows J that reach v are known.
+    Where the tests on the path to position v are integral, the samples J that reach v are known.
 
     Their best subtree of depth at most 2 is solved exactly. With `off` (E) counting the tests on
     the path that change, and the used nodes too deep under v for that subtree::
@@ -98,7 +98,7 @@ def _layer(v: int) -> int:
 
 
 def _settled(model: pyo.ConcreteModel, problem: Problem) -> Iterator[tuple[int, np.ndarray, Any]]:
-    """Positions under integral tests, with their rows and the count of tests that change."""
+    """Positions under integral tests, with their samples and the count of tests that change."""
     choices = Subtrees.of(model).choices
     waiting: list[tuple[int, np.ndarray, Any]] = [(0, np.ones(len(problem.rows), bool), 0)]
     for u, rows, off in waiting:

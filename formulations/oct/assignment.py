@@ -1,4 +1,4 @@
-"""Assigning rows to the ends of the tree."""
+"""Assigning samples to the ends of the tree."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from oddmodels.core.diagram import Routing
 @dataclass(frozen=True)
 class Assignment:
     """
-    ``ends_at[i, t]`` (z) is 1 if row i ends at t, which must be `occupied` (l).
+    ``ends_at[i, t]`` (z) is 1 if sample i ends at t, which must be `occupied` (l).
 
     `side` sums it over the ends below one side of a node, for blocks that think in flows.
     """

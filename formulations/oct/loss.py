@@ -21,11 +21,11 @@ from oddmodels.core.diagram import Routing
 @dataclass(frozen=True)
 class Loss:
     """
-    ``loss[t]`` (L) is at least the cost of the rows at end t under the class that t is given::
+    ``loss[t]`` (L) is at least the cost of the samples at end t under the class that t is given::
 
         loss[t] >= sum(cost[i, k] * ends_at[i, t]) - M[k] * (1 - label[t, k])
 
-    As in the paper it is counted in rows, so costs are multiplied by the number of rows.
+    As in the paper it is counted in samples, so costs are multiplied by the number of samples.
     """
 
     needs = ("topology.label", "flow.ends_at")
@@ -79,6 +79,6 @@ class Loss:
 
 
 def _in_rows(problem: Problem) -> tuple[np.ndarray, float]:
-    """The costs counted in rows and raised to at least 0, and the total that undoes the raise."""
+    """The costs counted in samples and raised to at least 0, and the total of that raise."""
     below = np.minimum(problem.cost.min(axis=1, keepdims=True), 0)
     return (problem.cost - below) * len(problem.rows), float(below.sum())

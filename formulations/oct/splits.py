@@ -1,4 +1,4 @@
-"""The ODD split blocks with one big-M row for each end below a side, as OCT states them."""
+"""The ODD split blocks with one big-M constraint for each end below a side, as OCT states them."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class _PerEnd:
     needs = ("topology.used", "flow.ends_at")
 
     def takes(self, model: pyo.ConcreteModel) -> dict[tuple[int, ...], Any]:
-        """A row that ends at t takes every side on the path to t."""
+        """A sample that ends at t takes every side on the path to t."""
         ends_at = model.flow.ends_at
         return {(i, u, s, t): ends_at[i, t] for i, t in ends_at for u, s in path_to(t)}
 

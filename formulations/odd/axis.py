@@ -1,4 +1,4 @@
-"""Axis-parallel splits with big-M rows."""
+"""Axis-parallel splits with big-M constraints."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ class AxisSplits:
         follow_planes(b, self.takes(model), points, gap)
 
     def takes(self, model: pyo.ConcreteModel) -> dict[tuple[int, ...], Any]:
-        """The variables that say that a row takes a side of a node."""
+        """The variables that say that a sample takes a side of a node."""
         return dict(model.flow.side)
 
     def can_flip(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> bool:

@@ -1,4 +1,4 @@
-"""The big-M rows that tie a hyperplane to the flow. Both kinds of split use them."""
+"""The big-M constraints that tie a hyperplane to the flow. Both kinds of split use them."""
 
 from __future__ import annotations
 
@@ -22,10 +22,10 @@ def follow_planes(
     b: pyo.Block, takes: dict[tuple[int, ...], Any], points: np.ndarray, gap: float
 ) -> None:
     """
-    A row that takes a side lies half of `gap` beyond the plane on that side; thesis 2-15, 2-16.
+    A sample that takes a side lies half of `gap` beyond the plane on that side; thesis 2-15, 2-16.
 
-    `takes` maps (row, node, side, ...) to a 0/1 variable. Given ``sum(|a|) <= 1``, a row's own
-    largest coordinate bounds ``a @ x``, which makes M at most ``1 + gap``.
+    `takes` maps (sample, node, side, ...) to a 0/1 variable. Given ``sum(|a|) <= 1``, a sample's
+    own largest coordinate bounds ``a @ x``, which makes M at most ``1 + gap``.
     """
     big_m = (np.abs(points).max(axis=1) + 0.5 + gap).tolist()
     towards = {

@@ -20,10 +20,10 @@ from oddmodels.core.diagram import Routing
 @dataclass(frozen=True)
 class Flow:
     """
-    One unit of flow per row, from the root to a leaf; thesis 2-7 to 2-9, 2-13, 2-14 and 2-19.
+    One unit of flow per sample, from the root to a leaf; thesis 2-7 to 2-9, 2-13, 2-14 and 2-19.
 
     `side` (w) is the flow that leaves a node by one side, and `along` (z) the flow on an arc. Both
-    are continuous: one binary per row and layer, `turns_positive`, keeps them integral.
+    are continuous: one binary per sample and layer, `turns_positive`, keeps them integral.
     """
 
     needs = ("topology.arc",)
@@ -89,7 +89,7 @@ class Flow:
 
 
 def steps_taken(routing: Routing, graph: Graph) -> list[tuple[int, int, int, int]]:
-    """Every (row, node, side, vertex) on the rows' paths."""
+    """Every (sample, node, side, vertex) on the samples' paths."""
     return [
         (i, u, s, graph.vertex(routing.diagram.nodes[u].targets[s]))
         for (u, s), rows in routing.rows.items()

@@ -1,4 +1,4 @@
-"""Oblique splits with big-M rows."""
+"""Oblique splits with big-M constraints."""
 
 from __future__ import annotations
 
@@ -52,8 +52,9 @@ class ObliqueSplits:
     """
     A plane (a, b) per node with ``sum(|a|) <= 1``; thesis 2-15 and 2-16.
 
-    Rows on opposite sides are at least `gap` apart along it, on features scaled to a unit range.
-    A bound therefore covers only splits with that margin. `at` chooses the nodes that get rows.
+    Samples on opposite sides are at least `gap` apart along it, on features scaled to a unit range.
+    A bound therefore covers only splits with that margin. `at` chooses the nodes that get big-M
+    constraints.
     """
 
     gap: float = 0.005
@@ -92,7 +93,7 @@ class ObliqueSplits:
             follow_planes(b, self.takes(model), centred(problem.X), self.gap)
 
     def takes(self, model: pyo.ConcreteModel) -> dict[tuple[int, ...], Any]:
-        """The variables that say that a row takes a side of a node."""
+        """The variables that say that a sample takes a side of a node."""
         return dict(model.flow.side)
 
     def margin(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> float | None:

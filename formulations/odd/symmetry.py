@@ -19,7 +19,7 @@ from oddmodels.core import NEGATIVE, POSITIVE, Diagram, Leaf, Node, Problem
 class Symmetry:
     """
     On a layered skeleton: in-degree does not increase along a layer and, if the splits can be
-    flipped, a node's negative arc ends before its positive arc. A tree gets no rows.
+    flipped, a node's negative arc ends before its positive arc. A tree gets no constraints.
     """
 
     needs = ("topology.arc",)

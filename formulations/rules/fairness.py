@@ -1,7 +1,7 @@
 """
 Group fairness: limits on how far a rate of prediction may differ between any two groups.
 
-`group` names a column of X or an attribute of the problem, or holds one value per row;
+`group` names a column of X or an attribute of the problem, or holds one value per sample;
 `threshold` divides a numeric one in two. `label` is the favourable class. Without it, the limit
 holds for every class, except that for two classes the true and false positive rates are those of
 the second. Rates count samples by their weights.
@@ -33,7 +33,7 @@ def statistical_parity(
     label: Any = None,
     threshold: float | None = None,
 ) -> Iterator[Any]:
-    """The share of rows predicted as `label` differs by at most `limit` between groups."""
+    """The share of samples predicted as `label` differs by at most `limit` between groups."""
     for k in _labels(problem, label):
         yield from _rates_within(t, problem, _groups(problem, group, threshold), k, limit)
 
@@ -120,14 +120,14 @@ def _groups(problem: Problem, group: Any, threshold: float | None) -> Groups:
     groups = groups_of(problem, group, threshold)
     if len(groups) < 2:
         raise InputError(
-            f"every row is in the group {next(iter(groups))!r}, so the other group is empty. "
+            f"every sample is in the group {next(iter(groups))!r}, so the other group is empty. "
             "Check the column and the threshold."
         )
     return groups
 
 
 def _among(groups: Groups, problem: Problem, label: Any, inside: bool) -> Groups:
-    """Each group's rows inside, or outside, one class."""
+    """Each group's samples inside, or outside, one class."""
     is_kept = (problem.y == problem.class_index(label)) == inside
     kept = {name: samples[is_kept[samples]] for name, samples in groups.items()}
     for name, samples in kept.items():

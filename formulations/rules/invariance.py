@@ -59,7 +59,7 @@ def exchanged(term: str, columns: ArrayLike, exchange: Exchange, problem: Proble
 
 
 def _changed(problem: Problem, exchanges: Iterable[Exchange]) -> str | None:
-    """Rows are compared by a random linear fingerprint, which differing rows hardly ever share."""
+    """Constraints are compared by a random linear fingerprint, which hardly ever collides."""
     rows, pieces = problem.rule_rows, problem.pieces
     groups: list[tuple[Forms, Mapping[int, str]]] = [
         (rows.forms, {r: rows.names[rule] for r, rule in enumerate(rows.rule)})

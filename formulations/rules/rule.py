@@ -1,4 +1,4 @@
-"""The `@rule` decorator, and compiling a rule to sparse rows."""
+"""The `@rule` decorator, and compiling a rule to sparse constraints."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Rule(Statement):
         return self._produced(t, problem)
 
     def compile(self, problem: Problem) -> RuleRows:
-        """The rule's rows on this problem."""
+        """The rule's constraints on this problem."""
         with self._blamed():
             relations = self.relations(Symbols(problem), problem)
             sides = (side.coefficients() for relation in relations for side in _sides(relation))
@@ -42,7 +42,7 @@ def _sides(relation: Any) -> tuple[Linear, ...]:
         return relation.at_most_zero
     if isinstance(relation, bool | np.bool_):
         raise FormulationError(
-            "it yields a comparison that holds no term, as a sum over an empty group of rows "
+            "it yields a comparison that holds no term, as a sum over an empty group of samples "
             "does. Check the group, or skip it."
         )
     raise FormulationError("it yields something that is not a comparison. Use <=, >= or ==.")
@@ -54,7 +54,7 @@ def rule(function: Callable[..., Any]) -> Callable[..., Rule]:
 
     The function takes the terms `t`, the problem, and any parameters of its own. Call the
     decorated function with those parameters, and pass the outcome in ``Problem(rules=[...])``.
-    The terms are ``predicts[row, label]``, ``used[node]``, ``visits[row, node]``,
+    The terms are ``predicts[sample, label]``, ``used[node]``, ``visits[sample, node]``,
     ``tests[node, feature]``, ``uses[feature]``, ``arc[node, side, node or Leaf]`` and
     ``mismatch``, the default cost. ``t.predicts.count(samples, label)``, ``t.visits.count(samples,
     node)`` and ``problem.count(samples)`` count samples by their weights.

@@ -17,7 +17,7 @@ def ordered_features(t: Any, problem: Problem) -> Iterator[Any]:
     The nodes of a layer that test a feature all test the same one.
 
     On binary features that is an ordered decision diagram (Hu, Huguet and Siala, 2022). A node
-    that only passes its rows on tests nothing, and is free.
+    that only passes its samples on tests nothing, and is free.
     """
     for layer in problem.skeleton.layers:
         for u, v in permutations(layer, 2):

@@ -76,7 +76,7 @@ class Statement:
             raise FormulationError(f"{title}: {error}") from error
         except ZeroDivisionError as error:
             raise FormulationError(
-                f"{title}: it divides by zero. Is one of its groups of rows empty?"
+                f"{title}: it divides by zero. Is one of its groups of samples empty?"
             ) from error
         except Exception as error:
             raise FormulationError(f"{title} raised {error!r}.") from error

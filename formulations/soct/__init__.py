@@ -28,9 +28,9 @@ def soct(
     Parameters
     ----------
     big_m
-        The nodes whose splits are big-M rows: "none", "root", "last", "upper" (all but the last
-        layer), "all" or a list. The others get shattering cuts. Only "none" needs no margin, and so
-        proves "optimal". The default, "auto", stands for it.
+        The nodes whose splits are big-M constraints: "none", "root", "last", "upper" (all but the
+        last layer), "all" or a list. The others get shattering cuts. Only "none" needs no margin,
+        and so proves "optimal". The default, "auto", stands for it.
     max_splits
         The most nodes that may split.
     cuts_per_node

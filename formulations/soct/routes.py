@@ -1,4 +1,4 @@
-"""How rows move through the tree in the S-OCT master."""
+"""How samples move through the tree in the S-OCT master."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from oddmodels.core.terms import term_values
 
 
 def reaches(flow: pyo.Block, i: int, t: int) -> Any:
-    """The poster's w: whether row `i` reaches position `t`."""
+    """The poster's w: whether sample `i` reaches position `t`."""
     return flow.side[(i, *divmod(t - 1, 2))] if t else 1
 
 
@@ -25,7 +25,8 @@ def reaches(flow: pyo.Block, i: int, t: int) -> Any:
 @dataclass(frozen=True)
 class Routes:
     """
-    ``side[i, u, s]`` is 1 if row i goes from node u to its child on side s; poster 1b to 1d and 1j.
+    ``side[i, u, s]`` is 1 if sample i goes from node u to its child on side s; poster 1b to 1d and
+    1j.
     """
 
     needs = ("topology.used",)
@@ -60,7 +61,7 @@ class Routes:
 
 
 def define_visits(b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
-    """Rows also run through nodes that do not split, so a visit is `reaches` and `used`."""
+    """Samples also run through nodes that do not split, so a visit is `reaches` and `used`."""
     if b.component("visit") is None:
         rows, nodes, used = problem.rows, problem.skeleton.nodes, model.topology.used
         b.visit = pyo.Var(rows, nodes, within=pyo.UnitInterval)

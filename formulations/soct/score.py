@@ -1,4 +1,4 @@
-"""What each row is classified as, in the S-OCT master."""
+"""What each sample is classified as, in the S-OCT master."""
 
 from __future__ import annotations
 
@@ -23,10 +23,11 @@ from oddmodels.core.diagram import Routing
 @dataclass(frozen=True)
 class Score:
     """
-    ``gets[i, t, k]`` is 1 only if row i reaches end t and t has class k; poster 1f, 1g and 1k.
+    ``gets[i, t, k]`` is 1 only if sample i reaches end t and t has class k; poster 1f, 1g and 1k.
 
-    With 0/1 costs k is the row's own class, and this is the poster's z. That only bounds "correct"
-    from above, so if a rule needs predictions every class gets a variable and 1f is an equation.
+    With 0/1 costs k is the sample's own class, and this is the poster's z. That only bounds
+    "correct" from above, so if a rule needs predictions every class gets a variable and 1f is an
+    equation.
     """
 
     needs = ("topology.label", "flow.side")

@@ -17,7 +17,7 @@ from formulations.soct.subproblem import HighsSeparator, Separator
 from oddmodels.core import SIDES, Problem
 from oddmodels.errors import FormulationError
 
-#: (row, side) pairs that no plane realises together.
+#: (sample, side) pairs that no plane realises together.
 Pattern = tuple[tuple[int, int], ...]
 
 
@@ -25,7 +25,7 @@ Pattern = tuple[tuple[int, int], ...]
 @dataclass(frozen=True)
 class ShatteringCuts:
     """
-    No node may divide a set of rows in a way that no plane can; poster (3) and (4)::
+    No node may divide a set of samples in a way that no plane can; poster (3) and (4)::
 
         sum(side[i, u, s] for i, s in pattern) <= len(pattern) - 1
 
@@ -74,7 +74,7 @@ class ShatteringCuts:
                         yield sum(side[i, v, s] for i, s in variant) <= len(variant) - 1
 
     def patterns(self, X: np.ndarray, flow: np.ndarray, seed: int = 0) -> list[Pattern]:
-        """Inseparable patterns within one node's flow, given as a (row, side) array."""
+        """Inseparable patterns within one node's flow, given as a (sample, side) array."""
         rows = np.flatnonzero(flow.max(axis=1) > 0.5 + 1e-6)
         sides = flow[rows].argmax(axis=1)
         cost = 100 * (1 - flow[rows].max(axis=1)) + np.random.default_rng(seed).random(len(rows))
@@ -87,14 +87,14 @@ class ShatteringCuts:
             if pattern in found:
                 break
             found[pattern] = None
-            cost[subset] += 1  # steers the next solve to other rows
+            cost[subset] += 1  # steers the next solve to other samples
         return list(found)
 
 
 @stock
 @dataclass(frozen=True)
 class FractionalShatteringCuts(ShatteringCuts):
-    """Seeks the cuts at fractional nodes too, among the rows that lean to one side."""
+    """Seeks the cuts at fractional nodes too, among the samples that lean to one side."""
 
     node_rounds = 1
     strengthen = ShatteringCuts.separate

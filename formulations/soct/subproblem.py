@@ -20,9 +20,9 @@ class Subproblem:
         minimise  sum(cost[i] * share[i])
         such that sum(share[i] * columns[i]) == 0,  sum(share[i]) == 1,  share >= 0
 
-    ``columns[i]`` is row i's point with a 1 appended, times -1 on the negative side. It is feasible
-    exactly if no plane separates the sides. A vertex has at most p + 2 positive shares, and those
-    rows are a minimal infeasible subsystem.
+    ``columns[i]`` is sample i's point with a 1 appended, times -1 on the negative side. It is
+    feasible exactly if no plane separates the sides. A vertex has at most p + 2 positive shares,
+    and those samples are a minimal infeasible subsystem.
     """
 
     def build(self, b: pyo.Block, columns: np.ndarray, cost: np.ndarray) -> None:

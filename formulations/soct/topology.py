@@ -24,14 +24,14 @@ def ends(problem: Problem) -> range:
 
 
 def leftmost_end(t: int, problem: Problem) -> int:
-    """Where rows end that meet no further split from position `t` on."""
+    """Where samples end that meet no further split from position `t` on."""
     while t < len(problem.skeleton.nodes):
         t = 2 * t + 1
     return t
 
 
 def arrivals(routing: Routing, problem: Problem) -> list[tuple[int, int]]:
-    """Each row with the end at which it arrives."""
+    """Each sample with the end at which it arrives."""
     nodes = routing.diagram.nodes
     if not nodes:
         return [(i, leftmost_end(0, problem)) for i in problem.rows]
@@ -54,7 +54,8 @@ class TreeTopology:
     """
     Which nodes split (d), and the class of each end (c); poster 1e, 1h and 1i.
 
-    A node splits only if its parent does. A node that does not sends its rows to the negative side.
+    A node splits only if its parent does. A node that does not sends its samples to the negative
+    side.
     """
 
     max_splits: int | None = None

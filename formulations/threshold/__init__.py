@@ -25,7 +25,7 @@ __all__ = [
 
 def odd_threshold() -> Formulation:
     """
-    ODD with ordered threshold indicators in place of big-M rows.
+    ODD with ordered threshold indicators in place of big-M constraints.
 
     Its slots are topology, splits, flow, pairs, symmetry and objective.
     """
@@ -43,7 +43,7 @@ def odd_threshold() -> Formulation:
 
 
 def odd_benders() -> Formulation:
-    """`odd_threshold` with the flow projected out, and restored row by row through cuts."""
+    """`odd_threshold` with the flow projected out, and restored sample by sample through cuts."""
     return odd_threshold().replace(flow=PathCuts()).named("odd-benders")
 
 
@@ -52,7 +52,7 @@ def odd_strengthened(*, benders: bool = True) -> Formulation:
     The threshold model with cuts from exact subtrees under the root, in the slot root_bounds.
 
     It builds on `odd_benders`, whose LP is small, or with ``benders=False`` on `odd_threshold`.
-    The cuts take the place of the slot pairs, whose dense rows would slow every round.
+    The cuts take the place of the slot pairs, whose dense constraints would slow every round.
     """
     base = odd_benders() if benders else odd_threshold()
     return base.remove("pairs").add(root_bounds=RootBounds()).named("odd-strengthened")

@@ -38,13 +38,13 @@ class Choices:
         return len(self._thresholds) + 2
 
     def positive(self, rows: Any, tests: Any = slice(None)) -> np.ndarray:
-        """By row and test, whether the row goes to the positive side."""
+        """By sample and test, whether the sample goes to the positive side."""
         feature = np.append(self._feature, [0, 0])[tests]
         least = np.append(self._rank, [0, np.iinfo(np.int32).max])[tests]
         return self._ranks.rank[rows][:, feature] >= least
 
     def dividing(self, rows: np.ndarray) -> np.ndarray:
-        """One threshold for each way in which a feature can divide some rows."""
+        """One threshold for each way in which a feature can divide some samples."""
         rank = self._ranks.rank[rows]
         present = np.zeros((rank.shape[1], max(self._ranks.top) + 2), bool)
         present[np.arange(rank.shape[1]), rank] = True
@@ -52,7 +52,7 @@ class Choices:
         return np.flatnonzero(present[self._feature, self._rank])
 
     def side(self, test: int, s: int) -> np.ndarray:
-        """A mask of the rows that a test sends to side `s`."""
+        """A mask of the samples that a test sends to side `s`."""
         return self.positive(slice(None), [test])[:, 0] == s
 
     def split(self, test: int) -> Split:

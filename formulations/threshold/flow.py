@@ -24,10 +24,11 @@ from oddmodels.core.diagram import Routing
 @dataclass(frozen=True)
 class CapacityFlow:
     """
-    At most one unit of flow per row, towards the leaves that would lower its cost.
+    At most one unit of flow per sample, towards the leaves that would lower its cost.
 
-    This is the flow of Aghaei, Gomez and Vayanos, on any skeleton. A misclassified row sends none.
-    If a rule needs every prediction or visit, each row sends one unit and all leaves are sinks.
+    This is the flow of Aghaei, Gomez and Vayanos, on any skeleton. A misclassified sample sends
+    none. If a rule needs every prediction or visit, each sample sends one unit and all leaves are
+    sinks.
     """
 
     needs = ("topology.used", "topology.arc", "splits.positive")

@@ -19,13 +19,13 @@ from oddmodels.core.ranks import Ranks
 @dataclass(frozen=True)
 class Pairs:
     """
-    Two rows get different classes only if some node has a threshold between them::
+    Two samples get different classes only if some node has a threshold between them::
 
         correct[i] + correct[m] <= 1 + sum(|tested[j, rank[i, j]] - tested[j, rank[m, j]]|)
 
-    `correct` says that a row gets its cheapest class, and ``tested[j, r]`` counts the nodes that
-    test feature j at a threshold of at most r. The flow rows alone let an LP classify every row
-    with no real split. Each row is paired with its nearest `neighbours` of other classes.
+    `correct` says that a sample gets its cheapest class, and ``tested[j, r]`` counts the nodes that
+    test feature j at a threshold of at most r. The flow constraints alone let an LP classify every
+    sample with no real split. Each sample is paired with its nearest `neighbours` of other classes.
     """
 
     neighbours: int = 8

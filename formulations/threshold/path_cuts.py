@@ -25,10 +25,10 @@ from oddmodels.core.diagram import Routing, route
 @dataclass(frozen=True)
 class PathCuts:
     """
-    ``gets[i, k]`` (g) claims that row i reaches the leaf of class k; cuts refute false claims.
+    ``gets[i, k]`` (g) claims that sample i reaches the leaf of class k; cuts refute false claims.
 
-    To reach that leaf, a row must leave its present path: by the other side of a split, by an arc
-    to another node, or by an arc to the leaf. The sum of those capacities bounds the claim.
+    To reach that leaf, a sample must leave its present path: by the other side of a split, by an
+    arc to another node, or by an arc to the leaf. The sum of those capacities bounds the claim.
     """
 
     needs = ("topology.used", "topology.arc", "splits.positive")

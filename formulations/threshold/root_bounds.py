@@ -26,7 +26,8 @@ class RootBounds:
     The two layers under a side of the root unfold into a tree of depth 2, whatever they merge.
 
     So the best such trees bound the objective, given the root's test. Until a test is solved, it
-    borrows from those that are: a side's regret falls by at most that of the rows which it lacks::
+    borrows from those that are: a side's regret falls by at most that of the samples which it
+    lacks::
 
         mismatch + node cost >= sum(bound[t] * (the root chooses t) for t in tests)
 

@@ -26,7 +26,7 @@ class ThresholdSplits:
     """
     ``at_most[u, j, r]`` is 1 if node u tests feature j at a rank threshold of at most r.
 
-    A row then goes to the positive side exactly if the indicator at its own rank is set::
+    A sample then goes to the positive side exactly if the indicator at its own rank is set::
 
         positive[i, u] = always[u] + sum(at_most[u, j, rank[i, j]] for j in features)
 
@@ -116,6 +116,6 @@ def tests_of(
 
 
 def may_take(model: pyo.ConcreteModel, i: int, u: int, s: int) -> Any:
-    """1 if node `u` is used and its split sends row `i` to side `s`, else 0."""
+    """1 if node `u` is used and its split sends sample `i` to side `s`, else 0."""
     positive = model.splits.positive[i, u]
     return positive if s == POSITIVE else model.topology.used[u] - positive

@@ -1,4 +1,4 @@
-"""The best trees of depth at most 2 on a subset of the rows, for cuts to rest on."""
+"""The best trees of depth at most 2 on a subset of the samples, for cuts to rest on."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Branch(NamedTuple):
 
 
 class Subtree(NamedTuple):
-    """A tree with its regret on the rows that it was made for."""
+    """A tree with its regret on the samples that it was made for."""
 
     regret: float
     top: Branch | Leaf
@@ -38,14 +38,14 @@ class Subtree(NamedTuple):
 
 class Subtrees:
     """
-    Solves, and remembers. A row's *regret* is its cost less that of its cheapest class.
+    Solves, and remembers. A sample's *regret* is its cost less that of its cheapest class.
 
     Attributes
     ----------
     choices
         The model's tests.
     regret
-        By row and class.
+        By sample and class.
     price
         The least cost of a node other than the root.
     work
@@ -67,7 +67,7 @@ class Subtrees:
         return model.splits.subtrees
 
     def by_size(self, rows: np.ndarray, depth: int) -> list[Subtree]:
-        """For a mask of rows and a depth of 0 to 2: entry n is the best of at most n nodes."""
+        """For a mask of samples and a depth of 0 to 2: entry n is the best of at most n nodes."""
         key = np.packbits(rows).tobytes(), depth
         if key not in self._known:
             found = self._solve(np.flatnonzero(rows & self.regret.any(axis=1)), depth)
@@ -82,7 +82,7 @@ class Subtrees:
         return float(totals.min()), trees[np.argmax(totals <= totals.min() + _TIE)].top
 
     def claimed(self, gets: Any, rows: np.ndarray) -> Any:
-        """An expression for the regret of a mask of rows, given the flow's `gets`."""
+        """An expression for the regret of a mask of samples, given the flow's `gets`."""
         regret = self.regret[rows]
         saves = regret.max(axis=1, keepdims=True) - regret
         at, classes = saves.nonzero()
@@ -126,7 +126,7 @@ def require_small(problem: Problem, depth: int, fix: str) -> None:
     work = tests**2 * math.comb(classes, 2) if depth > 1 else 200 * tests * classes
     if rows * work > MOST_WORK:
         raise FormulationError(
-            f"{rows:,} rows, {tests:,} thresholds and {classes} classes are too many to solve "
+            f"{rows:,} samples, {tests:,} thresholds and {classes} classes are too many to solve "
             f"subtrees inside a solver. Use fewer, or {fix}."
         )
 
@@ -145,7 +145,7 @@ def _stumps(taken: np.ndarray, regret: np.ndarray, sides: np.ndarray) -> np.ndar
     By side and first test, the least regret of a second test with a leaf on each of its sides.
 
     With classes k and m for those leaves, it is the side's regret under m, plus the least sum of
-    the differences between k and m over the rows that a second test sends to k.
+    the differences between k and m over the samples that a second test sends to k.
     """
     count = taken.shape[1]
     least, step = np.full((2, count), np.inf), max(1, _AT_ONCE // count)

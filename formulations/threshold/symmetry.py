@@ -18,7 +18,7 @@ class FirstArrival:
     A layer's nodes are numbered in the order in which arcs first reach them.
 
     An arc may end at node v only if an earlier arc, by source and then side, ends at v - 1. Exactly
-    one numbering of each diagram remains. A tree gets no rows.
+    one numbering of each diagram remains. A tree gets no constraints.
     """
 
     needs = ("topology.arc",)

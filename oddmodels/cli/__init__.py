@@ -16,7 +16,7 @@ from oddmodels.runtime.deadline import Deadline
 COMMANDS = {
     "fit": "Train a diagram or tree on a file or a named data set.",
     "near": "List the diagrams that are nearly as good as the best.",
-    "predict": "Print a saved model's label for each row, as CSV.",
+    "predict": "Print a saved model's label for each sample, as CSV.",
     "show": "Print or draw a saved model.",
     "solvers": "List the solvers, what they can do, and how to get the rest.",
     "run": "Run a grid of experiments.",

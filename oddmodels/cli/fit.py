@@ -1,4 +1,4 @@
-"""`oddmodels fit`: train on all rows of a file or a named data set."""
+"""`oddmodels fit`: train on all samples of a file or a named data set."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     with stdout_to_stderr():
         dataset = fitting.read(args.data, config)
         rows, columns = dataset.X.shape
-        size = f"rows {rows:,}, columns {columns:,}, {dataset.task} {dataset.choices:,}"
+        size = f"{rows:,} samples, {columns:,} columns, {dataset.choices:,} {dataset.task}"
         tell(f"{dataset.name}: target {dataset.y.name!r}, {size}", *dataset.notes)
         limit = config.time_limit or OPTIONS["time_limit"].default
         # Imports and reading count against the limit, but may not starve the training.

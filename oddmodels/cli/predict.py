@@ -1,4 +1,4 @@
-"""`oddmodels predict`: label the rows of a file with a saved model."""
+"""`oddmodels predict`: label the samples of a file with a saved model."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Print a header and then one label for each row."""
+    """Print a header and then one label for each sample."""
     from oddmodels.core import Diagram
     from oddmodels.data.unlabelled import read_rows
     from oddmodels.experiments.formats import spreadsheet_text

@@ -52,7 +52,7 @@ class Diagram(Graph):
 
     def predict(self, X: Any) -> np.ndarray:
         """
-        The label of each row. The columns of a DataFrame are matched by name.
+        The label of each sample. The columns of a DataFrame are matched by name.
 
         A category that training did not show gets a warning, and fails every test of the form
         ``colour is red``. A missing number counts as the training median, unless a split tests
@@ -65,7 +65,7 @@ class Diagram(Graph):
         """
         Remove the splits that change nothing, and share identical nodes.
 
-        Without `X`, every possible input keeps its prediction. With `X`, those rows keep theirs,
+        Without `X`, every possible input keeps its prediction. With `X`, those samples keep theirs,
         and more can go. Pass-through nodes are removed too, so arcs may then skip layers.
         """
         return simplify(self, None if X is None else self.schema.transform(X))
@@ -124,16 +124,16 @@ class Diagram(Graph):
 @dataclass(frozen=True, eq=False)
 class Routing:
     """
-    A diagram together with the way that each row takes through it.
+    A diagram together with the way that each sample takes through it.
 
     Attributes
     ----------
     diagram
         The diagram.
     rows
-        For each (node, side) of the diagram, the indices of the rows that leave by it.
+        For each (node, side) of the diagram, the indices of the samples that leave by it.
     predicted
-        Each row's predicted class, as an index into the diagram's classes.
+        Each sample's predicted class, as an index into the diagram's classes.
     """
 
     diagram: Diagram
@@ -141,7 +141,7 @@ class Routing:
     predicted: np.ndarray
 
     def rows_at(self, v: int) -> np.ndarray:
-        """The rows that visit node `v`: none if the diagram does not use it."""
+        """The samples that visit node `v`: none if the diagram does not use it."""
         if v not in self.diagram.nodes:
             return np.empty(0, dtype=np.intp)
         return np.concatenate([self.rows[v, 0], self.rows[v, 1]])

@@ -1,4 +1,4 @@
-"""Settings that name classes, on a part of the rows that lacks some of them."""
+"""Settings that name classes, on a part of the samples that lacks some of them."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ def for_fold(settings: Mapping[str, Any], y: Any, whole: Any = None) -> dict[str
     """
     The settings of a problem, without the weights and costs of the classes that `y` lacks.
 
-    `whole` holds the labels of all rows. Without it, a label counts as absent rather than misspelt
-    only if the table also names every class of `y`, as in scikit-learn. The cost of predicting
-    such a label gets a warning, since it may be meant as a further decision.
+    `whole` holds the labels of all samples. Without it, a label counts as absent rather than
+    misspelt only if the table also names every class of `y`, as in scikit-learn. The cost of
+    predicting such a label gets a warning, since it may be meant as a further decision.
     """
     kept = dict(settings)
     for name in ("class_weight", "cost_matrix"):

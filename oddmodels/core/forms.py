@@ -116,7 +116,7 @@ class Forms:
         return total
 
     def least(self, problem: Instance) -> np.ndarray:
-        """A lower bound on each form, given only that each row gets one class."""
+        """A lower bound on each form, given only that each sample gets one class."""
         total = self.constant.copy()
         for term, matrix in self.matrices.items():
             if term != "predicts":

@@ -15,7 +15,7 @@ from oddmodels.errors import InputError
 
 @dataclass(frozen=True)
 class LossFunction:
-    """An error costs its size to some `power`. `centre` gives the best value for weighted rows."""
+    """An error costs its size to some `power`. `centre` gives the best weighted value."""
 
     name: str
     power: int
@@ -49,12 +49,12 @@ LOSSES = {loss.name: loss for loss in (SQUARED, ABSOLUTE)}
 
 
 def target_values(y: Any) -> np.ndarray:
-    """One finite number for each row, as a new read-only array."""
+    """One finite number for each sample, as a new read-only array."""
     try:
         values = as_floats(y, column=True)
     except (TypeError, ValueError, OverflowError):
         raise InputError(
-            "y must hold a real number for each row, with none missing. For labels, use Problem "
+            "y must hold a real number for each sample, with none missing. For labels, use Problem "
             "or ODDClassifier."
         ) from None
     if values.ndim != 1:

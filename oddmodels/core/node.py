@@ -11,7 +11,7 @@ import numpy as np
 from oddmodels.errors import InputError
 
 NEGATIVE, POSITIVE = SIDES = (0, 1)
-_BLOCK = 8192  # rows whose features stay in the cache while they are summed
+_BLOCK = 8192  # samples whose features stay in the cache while they are summed
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Split:
     """
     Sends x to the positive side if ``sum(weights * x[features]) >= threshold``.
 
-    The sum runs left to right in float64, so a row's side never depends on the rows beside it.
-    Make one with `axis`, `oblique` or `constant`.
+    The sum runs left to right in float64, so a sample's side never depends on the samples beside
+    it. Make one with `axis`, `oblique` or `constant`.
     """
 
     features: tuple[int, ...]
@@ -49,7 +49,7 @@ class Split:
 
     @classmethod
     def constant(cls, side: int) -> Split:
-        """Sends every input to `side`. This is how rows skip a layer."""
+        """Sends every input to `side`. This is how samples skip a layer."""
         return cls((), (), 0.0 if side == POSITIVE else 1.0)
 
     @property

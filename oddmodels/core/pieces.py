@@ -39,7 +39,7 @@ class Pieces:
 
     @property
     def is_a_cost(self) -> bool:
-        """Whether it is a cost per row and class, so that `under_estimate` is exact."""
+        """Whether it is a cost per sample and class, so that `under_estimate` is exact."""
         return len(self) == 1 and self.is_linear and self.terms <= {"predicts"}
 
     def compile(self, problem: Instance) -> Pieces:
@@ -52,7 +52,7 @@ class Pieces:
         return float((above / below).max())
 
     def at_most(self, level: float) -> RuleRows:
-        """The rows, one for each piece, that hold exactly if the value is at most `level`."""
+        """One constraint for each piece. They hold exactly if the value is at most `level`."""
         return RuleRows.at_most_zero(self.numerators.minus(self.denominators, level), self.name)
 
     def ranges(self, problem: Instance) -> tuple[np.ndarray, np.ndarray]:
@@ -63,7 +63,7 @@ class Pieces:
 
     def under_estimate(self, problem: Instance) -> np.ndarray:
         """
-        A cost per row and class whose total is at most the value, on every diagram.
+        A cost per sample and class whose total is at most the value, on every diagram.
 
         A piece n / d that is at least `low` is at least ``low + (n - low * d) / max(d)``, which is
         linear. The largest piece is at least the mean of those.

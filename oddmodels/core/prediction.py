@@ -1,5 +1,5 @@
 """
-Finding where many rows leave a diagram, without recording the way.
+Finding where many samples leave a diagram, without recording the way.
 
 Samples go in blocks that fit the processor's cache. This is the fast way to what `send_through`
 defines.
@@ -15,7 +15,7 @@ from oddmodels.core.graph import Graph, send_through
 from oddmodels.core.node import Leaf, Target
 
 _BLOCK = 16384
-#: Testing every row at every node is cheapest until layers are about this wide.
+#: Testing every sample at every node is cheapest until layers are about this wide.
 _NARROW = 4
 
 
@@ -44,7 +44,7 @@ def exit_taken(diagram: Graph, X: np.ndarray) -> np.ndarray:
     elif len(diagram.nodes) <= _NARROW * diagram.depth:
         method = _by_masks(diagram, X)
     else:
-        # Later layers read only the rows that are left, so larger blocks still fit.
+        # Later layers read only the samples that are left, so larger blocks still fit.
         method, size = _by_layers(diagram, X), max(size, _BLOCK // 2)
     for start in range(0, len(X), size):
         block = slice(start, min(start + size, len(X)))
@@ -53,7 +53,7 @@ def exit_taken(diagram: Graph, X: np.ndarray) -> np.ndarray:
 
 
 def _by_masks(diagram: Graph, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
-    """Carry a mask of the rows present down each arc."""
+    """Carry a mask of the samples present down each arc."""
     number = {arc: k for k, arc in enumerate(exits(diagram))}
     dtype = np.min_scalar_type(len(number))
 
@@ -79,9 +79,9 @@ def _by_masks(diagram: Graph, matrix: np.ndarray) -> Callable[[slice], np.ndarra
 
 
 def _by_layers(diagram: Graph, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
-    """Move every row one arc at a time through tables, in which the exits lead to themselves."""
+    """Move every sample one arc at a time through tables, in which the exits lead to themselves."""
     arcs = list(exits(diagram))
-    # States are even, so that adding a row's side gives its place in `following`.
+    # States are even, so that adding a sample's side gives its place in `following`.
     state = {key: 2 * s for s, key in enumerate([*arcs, *diagram.nodes])}
     root = 2 * len(arcs)
     feature = np.zeros(2 * len(state), dtype=np.intp)
@@ -101,7 +101,7 @@ def _by_layers(diagram: Graph, matrix: np.ndarray) -> Callable[[slice], np.ndarr
     offset, depth = feature * column_step, diagram.depth
 
     def descend(first: np.ndarray, at: np.ndarray, layers: int) -> np.ndarray:
-        """`first` holds the place in `flat` of each row's first cell."""
+        """`first` holds the place in `flat` of each sample's first cell."""
         for left in reversed(range(layers)):
             cell = offset.take(at, mode="wrap")  # "wrap" is cheapest; no index wraps
             cell += first
@@ -123,7 +123,7 @@ def _by_layers(diagram: Graph, matrix: np.ndarray) -> Callable[[slice], np.ndarr
 
 
 def _by_partition(diagram: Graph, matrix: np.ndarray) -> Callable[[slice], np.ndarray]:
-    """Compute each weighted sum only for the rows that need it."""
+    """Compute each weighted sum only for the samples that need it."""
     arcs = list(exits(diagram))
 
     def method(block: slice) -> np.ndarray:

@@ -44,14 +44,14 @@ class Problem(Instance):
     """
     A training problem. It owns the objective, so that all formulations minimise the same one::
 
-        sum(cost[i, predicted class of i] for i in rows) + sum(node_cost[v] for v in used nodes)
+        sum(cost[i, predicted class of i] for i in samples) + sum(node_cost[v] for v in used nodes)
 
     Parameters
     ----------
     X
         A table of pandas, Polars or Arrow, or a numeric array with one row per sample.
     y
-        One label per row, of any type.
+        One label per sample, of any type.
     skeleton
         A `Skeleton`, or the widths of a layered one.
     splits
@@ -65,7 +65,7 @@ class Problem(Instance):
         One weight per sample. In costs, rules and counts alike, 2 is a repeated sample and 0 an
         absent one.
     class_weight
-        ``"balanced"``, or a mapping from true label to a factor on its rows' costs.
+        ``"balanced"``, or a mapping from true label to a factor on its samples' costs.
     cost_matrix
         The cost of each (true, predicted) pair: a square array in the order of `classes`, a
         DataFrame with labels on both axes, or a mapping from pairs that overrides the 0/1 default.
@@ -91,7 +91,7 @@ class Problem(Instance):
     default_cost
         What `cost` is without an objective of one's own: the term ``mismatch``.
     pieces
-        An objective of one's own that is no cost per row and class, or None. The total of `cost`
+        An objective of one's own that is no cost per sample and class, or None. The total of `cost`
         is then only a lower bound on it.
     loss
         None, but in a `RegressionProblem`, whose `cost` is only a lower bound too.
@@ -157,15 +157,15 @@ class Problem(Instance):
         attributes: Any = None,
     ) -> Problem:
         """
-        Choose one decision for each row, so as to minimise the mean cost plus the node costs.
+        Choose one decision for each sample, so as to minimise the mean cost plus the node costs.
 
-        Rows have no true label, so there are no errors or class counts, and a rule or objective
+        Samples have no true label, so there are no errors or class counts, and a rule or objective
         that reads a label is refused. The other parameters are those of `Problem`.
 
         Parameters
         ----------
         costs
-            The cost of each decision (a column) for each row, of either sign. `alpha`,
+            The cost of each decision (a column) for each sample, of either sign. `alpha`,
             `split_cost`, the objective and its bound are in the same units.
         labels
             The names of the decisions. By default a DataFrame's columns, or else 0, 1, and so on.
@@ -295,7 +295,7 @@ class Problem(Instance):
         return place(diagram, self, self.family)
 
     def route(self, diagram: Diagram) -> Routing:
-        """Place the diagram and send the training rows through it."""
+        """Place the diagram and send the training samples through it."""
         return route(self.place(diagram), self.X)
 
     def objective(self, diagram: Diagram) -> float:
@@ -320,7 +320,7 @@ class Problem(Instance):
         return as_count(self.count(self.route(diagram).predicted != self.y))
 
     def slack(self, diagram: Diagram) -> dict[str, float]:
-        """For each rule, the room left in its tightest row; negative if the rule is broken."""
+        """The room left in each rule's tightest constraint; negative if the rule is broken."""
         rows = self.rule_rows
         slack = rows.slack(self.route(diagram), self) if len(rows) else np.empty(0)
         slack[np.abs(slack) <= TOLERANCE] = 0
@@ -362,6 +362,6 @@ class Problem(Instance):
     def __repr__(self) -> str:
         rows, features = self.X.shape
         return (
-            f"<Problem: {rows} rows, {features} features, {len(self.classes)} {self.task}, "
+            f"<Problem: {rows} samples, {features} features, {len(self.classes)} {self.task}, "
             f"skeleton {self.skeleton}, {self.splits} splits, {len(self.rules)} rules>"
         )

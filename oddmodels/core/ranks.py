@@ -1,4 +1,4 @@
-"""The order of each feature's values, and the rows that no split can tell apart."""
+"""The order of each feature's values, and the samples that no split can tell apart."""
 
 from __future__ import annotations
 
@@ -19,10 +19,10 @@ _SORTING, _HASHING = 40, 5  # the effort of each, per value
 
 class Ranks:
     """
-    Each feature's rows in sorted order. A read-only matrix, such as a problem's, is sorted once.
+    Each feature's samples in sorted order. A read-only matrix, such as a problem's, is sorted once.
 
-    Threshold r of feature j sends the rows of rank r and above to the positive side. Thresholds 0
-    and ``top[j] + 1`` test the feature but send all rows one way.
+    Threshold r of feature j sends the samples of rank r and above to the positive side. Thresholds
+    0 and ``top[j] + 1`` test the feature but send all samples one way.
 
     Parameters
     ----------
@@ -35,7 +35,7 @@ class Ranks:
     Attributes
     ----------
     order
-        By feature, the rows by rising value, in int32. Like all arrays here, it is shared.
+        By feature, the samples by rising value, in int32. Like all arrays here, it is shared.
     first
         By feature and position in `order`, the first position with the same value.
     """
@@ -47,7 +47,7 @@ class Ranks:
 
     @property
     def rank(self) -> np.ndarray:
-        """By row and feature, the number of smaller distinct values. `rank.T` is contiguous."""
+        """By sample and feature, the number of smaller distinct values. `rank.T` is contiguous."""
         return self._sorted.dense.T
 
     @cached_property
@@ -65,7 +65,7 @@ class Ranks:
         return self._X[self.order[j, first == np.arange(len(first))], j]
 
     def threshold(self, split: Split) -> int:
-        """The rank threshold that divides the rows as an axis-parallel split does."""
+        """The rank threshold that divides the samples as an axis-parallel split does."""
         return int(np.searchsorted(self.values(split.features[0]), split.threshold))
 
     def split(self, j: int, r: int) -> Split:
@@ -147,10 +147,11 @@ def _sort(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def identical_rows(X: np.ndarray, spend: Spend = unmetered) -> tuple[np.ndarray, np.ndarray]:
     """
-    The first row of each set of identical rows, rising, and the set to which each row belongs.
+    The first sample of each set of identical samples, rising, and the set to which each sample
+    belongs.
 
-    Rows are grouped by fingerprints, and the groups are then compared value by value. A read-only
-    matrix is gone through once.
+    Samples are grouped by fingerprints, and the groups are then compared value by value. A
+    read-only matrix is gone through once.
     """
     known = _Sorted.of(X)
     first, group = known.groups = known.groups or _grouped(X, spend)

@@ -31,7 +31,7 @@ class RegressionProblem(Problem):
     Parameters
     ----------
     y
-        One number per row.
+        One number per sample.
     loss
         "squared" or "absolute".
     max_values
@@ -72,7 +72,7 @@ class RegressionProblem(Problem):
         self._set_features(X, sample_weight)
         self._set_y(np.zeros(len(self.target), dtype=np.intp), "y")
         if not len(self.target):
-            raise InputError("The data has no rows. Give at least one.")
+            raise InputError("The data has no samples. Give at least one.")
         self._settings = {
             "skeleton": skeleton,
             "loss": loss,
@@ -126,7 +126,7 @@ class RegressionProblem(Problem):
         return (np.asarray(values) - self.centre) / self.scale
 
     def relative_loss(self, estimates: np.ndarray) -> float:
-        """The loss of an estimate for each row, as a share of the best constant's."""
+        """The loss of an estimate for each sample, as a share of the best constant's."""
         errors = np.where(self.weights > 0, self.target - estimates, 0)  # which may be huge
         return float(self.weights @ self.loss(errors / self.scale))
 
@@ -168,7 +168,7 @@ class RegressionProblem(Problem):
         return fixed
 
     def numbered(self, leaves: int) -> Problem:
-        """A stand-in on the same rows and rules, for diagrams whose leaves are 0, 1, and so on."""
+        """The same samples and rules, for diagrams whose leaves are 0, 1, and so on."""
         plain = Problem.__new__(Problem)
         vars(plain).update(vars(self), task=self.task, loss=None, classes=tuple(range(leaves)))
         return plain

@@ -1,4 +1,4 @@
-"""A problem's rules as sparse linear rows: the form that the MILP, search and check all read."""
+"""A problem's rules as sparse linear constraints, which the MILP, search and check all read."""
 
 from __future__ import annotations
 
@@ -12,16 +12,17 @@ from oddmodels.core.diagram import Routing
 from oddmodels.core.forms import Forms
 from oddmodels.core.instance import Instance
 
-#: How far a row may be missed, to allow for rounding in products such as 0.99 * 100.
+#: How far a constraint may be missed, to allow for rounding in products such as 0.99 * 100.
 TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class RuleRows:
     """
-    The rows ``sum(matrices[term] @ values[term].ravel() for term in matrices) <= upper``.
+    The constraints ``sum(matrices[term] @ values[term].ravel() for term in matrices) <= upper``.
 
-    `matrices` holds only the terms that some row uses. `rule` gives each row's index in `names`.
+    `matrices` holds only the terms that some constraint uses. `rule` gives each constraint's index
+    in `names`.
     """
 
     matrices: Mapping[str, sparse.csr_array]
@@ -36,7 +37,7 @@ class RuleRows:
 
     @classmethod
     def stack(cls, parts: Sequence[RuleRows]) -> RuleRows:
-        """The rows of all the parts, one after another."""
+        """The constraints of all the parts, one after another."""
         forms = Forms.stack([part.forms for part in parts])
         offsets = np.cumsum([0, *(len(part.names) for part in parts)])
         return cls(
@@ -51,19 +52,19 @@ class RuleRows:
 
     @property
     def forms(self) -> Forms:
-        """By how much each row is exceeded."""
+        """By how much each constraint is exceeded."""
         return Forms(self.matrices, 0.0 - self.upper)
 
     def compile(self, problem: Instance) -> RuleRows:
-        """Rows are a rule of the problem that they were made for, and need no compiling."""
+        """Constraints are a rule of the problem that they were made for, and need no compiling."""
         return self
 
     def slack(self, routing: Routing, problem: Instance) -> np.ndarray:
-        """How much room each row has on a routed diagram; negative where it is broken."""
+        """How much room each constraint has on a routed diagram; negative where it is broken."""
         return 0.0 - self.forms.values(routing, problem)
 
     def hold(self, routing: Routing, problem: Instance) -> bool:
-        """Whether a routed diagram meets every row."""
+        """Whether a routed diagram meets every constraint."""
         return bool((self.slack(routing, problem) >= -TOLERANCE).all())
 
     def using(self, *terms: str) -> list[str]:
@@ -72,7 +73,7 @@ class RuleRows:
         return [self.names[r] for r in sorted({r for some in rows for r in self.rule[some]})]
 
     def most_nodes(self, nodes: int) -> int:
-        """How many of so many nodes the rows of the form ``sum(used) <= k`` allow; -1 if none."""
+        """How many of so many nodes the constraints ``sum(used) <= k`` allow; -1 if none."""
         if "used" not in self.matrices:
             return nodes
         others = sum(np.diff(m.indptr) for term, m in self.matrices.items() if term != "used")

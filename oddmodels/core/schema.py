@@ -169,7 +169,7 @@ class Schema:
         return [place[name] for name in self.columns]
 
     def describe(self, split: Split, side: int = POSITIVE) -> str:
-        """The condition under which a row takes this side, in the user's names and units."""
+        """The condition under which a sample takes this side, in the user's names and units."""
         if split.is_constant:
             return "always" if side == split.constant_side else "never"
         if len(split.features) > 1:

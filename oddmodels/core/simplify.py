@@ -69,7 +69,7 @@ def _decided(diagram: Graph) -> dict[int, int]:
 
 
 def _without_idle_splits(diagram: G, X: np.ndarray) -> G:
-    """Bypass each node whose rows would get the same predictions if all took one side."""
+    """Bypass each node whose samples would get the same predictions if all took one side."""
     routing = send_through(diagram, X)
     for u in reversed(list(diagram.nodes)):
         if u not in diagram.nodes:

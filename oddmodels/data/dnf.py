@@ -18,7 +18,7 @@ def check_sizes(variables: int, terms: int, literals: int, rows: int = 1000) -> 
     sizes = (variables, terms, literals, rows)
     if not all(isinstance(size, Integral) and size >= 1 for size in sizes) or literals > variables:
         raise InputError(
-            "A DNF needs positive whole numbers of variables, terms, literals and rows, and no "
+            "A DNF needs positive whole numbers of variables, terms, literals and samples, and no "
             "more literals in a term than variables, as in dnf/16-4-6."
         )
     if rows * max(variables, terms * literals) > MAX_CELLS:

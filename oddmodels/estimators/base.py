@@ -73,18 +73,18 @@ class DiagramEstimator(BaseEstimator):
         return schema.transform(X)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The label of each row. The columns of a DataFrame are matched by name."""
+        """The label of each sample. The columns of a DataFrame are matched by name."""
         matrix = self._encoded(X)
         labels = label_array(self.diagram_.classes)[list(exits(self.diagram_).values())]
         return labels.take(exit_taken(self.diagram_, matrix))
 
     def apply(self, X: Any) -> np.ndarray:
-        """The number of the exit that each row takes, which is a column of `decision_path`."""
+        """The number of the exit that each sample takes, which is a column of `decision_path`."""
         matrix = self._encoded(X)
         return len(self.diagram_.nodes) + exit_taken(self.diagram_, matrix)
 
     def decision_path(self, X: Any) -> sparse.csr_matrix:
-        """A 0/1 matrix that marks, for each row, the nodes that it visits and its exit."""
+        """A 0/1 matrix that marks, for each sample, the nodes that it visits and its exit."""
         matrix = self._encoded(X)
         routing = route(self.diagram_, matrix)
         visitors = [routing.rows_at(v) for v in self.diagram_.nodes]

@@ -49,7 +49,7 @@ class ODDClassifier(DiagramClassifier, SolvingEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, attributes: Any = None) -> Self:
         """
-        Train on all rows.
+        Train on all samples.
 
         Parameters
         ----------
@@ -59,7 +59,7 @@ class ODDClassifier(DiagramClassifier, SolvingEstimator):
             A weight of 2 is a repeated sample, and a weight of 0 an absent one.
         attributes
             Columns that rules may read but splits may not test: a DataFrame, or one column, which
-            rules call ``"group"``. Cross-validation splits it with the rows.
+            rules call ``"group"``. Cross-validation splits it with the samples.
 
         Raises
         ------
@@ -73,7 +73,8 @@ class ODDClassifier(DiagramClassifier, SolvingEstimator):
         problem = self._problem(X, y, sample_weight, attributes)
 
         def adopt(result: Result) -> None:
-            # Under 0/1 costs, a row's dearest mistake is its sample weight times its class weight.
+            # Under 0/1 costs, a sample's dearest mistake is its sample weight times its class
+            # weight.
             plain = problem
             if self.cost_matrix is not None:
                 plain = problem.replace(cost_matrix=None, objective=None, rules=())

@@ -40,7 +40,7 @@ def training_table(X: Any, estimator: Any) -> pd.DataFrame:
 
 
 def training_labels(y: Any, estimator: Any) -> Any:
-    """One label per row. Fractions are refused, since they nearly always mean regression."""
+    """One label per sample. Fractions are refused, since they nearly always mean regression."""
     if y is None:
         name = type(estimator).__name__
         raise InputError(f"{name} requires y to be passed, but the target y is None.")

@@ -30,9 +30,10 @@ class ODDPolicy(SolvingEstimator):
     """
     The diagram that assigns treatments so as to maximise the estimated mean outcome.
 
-    Each row gets a score for each treatment, and `Problem.from_costs` minimises minus their mean.
-    "Optimal" speaks of these scores. They estimate outcomes only if X holds everything that sways
-    both the treatment and the outcome. The parameters not listed are those of `ODDClassifier`.
+    Each sample gets a score for each treatment, and `Problem.from_costs` minimises minus their
+    mean. "Optimal" speaks of these scores. They estimate outcomes only if X holds everything that
+    sways both the treatment and the outcome. The parameters not listed are those of
+    `ODDClassifier`.
 
     Parameters
     ----------
@@ -84,18 +85,18 @@ class ODDPolicy(SolvingEstimator):
         attributes: Any = None,
     ) -> Self:
         """
-        Train on all rows.
+        Train on all samples.
 
         Parameters
         ----------
         X, sample_weight, attributes
             As for `ODDClassifier`. The weights count in the two models too.
         treatment, outcome
-            The label of what each row got, and the number that followed; more is better. For
+            The label of what each sample got, and the number that followed; more is better. For
             scikit-learn's cross-validation, which passes one `y`, `treatment` may be a table
             with the columns "treatment", "outcome" and perhaps "propensity".
         propensity
-            If known, as in a trial: for each row, the chance of the treatment that it got; or a
+            If known, as in a trial: for each sample, the chance of the treatment that it got; or a
             table with a column for each treatment; or a mapping from treatment to chance. An
             array's columns are in the order of a categorical's categories, or else sorted.
         scores
@@ -104,7 +105,7 @@ class ODDPolicy(SolvingEstimator):
         Warns
         -----
         UserWarning
-            Of poor overlap: some rows had hardly any chance of one of the treatments.
+            Of poor overlap: some samples had hardly any chance of one of the treatments.
         """
         self._forget()
         method = OPTIONS["score_method"].check(self.score_method)
@@ -155,10 +156,10 @@ class ODDPolicy(SolvingEstimator):
         baseline: Any = None,
     ) -> PolicyValue:
         """
-        Estimate the policy's mean outcome, with a standard error, on held-out rows.
+        Estimate the policy's mean outcome, with a standard error, on held-out samples.
 
         The estimate is doubly robust whatever `score_method` is, with the models from training.
-        On the training rows it would be too high. The other arguments are those of `fit`.
+        On the training samples it would be too high. The other arguments are those of `fit`.
 
         Parameters
         ----------
@@ -167,14 +168,16 @@ class ODDPolicy(SolvingEstimator):
         """
         matrix, treatments = self._encoded(X), self.diagram_.classes
         if not len(matrix):
-            raise InputError("There are no rows to evaluate on. Give at least one.")
+            raise InputError("There are no samples to evaluate on. Give at least one.")
         observed = _observed(treatment, outcome, propensity, scores)
         require_aligned(X=X, **observed, scores=scores, sample_weight=sample_weight)
         weights = given_weights(sample_weight, len(matrix))
         if scores is not None:
             scores = by_treatment(scores, treatments, len(matrix), "scores")
         elif self._scorer is None:
-            raise InputError("The policy was fitted on ready scores. Give these rows' scores too.")
+            raise InputError(
+                "The policy was fitted on ready scores. Give these samples' scores too."
+            )
         else:
             scores = self._scorer.held_out(matrix, weights, **observed)
         gained = scores[np.arange(len(matrix)), route(self.diagram_, matrix).predicted]

@@ -58,7 +58,7 @@ class ODDRegressor(RegressorMixin, SolvingEstimator):
     verbose: int = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, attributes: Any = None) -> Self:
-        """Train on all rows. `y` holds numbers; the rest is as for `ODDClassifier`."""
+        """Train on all samples. `y` holds numbers; the rest is as for `ODDClassifier`."""
         self._forget()
         if y is None:
             raise InputError("ODDRegressor requires y to be passed, but the target y is None.")

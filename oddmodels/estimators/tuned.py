@@ -1,4 +1,4 @@
-"""Choosing alpha on held-out rows, as the experiments of Martins (2023) do."""
+"""Choosing alpha on held-out samples, as the experiments of Martins (2023) do."""
 
 from __future__ import annotations
 
@@ -25,21 +25,21 @@ from oddmodels.estimators.inputs import named_attributes, training_table
 
 class TunedAlphaClassifier(DiagramClassifier):
     """
-    Fits once for each alpha, and keeps the one whose mistakes on held-out rows cost least.
+    Fits once for each alpha, and keeps the one whose mistakes on held-out samples cost least.
 
     Parameters
     ----------
     estimator
         An `ODDClassifier`, which is the default, or a `SOCTClassifier`. Its time limit holds for
-        each fit, and its weights, costs and objective also judge the held-out rows.
+        each fit, and its weights, costs and objective also judge the held-out samples.
     alphas
         The candidates, by default the thesis's. A tie goes to the largest.
     validation_fraction
         The share of each class that is held out. The thesis holds out 25% beside 50% for training.
     refit
-        Whether to train again on all rows with the chosen alpha. The thesis does not.
+        Whether to train again on all samples with the chosen alpha. The thesis does not.
     random_state
-        Chooses the held-out rows.
+        Chooses the held-out samples.
 
     Attributes
     ----------
@@ -145,21 +145,21 @@ class TunedAlphaClassifier(DiagramClassifier):
             held[rows[: min(max(1, round(fraction * len(rows))), len(rows) - 1)]] = True
         if not held.any():
             raise InputError(
-                f"No row can be held out of n_samples={len(sample)}, since each class has only "
+                f"No sample can be held out of n_samples={len(sample)}, since each class has only "
                 "one. Use ODDClassifier with a fixed alpha."
             )
         return np.bincount(sample, share * ~held, len(y)), np.bincount(sample, share * held, len(y))
 
 
 def _own_objective(held_out: Problem, routing: Routing) -> float:
-    """The objective of the held-out rows' problem, for a diagram that was trained on the others."""
+    """The objective on the held-out samples, of a diagram that was trained on the others."""
     diagram = routing.diagram
     by_feature = held_out.terms & {"tests", "uses"}
     if held_out.classes != diagram.classes or (
         by_feature and held_out.schema.names != diagram.schema.names
     ):
         raise InputError(
-            "The held-out rows and the others differ in their classes or categories, so the "
+            "The held-out samples and the others differ in their classes or categories, so the "
             "objective cannot be judged on them. Merge the rarest, or fix alpha in ODDClassifier."
         )
     return held_out.value(routing)

@@ -41,7 +41,7 @@ class ExactSearch:
     spend
         Told the effort about every millisecond. It may block or raise.
     cost
-        By row and class, in place of the problem's. It may be negative.
+        By sample and class, in place of the problem's. It may be negative.
     features
         A mask of the features that splits may test.
     price
@@ -118,8 +118,8 @@ class ExactSearch:
         take
             Called with the cost and the diagram of ever better solutions.
         layer, rows
-            To search a part: the layer of its root, and a mask of the rows that reach it. The
-            other rows count with their least cost.
+            To search a part: the layer of its root, and a mask of the samples that reach it. The
+            other samples count with their least cost.
         enough
             The search ends at a solution that costs no more. If that is no lower bound, then
             neither is the result.

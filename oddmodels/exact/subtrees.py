@@ -13,7 +13,7 @@ from oddmodels.exact.search import ExactSearch
 from oddmodels.runtime.effort import Spend
 from oddmodels.runtime.scheduler import Scheduler, Task
 
-#: The effort of a visit to a node, and for each row on top of that.
+#: The effort of a visit to a node, and for each sample on top of that.
 _VISIT, _ROW = 200_000, 10
 
 

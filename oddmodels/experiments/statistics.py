@@ -83,7 +83,7 @@ def choose_on_validation(table: pd.DataFrame, over: Sequence[str] = COSTS) -> pd
     """
     if not (figures := validated(table)):
         raise InputError(
-            "These runs have no validation rows. Use a partition such as 'thesis' or "
+            "These runs have no validation samples. Use a partition such as 'thesis' or "
             "'5-fold-validated'."
         )
     tuned = [column for column in ([over] if isinstance(over, str) else over) if column in table]

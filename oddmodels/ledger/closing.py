@@ -15,7 +15,7 @@ from oddmodels.ledger.result import Result
 
 
 def result_of(ledger: Ledger, problem: Problem) -> Result:
-    """The outcome. `problem` is the user's, without the rows that their blocks added to it."""
+    """The outcome. `problem` is the user's, without the constraints that their blocks added."""
     ledger.audit()
     claim, diagram, trace = ledger.best_claim, ledger.diagram, ledger.trace
     trace.enter(trace.phase)

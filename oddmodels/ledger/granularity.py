@@ -27,7 +27,7 @@ def common_unit(amounts: np.ndarray) -> float | None:
 
 class Granularity:
     """
-    If every cost exceeds its row's least by a multiple of one `unit`, each objective is `floor`
+    If every cost exceeds its sample's least by a multiple of one `unit`, each objective is `floor`
     plus such a multiple plus the cost of some number of nodes. That lets a bound be rounded up and
     a solver stop sooner.
 

@@ -38,7 +38,7 @@ class Ledger:
     Attributes
     ----------
     problem
-        What the engines work on. It grows by the rows that users' blocks turn out to imply.
+        What the engines work on. It grows by the constraints that users' blocks turn out to imply.
     diagram, objective
         The incumbent, or None and infinity.
     valued

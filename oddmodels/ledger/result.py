@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from oddmodels.core import Diagram
 from oddmodels.errors import InfeasibleError
 from oddmodels.ledger.primal_integral import primal_integral
+from oddmodels.ledger.summary import summary_lines
 
 if TYPE_CHECKING:
     import numpy as np
@@ -94,7 +95,7 @@ class Result:
     presolve
         What each presolve step found, in words.
     slack
-        The room left in each rule's tightest row.
+        The room left in each rule's tightest constraint, in the units of that constraint.
     prices
         For each binding rule, its multiplier: about what one more unit of room would save.
     blocks
@@ -191,7 +192,7 @@ class Result:
         )
 
     def predict(self, X: Any) -> np.ndarray:
-        """The diagram's label for each row."""
+        """The diagram's label for each sample."""
         return self.require_diagram().predict(X)
 
     def to_dict(self) -> dict[str, Any]:
@@ -205,35 +206,9 @@ class Result:
         plain |= {"time_to_best": self.time_to_best, "primal_integral": self.primal_integral}
         return plain | {"gap": self.gap, "presolve": [*self.presolve], "notes": [*self.notes]}
 
-    def _lines(self) -> list[tuple[str, str]]:
-        lines = [("status", f"{self.status} ({self.stop_reason.replace('_', ' ')})")]
-        if self.objective is not None:
-            errors = "" if self.errors is None else f"{_count(self.errors)} errors in "
-            counts = f"{errors}{_count(self.rows)} rows, {self.nodes} nodes"
-            lines.append(("objective", f"{self.objective:.6g} ({counts})"))
-        if self.bound is not None:
-            gap = "" if self.gap is None else f", gap {self.gap:.1%}"
-            source = f"from {self.bound_source}, over {self.bound_covers}"
-            lines.append(("bound", f"{self.bound:.6g}{gap} ({source})"))
-        if self.solver_status is not None:
-            size = ", ".join(f"{count:,} {name}" for name, count in self.model_size.items())
-            lines.append(("model", f"{self.formulation} on {self.solver}: {size}"))
-        if self.start_objective is not None:
-            lines.append(("start", f"{self.start_objective:.6g} ({self.start})"))
-        if self.cuts:
-            took = f"{self.cut_rounds} rounds, {self.separation_seconds:.2f} s"
-            lines.append(("cuts", f"{sum(self.cuts.values())} in {took}"))
-        phases = ", ".join(f"{phase} {spent:.2f}" for phase, spent in self.times.items())
-        lines.append(("time", f"{self.seconds:.2f} s ({phases})"))
-        lines += [("presolve", step) for step in self.presolve]
-        lines += [("slack", f"{slack:.4g} in {name}") for name, slack in self.slack.items()]
-        lines += [("price", f"{price:.4g} for {name}") for name, price in self.prices.items()]
-        lines += [("block", f"{slot!r}, {how}") for slot, how in self.blocks.items()]
-        return lines + [("note", note) for note in self.notes]
-
     def summary(self) -> str:
         """The result in a few lines of text."""
-        return "\n".join(f"{name:<10} {text}" for name, text in self._lines())
+        return "\n".join(f"{name:<10} {text}" for name, text in summary_lines(self))
 
     def __str__(self) -> str:
         return self.summary()
@@ -245,12 +220,7 @@ class Result:
         cell = 'style="text-align:left"'
         rows = "".join(
             f"<tr><th {cell}>{name}</th><td {cell}>{html.escape(text)}</td></tr>"
-            for name, text in self._lines()
+            for name, text in summary_lines(self)
         )
         # These classes stop MathJax from reading a user's dollar signs as mathematics.
         return f'<table class="tex2jax_ignore mathjax_ignore">{rows}</table>'
-
-
-def _count(samples: float) -> str:
-    """Weights may make a count a fraction."""
-    return f"{samples:.6g}" if isinstance(samples, float) else str(samples)

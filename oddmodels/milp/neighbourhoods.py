@@ -109,11 +109,14 @@ class Neighbourhoods:
         if outcome.x is not None:
             take(outcome.x)
         self.solved, self.gains = self.solved + 1, self.gains + (ledger.objective < before)
-        ledger.report("neighbourhoods", f"{self.gains} of {self.solved} neighbourhoods gave a gain")
+        ledger.report(
+            "neighbourhoods",
+            f"{self.gains} of {self.solved} partly fixed models gave a better diagram",
+        )
         return outcome.stop in ("finished", "infeasible") and ledger.objective == before
 
     def _blamed(self, x: np.ndarray) -> np.ndarray:
-        """The nodes that take part in a broken row or bound."""
+        """The nodes that take part in a broken constraint or bound."""
         milp = self._built.compiled.milp
         broken = milp.column_violation(x) > 1e-6
         rows = milp.rows.matrix[np.flatnonzero(milp.rows.violation(x) > 1e-6)]

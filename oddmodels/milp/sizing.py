@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 #: Seconds and bytes to build, compile and inject one constraint or variable, and one nonzero.
 _SECONDS = (8e-6, 0.8e-6)
 _BYTES = (900, 250)
-#: Beyond this many rows times nodes, or variables and constraints, free solvers hardly move.
+#: Beyond this many samples times nodes, or variables and constraints, free solvers hardly move.
 HOPEFUL_CELLS, _HOPEFUL_SIZE = 1000, 50_000
 
 

@@ -1,4 +1,4 @@
-"""The arcs worth showing, and the training rows that pass along them."""
+"""The arcs worth showing, and the training samples that pass along them."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def arcs(diagram: Diagram) -> Iterator[tuple[int, int, Target]]:
 
 
 def leaving(diagram: Diagram, sides: Iterable[tuple[int, int]]) -> Counts | None:
-    """The rows of each class that leave by these (node, side) pairs; None without counts."""
+    """The samples of each class that leave by these (node, side) pairs; None without counts."""
     if diagram.counts is None:
         return None
     nothing = (0,) * (len(diagram.classes) if diagram.task == "classes" else 1)
@@ -42,7 +42,7 @@ def leaving(diagram: Diagram, sides: Iterable[tuple[int, int]]) -> Counts | None
 
 
 def arriving(diagram: Diagram, target: Target) -> Counts | None:
-    """The rows of each class that reach a node or a leaf; None without counts."""
+    """The samples of each class that reach a node or a leaf; None without counts."""
     if not isinstance(target, Leaf):
         return leaving(diagram, [(target, 0), (target, 1)])
     if target == diagram.root:
@@ -51,12 +51,12 @@ def arriving(diagram: Diagram, target: Target) -> Counts | None:
 
 
 def class_mix(diagram: Diagram, target: Target) -> Counts | None:
-    """`arriving`, if the rows have classes."""
+    """`arriving`, if the samples have classes."""
     return arriving(diagram, target) if diagram.task == "classes" else None
 
 
 def total_rows(diagram: Diagram) -> float:
-    """The number of rows counted; 0 without counts."""
+    """The number of samples counted; 0 without counts."""
     return sum(arriving(diagram, diagram.root) or ())
 
 

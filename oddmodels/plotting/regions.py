@@ -34,17 +34,17 @@ def plot_regions(
     at: Mapping[str, Any] | None = None,
 ) -> Axes:
     """
-    Colour the plane of two numeric columns by the predicted class, and plot the rows on it.
+    Colour the plane of two numeric columns by the predicted class, and plot the samples on it.
 
-    If the diagram tests other columns too, the plane is a slice, and the title says so. A row can
-    then lie in another class's region and still be classified correctly.
+    If the diagram tests other columns too, the plane is a slice, and the title says so. A sample
+    can then lie in another class's region and still be classified correctly.
 
     Parameters
     ----------
     diagram
         A `Diagram`, a `Result` or a fitted estimator.
     X, y
-        The rows, and their true labels if known.
+        The samples, and their true labels if known.
     features
         The two columns, by name or position. The default is the first two that the diagram tests.
     at
@@ -151,7 +151,7 @@ def _short(value: Any) -> str:
 
 def _scatter(ax: Axes, diagram: Diagram, points: list[np.ndarray], y: Any, style: dict) -> None:
     if diagram.task == "values":
-        y = None  # a row's own value is none of the leaves'
+        y = None  # a sample's own value is none of the leaves'
     if y is None:
         ax.scatter(points[0], points[1], s=10, color=colours.MUTED, linewidths=0)
     labels = [] if y is None else np.asarray(as_column(y), dtype=object).ravel().tolist()

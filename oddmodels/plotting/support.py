@@ -1,4 +1,4 @@
-"""Node support: the share of the rows that each node sees. Low support means fragmentation."""
+"""Node support: the share of the samples that each node sees. Low support means fragmentation."""
 
 from __future__ import annotations
 
@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 
 def node_support(diagram: Any, X: Any = None) -> dict[int, float]:
     """
-    For each internal node, root included, the share of the rows that pass through it.
+    For each internal node, root included, the share of the samples that pass through it.
 
-    The rows are those of `X`, or else the training rows, whose counts a solved diagram carries.
+    The samples are those of `X`, or else the training samples, whose counts a solved diagram
+    carries.
     """
     diagram = as_diagram(diagram)
     seen: dict[int, float]
@@ -30,7 +31,7 @@ def node_support(diagram: Any, X: Any = None) -> dict[int, float]:
         total = total_rows(diagram)
     if diagram.nodes and not total:
         raise InputError(
-            "There are no rows to measure support on. Pass some as X, or give the diagram its "
+            "There are no samples to measure support on. Pass some as X, or give the diagram its "
             "counts with problem.with_counts(diagram)."
         )
     return {u: rows / total for u, rows in seen.items()}
@@ -58,5 +59,5 @@ def plot_support(diagram: Any, ax: Axes | None = None, *, X: Any = None) -> Axes
         ax.axhline(mean, color=colours.INK, ls="--", lw=1, label=f"mean below the root: {mean:.0%}")
         ax.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 0.98))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(xlabel="node, by layer", ylabel="share of rows", ylim=(0, 1.02))
+    ax.set(xlabel="node, by layer", ylabel="share of samples", ylim=(0, 1.02))
     return ax

@@ -23,7 +23,7 @@ def to_svg(diagram: Any, *, leaves: str = "auto", row: Any = None, legend: bool 
         "shared" draws one leaf for each class, at the bottom, and "separate" one for each arc.
         "auto" takes separate leaves for a tree, and wherever they save many crossings.
     row
-        One row, as for `explain`. All but its path fades.
+        One sample, as for `explain`. All but its path fades.
     legend
         Whether to list the classes in the order of the counts.
     """

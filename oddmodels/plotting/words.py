@@ -1,4 +1,4 @@
-"""A diagram in words: the whole of it, the path of one row, and the paths to one node."""
+"""A diagram in words: the whole of it, the path of one sample, and the paths to one node."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from oddmodels.plotting.lettering import printable
 
 
 def condition(diagram: Diagram, u: int, side: int = 1) -> str:
-    """What holds for the rows that take this side of node `u`."""
+    """What holds for the samples that take this side of node `u`."""
     return printable(_readable(diagram.schema).describe(diagram.nodes[u].split, side))
 
 
@@ -64,7 +64,7 @@ def figure(count: float) -> str:
 def tally(diagram: Diagram, counts: Counts) -> str:
     """The total, then each class's count, as in ``150 [50, 50, 50]``; or just ``150 rows``."""
     if diagram.task != "classes":
-        return f"{figure(sum(counts))} row{'s' * (sum(counts) != 1)}"
+        return f"{figure(sum(counts))} sample{'s' * (sum(counts) != 1)}"
     return f"{figure(sum(counts))} [{', '.join(map(figure, counts))}]"
 
 
@@ -94,23 +94,23 @@ def to_text(diagram: Any) -> str:
             target = name_of(diagram, node.targets[side])
             lines.append(f"  {answer:<3} -> {target}{rows(leaving(diagram, [(u, side)]))}")
     if diagram.counts is not None and diagram.task == "classes":
-        lines.append(f"counts: rows [{', '.join(map(printable, diagram.classes))}]")
+        lines.append(f"counts: samples [{', '.join(map(printable, diagram.classes))}]")
     return "\n".join(lines)
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
     """
-    Why a row gets its label. It prints as one line per test.
+    Why a sample gets its label. It prints as one line per test.
 
     Attributes
     ----------
     label
         The prediction.
     path
-        The (node, side) pairs that the row takes, from the root, pass-through nodes included.
+        The (node, side) pairs that the sample takes, from the root, pass-through nodes included.
     conditions
-        For each node on the path that tests something, what holds for the row.
+        For each node on the path that tests something, what holds for the sample.
     task
         What the label is one of: "classes", "decisions" or "values".
     """
@@ -127,7 +127,7 @@ class Explanation:
 
 def explain(diagram: Any, row: Any) -> Explanation:
     """
-    The path that one row takes.
+    The path that one sample takes.
 
     Parameters
     ----------
@@ -151,7 +151,7 @@ def _one_row(row: Any) -> Any:
     if not is_table(row):
         row = np.atleast_2d(row if isinstance(row, np.ndarray) else np.array(row, dtype=object))
     if len(row) != 1:
-        raise InputError(f"One row can be explained at a time, not {len(row)}. Pass X.iloc[i].")
+        raise InputError(f"One sample can be explained at a time, not {len(row)}. Pass X.iloc[i].")
     return row
 
 

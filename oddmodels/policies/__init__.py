@@ -1,1 +1,1 @@
-"""From observed treatments and outcomes to a score for each row and treatment."""
+"""From observed treatments and outcomes to a score for each sample and treatment."""

@@ -30,7 +30,9 @@ def sample_numbers(name: str, values: Any, rows: int) -> np.ndarray:
         ) from None
     numbers = numbers[:, 0] if numbers.shape[1:] == (1,) else numbers
     if numbers.shape != (rows,):
-        raise InputError(f"{name} needs a number for each of the {rows} rows, not {numbers.shape}.")
+        raise InputError(
+            f"{name} needs a number for each of the {rows} samples, not {numbers.shape}."
+        )
     for i in np.flatnonzero(np.isnan(numbers))[:1]:
         raise InputError(f"The {name} of row {i} is missing. Drop that row, or fill it in.")
     for i in np.flatnonzero(np.abs(numbers) > MAX_COST)[:1]:

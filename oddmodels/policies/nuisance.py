@@ -56,7 +56,7 @@ def _fitted(model: Any, X: np.ndarray, target: np.ndarray, weights: np.ndarray) 
 
 class CrossFit:
     """
-    Models fitted with each fold left out, so that no row is predicted by a model that saw it.
+    Models fitted with each fold left out, so that no sample is predicted by a model that saw it.
 
     Two candidates are blended, with the weights that give the least squared error on those
     predictions.
@@ -66,9 +66,9 @@ class CrossFit:
     candidates
         One or two scikit-learn models.
     X, target, weights, fold
-        The features, what is to be predicted, and each row's weight and fold.
+        The features, what is to be predicted, and each sample's weight and fold.
     among
-        A mask of the rows to learn from; all rows get a prediction.
+        A mask of the samples to learn from; all samples get a prediction.
     chances
         Whether the target is an index, for which each value's probability is wanted.
 
@@ -107,7 +107,7 @@ class CrossFit:
         self.unseen = self._blended(each)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        """For new rows, the mean over the folds' models."""
+        """For new samples, the mean over the folds' models."""
         each = [[self._predicted(model, X) for model in models] for models in self._models]
         return self._blended(np.mean(each, axis=0))
 

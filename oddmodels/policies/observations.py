@@ -99,8 +99,8 @@ def _order(treatment: Any, treatments: tuple[Any, ...]) -> list[Any]:
 def _require_comparable(treatments: tuple[Any, ...], given: np.ndarray) -> None:
     if len(treatments) == 1:
         raise InputError(
-            f"Every row got the treatment {treatments[0]!r} (n_samples={len(given)}), so there is "
-            "nothing to compare it with. Add rows that got another, such as controls."
+            f"Every sample got the treatment {treatments[0]!r} (n_samples={len(given)}), so "
+            "there is nothing to compare it with. Add samples that got another, such as controls."
         )
     if looks_continuous(treatments, len(given)):
         raise InputError(
@@ -109,6 +109,6 @@ def _require_comparable(treatments: tuple[Any, ...], given: np.ndarray) -> None:
         )
     if (counts := np.bincount(given)).min() < 2:
         raise InputError(
-            f"Only one row got the treatment {treatments[counts.argmin()]!r}, and each needs at "
-            "least two. Drop that row, or merge the treatment with another."
+            f"Only one sample got the treatment {treatments[counts.argmin()]!r}, and each needs at "
+            "least two. Drop that sample, or merge the treatment with another."
         )

@@ -48,7 +48,7 @@ def known_propensities(
     for i, k in np.argwhere((counted <= 0) | (counted > 1))[:1]:
         raise InputError(
             f"Row {present[i]} has a propensity of {counted[i, k]:g} for the treatment "
-            f"{treatments[k]!r}. It must be above 0 and at most 1: leave out rows that could not "
+            f"{treatments[k]!r}. It must be above 0 and at most 1: leave out samples that cannot "
             "get every treatment."
         )
     totals = counted.sum(axis=1)
@@ -70,9 +70,7 @@ def known_propensities(
     return chances
 
 
-_OWN_CHANCE = (
-    "One number per row must be the chance of the treatment that this row got, also for controls."
-)
+_OWN_CHANCE = "One number per sample must be the chance of the treatment it got, also for controls."
 
 
 def _per_sample(chance: Any, rows: int) -> np.ndarray:
@@ -97,7 +95,7 @@ def _require_own_chances(own: np.ndarray, got: np.ndarray, treatments: tuple[Any
             other = treatments[1 - k]
             raise InputError(
                 f"The propensities do not fit how often each treatment was given, and seem to be "
-                f"the chances of {treatment!r} for all rows. {_OWN_CHANCE} Or give the mapping "
+                f"the chances of {treatment!r} for all samples. {_OWN_CHANCE} Or give the mapping "
                 f"{{{treatment!r}: p, {other!r}: 1 - p}}."
             )
 

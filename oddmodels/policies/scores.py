@@ -20,10 +20,10 @@ _RARE = 0.04
 
 class Scorer:
     """
-    Scores for training rows, by cross-fitting, and for held-out rows, by the same models.
+    Scores for training samples, by cross-fitting, and for held-out samples, by the same models.
 
     With ``v`` the predicted outcome and ``mu`` the propensity, the score of treatment ``k`` for a
-    row that got ``t`` and had the outcome ``y`` is (Athey and Wager, 2021)::
+    sample that got ``t`` and had the outcome ``y`` is (Athey and Wager, 2021)::
 
         direct               v[k]
         inverse-propensity   [k = t] y / mu[k]
@@ -36,7 +36,7 @@ class Scorer:
     treatments
         The labels of the columns of the scores.
     notes
-        The warning of poor overlap on the training rows, if there was one.
+        The warning of poor overlap on the training samples, if there was one.
     """
 
     treatments: tuple[Any, ...]
@@ -65,7 +65,7 @@ class Scorer:
         X = X[seen.sample]
         # Weights that are small throughout would let a model's penalty outweigh the data.
         weights = seen.weights / min(seen.weights.mean(), 1)
-        # Dealing out rows sorted by treatment leaves every fold some of each to learn from.
+        # Dealing out samples sorted by treatment leaves every fold some of each to learn from.
         order = np.lexsort((np.random.default_rng(seed).random(len(X)), seen.given))
         fold = np.argsort(order) % folds
         for_outcome = outcome_models(outcome_model, seed)
@@ -102,13 +102,13 @@ class Scorer:
     def held_out(
         self, X: np.ndarray, weights: np.ndarray, treatment: Any, outcome: Any, propensity: Any
     ) -> np.ndarray:
-        """Doubly robust scores for other rows: of the three, only these give honest intervals."""
+        """Doubly robust scores for other samples. No other scores give honest intervals."""
         seen = Observations.of(weights, treatment, outcome, propensity, self.treatments)
         X, estimated = X[seen.sample], None
         with threadpool_limits(self._threads):
             if seen.propensity is None:
                 if self._assignment is None:
-                    raise InputError("Training had known propensities. Give these rows' too.")
+                    raise InputError("Training had known propensities. Give these samples' too.")
                 estimated = self._assignment.predict(X)
             predicted = np.hstack([model.predict(X) for model in self._outcomes])
         return seen.by_sample(
@@ -121,7 +121,7 @@ def _corrected(predicted: np.ndarray, seen: Observations, chances: np.ndarray) -
 
 
 def _usable(seen: Observations, estimated: Any) -> tuple[np.ndarray, list[str]]:
-    """The chance of the treatment that each row got, with a warning if overlap is poor."""
+    """The chance of the treatment that each sample got, with a warning if overlap is poor."""
     chances = estimated if seen.propensity is None else seen.propensity
     floor = _RARE / len(seen.treatments)
     own = chances[seen.received]
@@ -129,9 +129,9 @@ def _usable(seen: Observations, estimated: Any) -> tuple[np.ndarray, list[str]]:
     notes = []
     if np.average(rare, weights=seen.weights) > 0.01 or own.min() < floor / 2:
         notes.append(
-            f"Poor overlap: for {rare.sum():,} of {len(rare):,} rows some treatment has a "
+            f"Poor overlap: for {rare.sum():,} of {len(rare):,} samples some treatment has a "
             f"propensity below {floor:.2g}, so the data say little about it there. Consider "
-            "leaving such rows out."
+            "leaving such samples out."
         )
         warnings.warn(notes[0], stacklevel=4)
     return own if seen.propensity is not None else np.maximum(own, floor / 2), notes

@@ -15,7 +15,7 @@ from oddmodels.errors import InputError
 @dataclass(frozen=True, repr=False)
 class PolicyValue:
     """
-    The mean outcome that a policy would give, estimated on rows that it was not trained on.
+    The mean outcome that a policy would give, estimated on samples that it was not trained on.
 
     Attributes
     ----------
@@ -31,7 +31,7 @@ class PolicyValue:
 
     @classmethod
     def of(cls, scores: np.ndarray, weights: np.ndarray) -> PolicyValue:
-        """The weighted mean of each row's score for the treatment that the policy gives it."""
+        """The weighted mean of each sample's score for the treatment that the policy gives it."""
         scores, weights = scores[weights > 0], weights[weights > 0]
         mean, rows = float(weights / weights.sum() @ scores), as_count(weights.clip(1).sum())
         spread = math.sqrt(variance_of_mean(scores, weights))

@@ -1,4 +1,4 @@
-"""Bounds that come from counting rows."""
+"""Bounds that come from counting samples."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ import numpy as np
 
 def least_mismatch(cost: np.ndarray, nodes: int) -> np.ndarray:
     """
-    For k = 0 to `nodes`, a bound on the mismatch cost with at most k nodes, given merged rows.
+    For k = 0 to `nodes`, a bound on the mismatch cost with at most k nodes, given merged samples.
 
-    Each row pays at least its cheapest class. And k nodes reach at most k + 1 leaves, so the rows
-    whose cheapest class has no leaf pay at least their second cheapest.
+    Each sample pays at least its cheapest class. And k nodes reach at most k + 1 leaves, so the
+    samples whose cheapest class has no leaf pay at least their second cheapest.
     """
     ranked = np.sort(cost, axis=1)
     absence = np.sort(np.bincount(cost.argmin(axis=1), ranked[:, 1] - ranked[:, 0], cost.shape[1]))

@@ -1,4 +1,4 @@
-"""What presolve learnt, as rows of the model."""
+"""What presolve learnt, as constraints of the model."""
 
 from __future__ import annotations
 
@@ -33,7 +33,8 @@ class Learnt:
         b.rows = pyo.ConstraintList()
         b.rows.add(pyo.inequality(min(self.least_mismatch), nodes, max(self.least_mismatch)))
         hull = _lower_hull(sorted(self.least_mismatch.items()))
-        # The model knows the forced cost already, and a row that repeats it only slows the solver.
+        # The model knows the forced cost already, and a constraint that repeats it only slows the
+        # solver.
         for (k, left), (next_k, right) in pairwise(hull):
             if left > self.forced + 1e-9:
                 b.rows.add(cost >= left + (right - left) / (next_k - k) * (nodes - k) - 1e-9)

@@ -36,7 +36,7 @@ class Presolve:
         self._cost, self._forced = ledger.problem.cost, ledger.granularity.floor
 
     def count(self, spend: Spend) -> None:
-        """Merge identical rows, and claim what counting shows. Call once the bare leaves are in."""
+        """Merge identical samples, and claim what counting shows. Call after the bare leaves."""
         ledger, problem = self._ledger, self._ledger.problem
         self._first, self._group = identical_rows(problem.X, spend)
         rows, groups = len(problem.X), len(self._first)
@@ -49,8 +49,9 @@ class Presolve:
             counts = np.zeros((groups, len(problem.classes)))
             np.add.at(counts, (self._group, problem.y), problem.sample_weight)
             errors = as_count((counts.sum(axis=1) - counts.max(axis=1)).sum())
-        forced = f"; identical rows force {errors} errors" * (problem.task == "classes")
-        ledger.report("rows", f"{rows:,} rows merge into {groups:,}{forced}")
+        if groups < rows:
+            forced = f", which forces {errors} errors" * bool(errors)
+            ledger.report("rows", f"only {groups:,} of the {rows:,} samples are distinct{forced}")
         ledger.claim_sizes(lower, "counting")
 
     def _skeleton(self, narrow: bool) -> Skeleton:
@@ -59,7 +60,7 @@ class Presolve:
 
     @property
     def cells(self) -> int:
-        """The rows times the nodes that a model would have, at the least."""
+        """The samples times the nodes that a model would have, at the least."""
         return len(self._first) * len(self._skeleton(narrow=True).nodes)
 
     def reduce(self, formulation: Formulation, has_start: bool) -> Reduction:
@@ -69,7 +70,8 @@ class Presolve:
         ledger, problem = self._ledger, self._ledger.problem
         sizes = ledger.open_sizes() or [1]
         own = len(ledger.diagram.nodes) if ledger.diagram else None
-        # A start is worth more than the rows that would exclude it, unless it enlarges the model.
+        # A start is worth more than the constraints that would exclude it, unless it enlarges the
+        # model.
         takes_start = own is not None and own <= max(sizes) and has_start
         if own is not None and takes_start:
             sizes = sorted({*sizes, own, max(own, 1)})
@@ -78,19 +80,19 @@ class Presolve:
         uneven = asymmetric_rule(problem)
         skeleton = self._skeleton(narrow=uneven is None)
         if uneven and skeleton != self._skeleton(narrow=True):
-            ledger.note(f"Layers are not narrowed: rule {uneven} tells nodes apart.")
+            ledger.note(f"Presolve keeps all nodes of a layer, as {uneven} tells them apart.")
         if skeleton != problem.skeleton:
-            ledger.report("skeleton", f"the skeleton shrinks to {skeleton}")
+            ledger.report("skeleton", f"a better diagram would fit in the skeleton {skeleton}")
 
         X, thresholds = problem.X[self._first], None
         if problem.family.has_complete_chains and problem.terms & {"tests", "uses"}:
             naming = [f"rule {name}" for name in problem.rule_rows.using("tests", "uses")]
             who = (naming or ["the objective"])[0]
-            ledger.note(f"Equivalent thresholds are not merged: {who} names features.")
+            ledger.note(f"Presolve keeps equivalent thresholds, as {who} names features.")
         elif problem.family.has_complete_chains and X.size <= _CELLS_FOR_THRESHOLDS:
             thresholds = DistinctThresholds(X, not skeleton.is_tree and not one_sided_rule(problem))
             X = thresholds.X
-            merged = f"{thresholds.before:,} thresholds merge into {thresholds.after:,}"
+            merged = f"{thresholds.after:,} of {thresholds.before:,} thresholds are needed"
             ledger.report("thresholds", merged)
 
         cutoff = ledger.objective - ledger.granularity.safe_gap if is_cutoff else None
@@ -115,5 +117,5 @@ class Presolve:
             cap = min(
                 int(np.searchsorted(ledger.granularity.node_costs, room)) - 1, ledger.most_nodes
             )
-            none = "no better diagram can pay for its nodes"
-            ledger.report("cap", f"a better diagram has at most {cap} nodes" if cap > 0 else none)
+            if cap > 0:
+                ledger.report("cap", f"no diagram of more than {cap} nodes can be better")

@@ -68,9 +68,9 @@ def reduced_problem(
     problem: Problem, X: np.ndarray, group: np.ndarray, skeleton: Skeleton
 ) -> Problem:
     """
-    The problem with row i merged into row ``group[i]`` of `X`, on a part of its skeleton.
+    The problem with sample i merged into sample ``group[i]`` of `X`, on a part of its skeleton.
 
-    Identical rows take the same path, so their costs and their coefficients in rules add up.
+    Identical samples take the same path, so their costs and their coefficients in rules add up.
     Dropped nodes are unused, so their terms vanish.
     """
     small = copy.copy(problem)

@@ -28,7 +28,7 @@ def bound_single_split(problem: Problem, ledger: Ledger, spend: Spend) -> None:
         return bound >= ledger.objective - root - 1e-9
 
     bound = one_plane_bound(X, summed(problem.cost, group), is_enough)
-    ledger.report("plane", f"inseparable subsets cost a single split at least {bound:.6g}")
+    ledger.report("plane", f"no single plane can cost less than {bound:.6g}")
     ledger.claim_sizes([-np.inf, bound], "inseparable subsets")
 
 
@@ -36,9 +36,9 @@ def one_plane_bound(X: np.ndarray, cost: np.ndarray, is_enough: Callable[[float]
     """
     A bound on the mismatch cost of any diagram with one oblique node.
 
-    One split predicts two classes, and each row prefers one of them by some regret. In a set of
-    rows that no plane divides as they prefer, some row pays its regret, so sets that share out
-    the regrets add up. The work on a pair of classes ends once its bound `is_enough`.
+    One split predicts two classes, and each sample prefers one of them by some regret. In a set of
+    samples that no plane divides as they prefer, some sample pays its regret, so sets that share
+    out the regrets add up. The work on a pair of classes ends once its bound `is_enough`.
     """
     from formulations.soct.certificates import inseparable_subset
     from formulations.soct.subproblem import HighsSeparator
@@ -49,7 +49,7 @@ def one_plane_bound(X: np.ndarray, cost: np.ndarray, is_enough: Callable[[float]
     for bound, (one, other) in sorted(zip(floors, pairs)):
         regret = np.abs(cost[:, one] - cost[:, other])
         signs = np.sign(cost[:, one] - cost[:, other])
-        # Rows deep inside the other side are worth the most, as few others are spent with them.
+        # Samples deep inside the other side are worth the most, as few others are spent with them.
         price = _closeness_to_own_side(X, signs)
         while bound < least and not is_enough(bound):
             rows = np.flatnonzero(regret > 1e-15)
@@ -64,9 +64,9 @@ def one_plane_bound(X: np.ndarray, cost: np.ndarray, is_enough: Callable[[float]
 
 
 def _closeness_to_own_side(X: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """Prices that make the LP pair each misplaced row with rows that are safely placed."""
+    """Prices that make the LP pair each misplaced sample with samples that are safely placed."""
     lifted = np.column_stack([X - X.mean(axis=0), np.ones(len(X))])
     lifted /= np.maximum(np.abs(lifted).max(axis=0), 1e-300)
-    # Rounded, so that a row on the fitted plane gets the same price on every processor.
+    # Rounded, so that a sample on the fitted plane gets the same price on every processor.
     agreement = np.round(signs * (lifted @ np.linalg.lstsq(lifted, signs, rcond=None)[0]), 9)
     return np.where(agreement < 0, 2.0, 1.0 + 0.1 * np.tanh(agreement))

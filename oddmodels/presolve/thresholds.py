@@ -1,4 +1,4 @@
-"""Merging thresholds that divide the rows in the same way."""
+"""Merging thresholds that divide the samples in the same way."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from oddmodels.core.ranks import Ranks
 
 class DistinctThresholds:
     """
-    Recodes each feature as the number of its surviving thresholds that a row reaches.
+    Recodes each feature as the number of its surviving thresholds that a sample reaches.
 
-    Of the thresholds, on any features, that divide the rows alike, the first survives. With
+    Of the thresholds, on any features, that divide the samples alike, the first survives. With
     `mirrored`, so does only the first of two that divide them oppositely. Divisions are compared by
     128-bit random fingerprints.
     """

@@ -19,13 +19,14 @@ from oddmodels.regression.values import revalued
 from oddmodels.runtime.effort import Spend, Stopped
 from warmstart.driver import Driver
 
-#: The effort of a first round for each row, feature and node, its limits, and how rounds grow.
+#: The effort of a first round for each sample, feature and node, its limits, and how rounds grow.
 _EFFORT, _LEAST_EFFORT, _MOST_EFFORT, _GROWTH = 300, 1e6, 5e8, 1.15
-#: The search has stagnated after this many restarts in a row, and as many as came before them.
+#: The search has stagnated after this many successive restarts, and as many as came before them.
 _PATIENCE = 12
 #: The most values in a round that does not go on from a diagram, and the spares in one that does.
 _MOST_VALUES, _SPARES = 12, 4
-#: A start with more values is rounded to so many for the round; and the rows that suggest values.
+#: A start with more values is rounded to so many for the round; and the samples that suggest
+#: values.
 _MOST_KEPT, _MOST_ROWS = 32, 2000
 
 
@@ -134,7 +135,8 @@ class Alternation:
                 own = problem.centre + problem.scale * clusters.centres(_MOST_KEPT)
             count = len(own) + _SPARES
             count = count if most > len(problem.skeleton.nodes) else min(count, most)
-        # Leaves average their rows, so useful values lie nearer to the middle than the rows do.
+        # Leaves average their samples, so useful values lie nearer to the middle than the samples
+        # do.
         rows = rng.choice(len(problem.X), _MOST_ROWS, p=problem.weights)
         drawn = problem.scaled(problem.target[rows])
         if start is None:

@@ -17,10 +17,10 @@ _MOST_CLUSTERS = 128
 
 def claim_clusters(problem: RegressionProblem, ledger: Ledger, spend: Spend) -> None:
     """
-    A diagram of k nodes has at most k + 1 values, and gives identical rows the same one.
+    A diagram of k nodes has at most k + 1 values, and gives identical samples the same one.
 
-    Under squared loss the two add up: the loss within sets of identical rows, and that of the best
-    k + 1 values for their means. Under absolute loss the larger of the two holds.
+    Under squared loss the two add up: the loss within sets of identical samples, and that of the
+    best k + 1 values for their means. Under absolute loss the larger of the two holds.
     """
     y, weights = problem.scaled(problem.target), problem.weights
     first, group = identical_rows(problem.X, spend)
@@ -34,7 +34,7 @@ def claim_clusters(problem: RegressionProblem, ledger: Ledger, spend: Spend) -> 
         centres = y[order[np.minimum(middle, len(y) - 1)]]
         clusters = Clusters(y, weights, problem.loss)
     forced = float(weights @ problem.loss(y - centres[group])) if len(first) < len(y) else 0.0
-    ledger.report("identical rows", f"identical rows force {forced:.4g} of the constant's loss")
+    ledger.report("identical rows", f"identical samples force {forced:.4g} of the constant's loss")
 
     lower = np.full(len(problem.skeleton.nodes) + 1, forced)
     lower[0] = 1.0

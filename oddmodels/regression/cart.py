@@ -14,8 +14,8 @@ from oddmodels.regression.values import revalued
 from oddmodels.runtime.effort import until
 from oddmodels.runtime.memory import require_libraries
 
-#: The rows times features beyond which CART, which cannot be stopped, sees a sample of the rows.
-#: They are for a time limit of 4 s or more.
+#: The samples times features beyond which CART, which cannot be stopped, sees a sample of the
+#: samples. They are for a time limit of 4 s or more.
 _CELLS = {"squared": 1_000_000, "absolute": 200_000}
 _MOST_TRIES = 32
 

@@ -12,7 +12,7 @@ from oddmodels.core.sink import Relay, Sink
 from oddmodels.regression.values import revalued
 from oddmodels.runtime.effort import Spend
 
-#: The most distinct targets, and rows times those, for which absolute loss is searched exactly.
+#: The most distinct targets, and samples times those, for which absolute loss is searched exactly.
 _MOST_TARGETS, _MOST_CELLS = 300, 300_000
 
 

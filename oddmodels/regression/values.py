@@ -13,7 +13,7 @@ from oddmodels.regression.clusters import Clusters
 
 def revalued(problem: RegressionProblem, diagram: Diagram) -> Diagram:
     """
-    The same splits, placed, with each exit at the mean or median of its rows.
+    The same splits, placed, with each exit at the mean or median of its samples.
 
     If that makes too many values, exits share them. They are grouped by clustering their own
     values, which is best under squared loss, or else as they were if that is better.
@@ -41,7 +41,8 @@ def revalued(problem: RegressionProblem, diagram: Diagram) -> Diagram:
 
     chosen = dict(zip(rows, values))
     for u, side in leaves.keys() - rows.keys():
-        # An exit without rows adds no value, and differs from its sibling to keep its node's test.
+        # An exit without samples adds no value, and differs from its sibling to keep its node's
+        # test.
         others = [value for value in values if value != chosen.get((u, 1 - side))] or values
         chosen[u, side] = min(others, key=lambda value: abs(value - problem.centre))
     return problem.place(with_exit_values(diagram, chosen))

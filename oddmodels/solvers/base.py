@@ -152,14 +152,14 @@ class TreeNode:
 @dataclass(frozen=True, eq=False)
 class Advice:
     """
-    What the library has for a solver at a node. Rows hold in the whole tree.
+    What the library has for a solver at a node. Constraints hold in the whole tree.
 
     Attributes
     ----------
     cuts
-        Rows that remove no feasible point, or None.
+        Constraints that remove no feasible point, or None.
     lazy
-        Rows that may remove some, or None. They come only when `Job.lazy` is set.
+        Constraints that may remove some, or None. They come only when `Job.lazy` is set.
     solution
         A feasible point that beats the solver's own, or None.
     """
@@ -183,9 +183,9 @@ class Monitor:
     What a running solver tells and asks the library.
 
     `incumbent` takes each better point, `bound` each better bound and `log` each line of output.
-    `stopped` says whether to stop now. `separate` returns the rows that a point violates, or None.
-    `started` takes the process of a solver that has one, so that it can be paused. `advise` is
-    asked at fractional nodes.
+    `stopped` says whether to stop now. `separate` returns the constraints that a point violates, or
+    None. `started` takes the process of a solver that has one, so that it can be paused. `advise`
+    is asked at fractional nodes.
     """
 
     incumbent: Callable[[np.ndarray], None] = _ignore

@@ -67,7 +67,7 @@ class ClassPlan(Plan):
             deadline = ledger.deadline.with_grace()
             ledger.offer(greedy(ledger.problem, deadline))
             if deadline.expired() == "time_limit":
-                ledger.note("Time ran out during the first, greedy diagram. Allow more.")
+                ledger.note("Time ran out during the first, greedy diagram. Raise time_limit.")
         elif self.heuristic is None and options.start is not None:
             self.take_start()
         self.show()

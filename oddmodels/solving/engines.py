@@ -76,8 +76,9 @@ def _reporting_sizes(prove: Callable[[Problem, Ledger, Spend], object]) -> Calla
             prove(problem, ledger, spend)
         finally:
             settled = min(ledger.open_sizes(), default=ledger.most_nodes + 1) - 1
-            sizes = "every size" if settled == ledger.most_nodes else f"the sizes up to {settled}"
-            ledger.report("exact", f"exact search settles {sizes}")
+            if settled > 0:
+                sizes = "any size" if settled == ledger.most_nodes else f"up to {settled} nodes"
+                ledger.report("exact", f"the exact search ruled out better diagrams of {sizes}")
 
     return run
 

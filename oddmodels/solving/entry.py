@@ -17,7 +17,10 @@ from oddmodels.solving.step import Step
 _HEAD_START = (1e9, 3e7)
 #: The other steps also get this many times what it would take to build the model.
 _PATIENCE = 3
-_HOPELESS = "A solver has no real chance at this size; name a formulation to run one anyway."
+_HOPELESS = (
+    "On a problem of this size the searches do better, so they had all the time. "
+    'To run a solver anyway, name a formulation, such as "odd".'
+)
 
 
 class SolverEntry:
@@ -98,7 +101,5 @@ class SolverEntry:
         why = self._excuse or (_HOPELESS if self._is_hopeless else None)
         name, limit = self._modelling.formulation.name, self._options.time_limit
         if why := why or sizing.too_large(name, self._size, limit):
-            ledger.note(
-                f"No solver ran. {why}" + " The time went to the search." * bool(self._search)
-            )
+            ledger.note(f"No solver ran. {why}")
             figures.solver_stop = None if self._is_optional else "too_large"

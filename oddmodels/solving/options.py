@@ -27,7 +27,7 @@ class Options(Declared):
             values["start"] = "search" if self.start else None
         vars(self).update(values)
         if self.solver is None and self.start is None:
-            raise InputError("With no solver and no warm start nothing would run. Allow one.")
+            raise InputError("With no solver and no warm start nothing would run. Allow either.")
 
     @classmethod
     def given(cls, config: Config, arguments: Mapping[str, Any]) -> Options:

@@ -31,6 +31,6 @@ def note_out_of_memory(ledger: Ledger, cause: str) -> None:
     if not ledger.figures.out_of_memory:
         ledger.figures.out_of_memory = True
         ledger.note(
-            f"Memory ran out ({cause or 'an allocation failed'}), and the result is the best that "
-            "was found without more. Allow more memory, or use fewer samples or nodes."
+            f"Memory ran out ({cause or 'an allocation failed'}), so the result is the best found "
+            "until then. Allow more memory, or use fewer samples or nodes."
         )

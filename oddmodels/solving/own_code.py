@@ -56,16 +56,18 @@ def solve_own_code(
             "in and out. Do not delete or rename it."
         ) from error
     if extension.checked and modelling.feasibility:
-        ledger.report("no-goods", f"checks gave {modelling.feasibility.no_goods} no-goods")
+        ledger.report(
+            "no-goods", f"your blocks refused {modelling.feasibility.no_goods} candidates"
+        )
     audit(ledger, extension, points)
 
 
 def _coverage(extension: Extension, modelling: Modelling) -> str:
     slots = ", ".join(map(repr, extension.formulation.own))
     if extension.plain:
-        return "the points of the model"
+        return "all solutions of your model"
     if not extension.restricts:
-        return "the diagrams that the model holds"
+        return "the diagrams that the model can express"
     what = "the edited model" if modelling.is_edited or not slots else f"block {slots}"
     return f"the diagrams that {what} allows"
 
@@ -76,8 +78,12 @@ def _give_up(ledger: Ledger, modelling: Modelling, why: str) -> bool:
     promised = not modelling.is_edited and bool(formulation.own) and not formulation.restricting
     if ledger.deadline.cancelled():
         why = "The build was stopped."
-    outcome = "Its blocks are taken at their word" if promised else "No diagram could be checked"
-    outcome = "A bare leaf is returned, and no block has seen it" if one_class else outcome
+    outcome = (
+        "Your blocks say that they rule out no diagram, which was not checked"
+        if promised
+        else "No diagram could be checked"
+    )
+    outcome = "The result is one leaf, which no block has checked" if one_class else outcome
     why = why or "The model could not be built in the time or memory left."
     ledger.note(f"No solver ran. {why} {outcome}.")
     ledger.figures.blocks = dict.fromkeys(formulation.own, "not built")

@@ -139,7 +139,7 @@ class Plan(ABC):
             return
         if why := self.refusal(given):
             figures.start = "rejected"
-            ledger.note(f"The start is rejected, so the solve goes on cold: {why}.")
+            ledger.note(f"The start is rejected, so the solver has no warm start: {why}.")
         else:
             self._given = given
 
@@ -220,6 +220,6 @@ class Plan(ABC):
         if self._given is None and self.heuristic is None:
             return None
         if self.heuristic and ledger.diagram is None:
-            ledger.note("The search found no diagram that is allowed, so the solver runs cold.")
+            ledger.note("The search found no allowed diagram, so the solver has no warm start.")
         extended = self.modelling and self.modelling.extension
         return ledger.diagram if self.presolve or self.heuristic or extended else self._given

@@ -15,7 +15,7 @@ from oddmodels.runtime.memory import require_libraries
 
 #: How long after the deadline polishing may go on.
 GRACE = 0.7
-#: Below this many rows times nodes it takes less time than watching the clock would.
+#: Below this many samples times nodes it takes less time than watching the clock would.
 _QUICK = 100_000
 
 
@@ -67,7 +67,7 @@ def widened(problem: Problem, diagram: Diagram, all_features: bool) -> Diagram:
 
 
 def relabelled(problem: Problem, diagram: Diagram) -> Diagram:
-    """The same splits, with each arc into a leaf ending at the class that costs its rows least."""
+    """The same splits, with each arc into a leaf ending at its cheapest class."""
     routing = problem.route(diagram)
     nodes = {}
     for u, node in routing.diagram.nodes.items():

@@ -20,7 +20,7 @@ def describe(state: Progress) -> str:
         return "-" if value is None else format(value, form)
 
     return (
-        f"{state.seconds:6.1f} s  {state.phase:<8}  incumbent {shown(state.objective, '.6f')}  "
+        f"{state.seconds:6.1f} s  {state.phase:<8}  best {shown(state.objective, '.6f')}  "
         f"bound {shown(state.bound, '.6f')}  gap {shown(state.gap, '.1%')}"
     )
 

@@ -15,7 +15,7 @@ from oddmodels.solving.plan import Plan, Steps
 from oddmodels.solving.polish import polish
 from warmstart.driver import Driver
 
-#: Beyond this many rows times nodes, a solver hardly moves the bound of the absolute loss.
+#: Beyond this many samples times nodes, a solver hardly moves the bound of the absolute loss.
 _HOPEFUL_CELLS = 300
 
 
@@ -51,7 +51,10 @@ class RegressionPlan(Plan):
         automatic = options.formulation == "auto" and self.modelling and self.modelling.is_stock
         hopeless = large and automatic and search is not None
         if hopeless and self.plugin and proof is None:
-            ledger.note("No solver ran. It has little chance at this size; name a formulation.")
+            ledger.note(
+                "No solver ran. On a problem of this size the searches do better, so they had "
+                'all the time. To run a solver anyway, name a formulation, such as "odd-absolute".'
+            )
         return Steps(bound, proof, search, None if hopeless else 1.0)
 
     def finish(self) -> None:

@@ -124,7 +124,7 @@ class SolverStep:
             figures.start = "rejected"
             why = f"a split of it leaves less than the margin of {margin}" if narrow else None
             ledger.note(
-                f"The model rejects the start, so the solver runs cold: {why or injection.reason}."
+                f"The model rejects the start, so the solver has none: {why or injection.reason}."
             )
             return
         figures.start, self._start = "unused", built.compiled.values()
@@ -199,7 +199,7 @@ class SolverStep:
                 on_time = ledger.deadline.expired() == "time_limit" and clock.elapsed() < 0.05
                 self._asked = self._asked if on_time else "stop"
             self._clock = Deadline()
-        # A solver closes its own gap, unless it lacks rows of the model or the best diagram.
+        # A solver closes its own gap, unless it lacks constraints of the model or the best diagram.
         lags = self._lags or ledger.objective < self._known - ledger.tolerance
         if ledger.deadline.cancelled() or (ledger.within_gap and (has_cuts or lags)):
             self._asked = "stop"
@@ -238,7 +238,7 @@ class SolverStep:
         elif true > said + tolerance + self.built.compiled.units.rounding:
             ledger.note(
                 f"{name} values its solution at {said:.6g}, but on the raw data it costs "
-                f"{true:.6g}. The model is too loose, or tolerances let rows be misrouted."
+                f"{true:.6g}. The model is too loose, or tolerances let samples be misrouted."
             )
 
     def _hand_in(self, x: np.ndarray) -> Diagram | None:

@@ -54,7 +54,7 @@ def _from_sklearn(model: Any, problem: Problem) -> Diagram:
 
     nodes = {}
     for v in np.flatnonzero(tree.children_left >= 0).tolist():
-        # scikit-learn compares in float32; this threshold divides the rows as it does.
+        # scikit-learn compares in float32; this threshold divides the samples as it does.
         j, threshold = order[tree.feature[v]], tree.threshold[v]
         column = problem.X[:, j]
         left = column.astype(np.float32).astype(float) <= threshold

@@ -1,4 +1,4 @@
-"""The task of predicting each row's class."""
+"""The task of predicting each sample's class."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Classification(Task):
 
     @cached_property
     def _plain(self) -> Problem:
-        # Encodings are learnt from the training rows alone, as they would be in real use.
+        # Encodings are learnt from the training samples alone, as they would be in real use.
         train = self.train
         return Problem(self.X, train.y, sample_weight=train.weights, attributes=self.attributes)
 

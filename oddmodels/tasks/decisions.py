@@ -1,4 +1,4 @@
-"""The task of choosing a decision for each row."""
+"""The task of choosing a decision for each sample."""
 
 from __future__ import annotations
 

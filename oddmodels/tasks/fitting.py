@@ -30,7 +30,7 @@ class Fit:
     result
         Its diagram knows the file's target and layout, and is the model to save.
     config
-        With the same rows, `oddmodels fit` repeats the training from this.
+        With the same samples, `oddmodels fit` repeats the training from this.
     """
 
     result: Result
@@ -51,7 +51,7 @@ def completed(config: Config, dataset: Dataset) -> Config:
 
 
 def build_problem(dataset: Dataset, config: Config, rows: Any = None) -> Problem:
-    """The problem that the config states, on all rows or on those at these positions."""
+    """The problem that the config states, on all samples or on those at these positions."""
     task = task_of(dataset, rows, config.attributes, config.seed or 0)
     return task.problem(completed(config, dataset))
 
@@ -67,7 +67,7 @@ def as_model(diagram: Diagram, dataset: Dataset) -> Diagram:
 
 
 def fit(dataset: Dataset, config: Config, rows: Any = None, **arguments: Any) -> Fit:
-    """Train on all rows or on some. `arguments` go to `solve`, and override the config."""
+    """Train on all samples or on some. `arguments` go to `solve`, and override the config."""
     task = task_of(dataset, rows, config.attributes, config.seed or 0)
     clock, settings = Deadline(), config.solve_settings() | arguments
     problem = task.problem(completed(config, dataset))

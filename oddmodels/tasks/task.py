@@ -16,18 +16,18 @@ from oddmodels.errors import InputError
 from oddmodels.ledger.result import Result
 from oddmodels.options.config import Config
 
-#: From a diagram of the task to its figures on some rows, by name.
+#: From a diagram of the task to its figures on some samples, by name.
 Judge = Callable[[Diagram], dict[str, float]]
 
 
 class Task(ABC):
     """
-    Training rows, and what is worked out once for all problems that are posed on them.
+    Training samples, and what is worked out once for all problems that are posed on them.
 
     Parameters
     ----------
     dataset, rows
-        The data, and the positions of the training rows; by default all.
+        The data, and the positions of the training samples; by default all.
     attributes
         The columns that only rules may read.
     seed
@@ -36,7 +36,7 @@ class Task(ABC):
     Attributes
     ----------
     train, X, attributes
-        The training rows; their features without the attributes; and those by name.
+        The training samples; their features without the attributes; and those by name.
     """
 
     #: The options that only this kind of task takes.
@@ -48,7 +48,7 @@ class Task(ABC):
         self.X, self.attributes = set_apart(self.train.X, attributes)
 
     def problem(self, config: Config) -> Problem:
-        """The problem that the config states on the training rows."""
+        """The problem that the config states on the training samples."""
         for other in Task.__subclasses__():
             for name in sorted({*other.own_options} - {*self.own_options}):
                 if getattr(config, name) is not None:
@@ -67,7 +67,7 @@ class Task(ABC):
     @abstractmethod
     def judge(self, rows: Dataset) -> Judge:
         """
-        What measures diagrams on `train` or on held-out rows.
+        What measures diagrams on `train` or on held-out samples.
 
         A grid chooses by the highest "accuracy" on validation, or else by the lowest "cost".
         """

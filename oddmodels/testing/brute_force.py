@@ -22,7 +22,7 @@ Predicate = Callable[[Diagram, Problem], bool]
 
 
 def all_splits(problem: Problem) -> list[Split]:
-    """A split for every way in which the problem's kind of split can divide its rows."""
+    """A split for every way in which the problem's kind of split can divide its samples."""
     X = problem.X
     splits = [Split.constant(0), Split.constant(1)]
     if problem.family is AXIS:
@@ -55,9 +55,9 @@ def brute_force(problem: Problem, allows: Predicate | None = None) -> tuple[floa
     """
     The least objective of any legal diagram that meets the rules, with such a diagram.
 
-    Gives (inf, None) if there is none. Meant for about 8 rows and up to 4 or 5 nodes. With
+    Gives (inf, None) if there is none. Meant for about 8 samples and up to 4 or 5 nodes. With
     ``allows(diagram, problem)``, only the diagrams that it accepts count. It sees one split for
-    each feature and each way of dividing a node's rows.
+    each feature and each way of dividing a node's samples.
     """
     search = _Enumeration(problem, allows)
     everything = (1 << len(problem.X)) - 1
@@ -71,7 +71,7 @@ def brute_force(problem: Problem, allows: Predicate | None = None) -> tuple[floa
 
 
 class _Partial(NamedTuple):
-    """The nodes so far, the rows that wait at later nodes, and what cost and forms have got."""
+    """The nodes so far, the samples that wait at later nodes, and what cost and forms have got."""
 
     nodes: dict[int, Node]
     waiting: dict[int, int]
@@ -80,7 +80,7 @@ class _Partial(NamedTuple):
 
 
 class _Enumeration:
-    """Sets of rows are bit masks. The forms are the rules' rows, then the objective's pieces."""
+    """Sets of samples are bit masks. The forms are those of the rules, then the objective's."""
 
     def __init__(self, problem: Problem, allows: Predicate | None) -> None:
         self.problem, self.allows = problem, allows
@@ -92,7 +92,7 @@ class _Enumeration:
             for split in all_splits(problem)
         ]
         members = np.arange(1 << len(problem.X))[:, None] >> np.array(problem.rows) & 1
-        # Costs may be negative, so each row pays its least at the outset.
+        # Costs may be negative, so each sample pays its least at the outset.
         least = problem.cost.min(axis=1, keepdims=True)
         self.floor, self.node_cost = float(least.sum()), problem.node_cost.tolist()
         self.loss = (members @ (problem.cost - least)).tolist()
@@ -115,7 +115,7 @@ class _Enumeration:
         self.choices = functools.cache(self._choices)
 
     def _choices(self, u: int, mask: int) -> list[_Partial]:
-        """Each way to fill node `u` for these rows, as a partial diagram of its own."""
+        """Each way to fill node `u` for these samples, as a partial diagram of its own."""
         distinct = {(mask & p, s.features * self.by_feature): s for s, p in reversed(self.splits)}
         sides: list[list[Target]] = [
             [*self.leaves, *self.problem.skeleton.children(u, side)] for side in SIDES

@@ -49,7 +49,7 @@ def tiny_problem(
 
 
 def random_diagram(problem: Problem, seed: int) -> Diagram:
-    """A legal diagram. It may be a bare leaf, or have pass-through nodes and nodes with no rows."""
+    """A legal diagram. It may be a bare leaf, or have pass-through nodes and empty nodes."""
     random, X = np.random.default_rng(seed), problem.X
     if random.random() < 0.05:
         return problem.constant(int(random.integers(len(problem.classes))))

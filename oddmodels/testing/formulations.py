@@ -29,7 +29,7 @@ from oddmodels.testing.cuts import gathered, loss_from, removed_point
 from oddmodels.testing.probe import Probe
 from warmstart.inject import takes_starts
 
-#: Small enough to enumerate. The first lets arcs merge, and rows skip a layer.
+#: Small enough to enumerate. The first lets arcs merge, and samples skip a layer.
 SMALL = ("1-2-1", Skeleton.tree(2), "1-2", "1-1-1", Skeleton.tree(1))
 #: Only for putting diagrams into the model.
 LARGE = ("1-2-3-2", Skeleton.tree(3))

@@ -1,4 +1,4 @@
-"""Hyperplanes for a given division of rows, in the user's units."""
+"""Hyperplanes for a given division of samples, in the user's units."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ Rows = Sequence[int] | np.ndarray
 
 
 def split_for(X: np.ndarray, negative: Rows, positive: Rows) -> Split:
-    """The widest split that divides the rows so; if there is none, one that comes close."""
+    """The widest split that divides the samples so; if there is none, one that comes close."""
     if not len(negative) or not len(positive):
         return Split.constant(POSITIVE if len(positive) else NEGATIVE)
     return widest_split(X, negative, positive) or _least_hinge(X, negative, positive)
@@ -29,11 +29,11 @@ def widest_split(
     X: np.ndarray, negative: Rows, positive: Rows, features: Sequence[int] | None = None
 ) -> Split | None:
     """
-    The hard-margin SVM of two non-empty sets of rows, or None if no plane separates them.
+    The hard-margin SVM of two non-empty sets of samples, or None if no plane separates them.
 
     The margin is Euclidean, on features scaled to a unit range over all of `X`, so it does not
     depend on units. Where the gap is too thin for that, it is measured on a finer scale. A plane is
-    returned only if it routes the raw rows as asked.
+    returned only if it routes the raw samples as asked.
     """
     columns = np.arange(X.shape[1]) if features is None else np.array(features)
     rows = np.concatenate([negative, positive]).astype(int)
@@ -65,7 +65,7 @@ def _normals(points: np.ndarray, signs: np.ndarray, spread: np.ndarray) -> Itera
 
 def _hard_margin(points: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
-    The normal of the widest plane, and which rows support it.
+    The normal of the widest plane, and which samples support it.
 
     This is Lawson and Hanson's least-distance programme, solved by NNLS. It also penalises the
     offset, so the origin is moved into the gap, where the offset and its penalty vanish.
@@ -129,7 +129,7 @@ def _least_hinge(X: np.ndarray, negative: Rows, positive: Rows) -> Split:
     if lp.x is None:
         return Split.constant(NEGATIVE)
     weights = lp.x[: width - 1] / spread
-    # Rows in dispute end up exactly on the plane; the nudge puts them all on one side.
+    # Samples in dispute end up exactly on the plane; the nudge puts them all on one side.
     return Split.oblique(weights, lp.x[width - 1] + weights @ middle + 1e-7)
 
 

@@ -11,7 +11,7 @@ from oddmodels.core.diagram import Routing
 from oddmodels.core.geometry.encoding import centre_and_spread, centred
 from oddmodels.core.geometry.hyperplanes import dividing_split, widest_unit_plane
 
-_NEAREST = 8  # rows that may be let go, one after another, to open a gap
+_NEAREST = 8  # samples that may be let go, one after another, to open a gap
 
 
 def leaves_margin(problem: Problem, routing: Routing, margins: Mapping[int, float]) -> bool:
@@ -44,7 +44,7 @@ def with_margin(problem: Problem, diagram: Diagram, margin: float, at: Sequence[
 def _wide_splits(
     X: np.ndarray, negative: np.ndarray, positive: np.ndarray, margin: float
 ) -> Iterator[Split]:
-    """Drop the nearest rows in turn, and cut each resulting direction at the wide gaps close by."""
+    """Drop the nearest samples in turn, and cut each direction at the wide gaps close by."""
     points, spread, rows = centred(X), centre_and_spread(X)[1], np.append(negative, positive)
     for dropping in SIDES:
         sides = [negative, positive]

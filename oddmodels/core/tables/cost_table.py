@@ -1,4 +1,4 @@
-"""A table with the cost of each decision for each row."""
+"""A table with the cost of each decision for each sample."""
 
 from __future__ import annotations
 

@@ -47,9 +47,9 @@ def fit_columns(frame: pd.DataFrame, weights: np.ndarray) -> tuple[Column, ...]:
     if width * len(frame) > MAX_EXPANDED_CELLS:
         widest = max(wide, key=lambda column: len(column.categories))
         raise InputError(
-            f"The categories need {width:,} features for each of {len(frame):,} rows, and the "
+            f"The categories need {width:,} features for each of {len(frame):,} samples, and the "
             f"limit is {MAX_EXPANDED_CELLS:,} cells. Drop column {widest.name!r}, group its rare "
-            "values, or use fewer rows."
+            "values, or use fewer samples."
         )
     return columns
 

@@ -13,7 +13,7 @@ from oddmodels.core.tables.marks import marks_among_numbers
 from oddmodels.core.tables.matrix import MAX_EXPANDED_CELLS
 from oddmodels.errors import InputError
 
-#: The most classes. Each row has a cost for each, so very long tables may have fewer.
+#: The most classes. Each sample has a cost for each, so very long tables may have fewer.
 MAX_CLASSES = 1000
 
 
@@ -25,18 +25,18 @@ def _as_vector(y: Any) -> np.ndarray:
         values = values[:, 0]
     if values.ndim != 1:
         found = f"its shape is {values.shape}" if values.ndim else f"it is {y!r:.60}"
-        raise InputError(f"y must hold one label per row, but {found}.")
+        raise InputError(f"y must hold one label per sample, but {found}.")
     if values.dtype.kind in "mM":  # in nanoseconds these would turn into bare integers
         values = values.astype(f"{values.dtype.kind}8[us]")
     return values
 
 
 def encode_labels(y: Any) -> tuple[tuple[Any, ...], np.ndarray]:
-    """The distinct labels, sorted, and each row's index into them."""
+    """The distinct labels, sorted, and each sample's index into them."""
     try:
         found, codes = _factorised(as_column(y))
     except (TypeError, NotImplementedError):
-        raise InputError("y holds lists or other containers. Give one label per row.") from None
+        raise InputError("y holds lists or other containers. Give one label per sample.") from None
     found = [label.item() if isinstance(label, np.generic) else label for label in found]
     missing = [k for k, label in enumerate(found) if label is None or (label == label) is not True]
     if missing:
@@ -52,7 +52,7 @@ def encode_labels(y: Any) -> tuple[tuple[Any, ...], np.ndarray]:
 
 
 def _factorised(y: Any) -> tuple[list[Any], np.ndarray]:
-    """The distinct values in any order, and each row's index, with no Python code run per row."""
+    """The distinct values in any order, and each sample's index, without a Python loop."""
     if hasattr(y, "factorize") and not isinstance(y.dtype, np.dtype):  # text or categories
         codes, distinct = y.factorize(use_na_sentinel=False)
         return _as_vector(distinct).tolist(), codes
@@ -100,8 +100,8 @@ def training_labels(y: Any) -> tuple[tuple[Any, ...], np.ndarray]:
     """`encode_labels` for a `y` that should hold classes, and is questioned if it seems not to."""
     classes, codes = observed_labels(y)
     if not len(codes):
-        raise InputError("The data has no rows. Give at least one labelled row.")
-    found = f"y has {len(classes):,} different values in {len(codes):,} rows"
+        raise InputError("The data has no samples. Give at least one labelled sample.")
+    found = f"y has {len(classes):,} different values in {len(codes):,} samples"
     fix = "If it is a quantity, use regression, or group its values into a few classes."
     limit = min(MAX_CLASSES, max(20, MAX_EXPANDED_CELLS // len(codes)))
     if len(classes) > limit:

@@ -170,7 +170,7 @@ class _UnderRules(FunctionTask):
 
     def _finish(self, spend: Spend) -> None:
         if not self._proof.search.finish(spend):
-            note = "The problem is too large to enumerate, so its rules were only priced."
+            note = "The problem is too large to enumerate, so the bound is only a Lagrangian one."
             self._proof.ledger.note(note)
 
 

@@ -214,7 +214,7 @@ class BranchAndCut:
         return rows
 
     def _separate(self, x: np.ndarray) -> Rows | None:
-        """A solver may find a row met within its own tolerance, and would then ask for ever."""
+        """A solver may find a constraint met within its tolerance, and would then ask for ever."""
         rows = self._violated(x)
         self._refusals[key := hash(x.tobytes())] += rows is not None
         return rows if self._refusals[key] <= _PATIENCE else None
@@ -247,5 +247,5 @@ class BranchAndCut:
             elif stop == "finished" and len(self.cuts.pool or ()) > given:
                 continue
             elif stop == "finished":
-                stop = "solver_error"  # its point breaks rows that it was given
+                stop = "solver_error"  # its point breaks constraints that it was given
             return replace(outcome, stop=stop, x=None)

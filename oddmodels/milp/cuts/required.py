@@ -63,7 +63,7 @@ class RequiredCuts:
 
 
 def first_seen(rows: Rows, known: set[bytes]) -> np.ndarray:
-    """The mask of the rows that are not among the `known` ones, to which they are added."""
+    """The mask of the constraints that are not among the `known` ones, to which they are added."""
     is_new = np.zeros(len(rows), bool)
     for r in range(len(rows)):
         columns, weights = rows.row(r)

@@ -28,7 +28,8 @@ VIOLATION = 1e-5
 
 class Cuts:
     """
-    Turns a solver's point into the rows that it violates. False if no block has required cuts.
+    Turns a solver's point into the constraints that it violates. False if no block has required
+    cuts.
 
     Parameters
     ----------
@@ -108,9 +109,10 @@ class Cuts:
         return self.base.with_rows(self.pool) if self.pool else self.base
 
     def violated(self, x: np.ndarray) -> Rows | None:
-        """Rows that cut off an integer point, from the pool or new; None if it is feasible."""
+        """Cuts that remove an integer point, from the pool or new; None if it is feasible."""
         milp = self.base
-        # SCIP also asks about points that break the model's own rows, which no block expects.
+        # SCIP also asks about points that break the model's own constraints, which no block
+        # expects.
         for rows, limit in ((milp.rows, 100 * VIOLATION), (self.pool, VIOLATION)):
             if rows and (broken := rows.violation(x) > limit).any():
                 return rows[broken]
@@ -224,6 +226,6 @@ def _relations(given: Any) -> list[Any]:
 
 
 def stacked(parts: Iterable[Rows | None]) -> Rows | None:
-    """The rows of all the parts, or None if there are none."""
+    """The constraints of all the parts, or None if there are none."""
     some = [part for part in parts if part]
     return Rows.stack(some) if some else None

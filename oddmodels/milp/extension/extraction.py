@@ -151,7 +151,7 @@ def _allowing_for_rounding(total: Sum) -> Sum:
 
 
 def is_invariant(rows: Sequence[Sum], exchanges: Iterable[Exchange], problem: Problem) -> bool:
-    """Whether each exchange maps the rows exactly onto themselves. Own variables stay put."""
+    """Whether each exchange maps the constraints onto themselves. Own variables stay put."""
 
     def moved(key: Key, exchange: Exchange) -> Key:
         if key is None or key[0] not in TERMS:

@@ -1,5 +1,5 @@
 """
-A stand-in for a model, with the topology and the terms but no rows of data.
+A stand-in for a model, with the topology and the terms but no samples of data.
 
 Most blocks read nothing else, and are understood from it at once however large the model would be.
 A block that could tell the sketch from the model, by whatever it looks at, is given the model.

@@ -32,7 +32,7 @@ class Card:
     in_note
         Whether the test is too long for a box, and is written out under the picture.
     mix
-        For a node whose rows have classes, their counts.
+        For a node whose samples have classes, their counts.
     """
 
     title: tuple[str, ...]
@@ -94,7 +94,7 @@ def node_card(diagram: Diagram, u: int) -> Card:
 
 
 def leaf_card(diagram: Diagram, leaf: Leaf, counts: Counts | None) -> Card:
-    """The card of a leaf that these rows reach."""
+    """The card of a leaf that these samples reach."""
     text = label_text(diagram, leaf.index)
     if re.fullmatch(r"[-\d.]*", text):  # a bare number would read as one more count
         text = name_of(diagram, leaf)

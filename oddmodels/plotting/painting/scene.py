@@ -167,7 +167,9 @@ def _legend(
     diagram: Diagram, left: float, top: float, width: float
 ) -> tuple[list[Rect | Label], float]:
     """The classes in the order of the counts, in centred rows; and where they end."""
-    caption = "rows [by class]:" if lists_every_class(diagram) else "rows (largest class's share):"
+    caption = (
+        "samples [by class]:" if lists_every_class(diagram) else "samples (largest class's share):"
+    )
     entries: list[tuple[str | None, tuple[str, ...]]] = [(None, (caption,))]
     for k, label in enumerate(diagram.classes):
         entries.append((colours.class_colour(k), wrap(printable(label), COUNT_SIZE, width - 30)))

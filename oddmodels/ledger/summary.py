@@ -1,0 +1,85 @@
+"""A result in words, line by line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+_PROVEN = {
+    "optimal": "no diagram is better",
+    "optimal_within_margin": "no diagram whose splits leave the margin is better",
+    "infeasible": "no diagram meets the rules",
+}
+_UNPROVEN = {"feasible": "a better diagram may exist", "unknown": "no diagram was found"}
+_STOPS = {
+    "finished": "no step could do more",
+    "time_limit": "the time ran out",
+    "gap_limit": "the gap is as small as you asked",
+    "solver_limit": "the solver reached a limit of its own",
+    "interrupt": "you stopped the solve",
+    "too_large": "the problem is too large for the time or memory",
+    "solver_error": "the solver failed",
+}
+#: The values of `bound_source` that do not speak for themselves.
+_SOURCES = {
+    "counting": "counting samples and leaves",
+    "exact search": "the exact search",
+    "the limits in the rules": "the rules alone",
+    "priced rules, row by row": "Lagrangian relaxation of the rules",
+    "exact search with priced rules": "the exact search with Lagrangian relaxation",
+    "enumeration under the rules": "the exact search under the rules",
+    "inseparable subsets": "samples that no plane separates",
+}
+_STARTS = {
+    "accepted": "accepted as the warm start",
+    "unconfirmed": "given to the solver, which did not say whether it used it",
+    "cutoff": "the solver looked only for better diagrams",
+    "rejected": "rejected as the warm start",
+}
+
+
+def summary_lines(result: Any) -> Iterator[tuple[str, str]]:
+    """The title and the text of each line of a `Result`'s summary."""
+    status, stop = result.status, result.stop_reason
+    meaning = _PROVEN.get(status) or f"{_UNPROVEN[status]}; {_STOPS[stop]}"
+    yield "status", f"{status} ({meaning})"
+    if result.objective is not None:
+        errors = "" if result.errors is None else f"{_counted(result.errors, 'error')} in "
+        counts = f"{errors}{_counted(result.rows, 'sample')}, {_counted(result.nodes, 'node')}"
+        yield "objective", f"{result.objective:.6g} ({counts})"
+    if result.bound is not None:
+        gap = "" if result.gap is None else f", gap {result.gap:.1%}"
+        source = _SOURCES.get(result.bound_source, result.bound_source)
+        yield "bound", f"{result.bound:.6g}{gap} (from {source}, for {result.bound_covers})"
+    yield from _rule_lines(result)
+    yield from (("block", f"{slot!r}, {how}") for slot, how in result.blocks.items())
+    yield from _solver_lines(result)
+    if result.solver_status is not None or status not in _PROVEN:
+        yield from (("presolve", step) for step in result.presolve)
+    phases = ", ".join(f"{phase} {spent:.2f}" for phase, spent in result.times.items())
+    yield "time", f"{result.seconds:.2f} s ({phases})"
+    yield from (("note", note) for note in result.notes)
+
+
+def _rule_lines(result: Any) -> Iterator[tuple[str, str]]:
+    for name, slack in result.slack.items():
+        yield "rule", f"{name} holds, with {f'{slack:.4g}' if slack else 'nothing'} to spare"
+    for name, price in result.prices.items():
+        yield "price", f"one more unit of room in {name} would save about {price:.4g}"
+
+
+def _solver_lines(result: Any) -> Iterator[tuple[str, str]]:
+    if result.solver_status is not None:
+        size = ", ".join(f"{count:,} {name}" for name, count in result.model_size.items())
+        yield "model", f"{result.formulation} on {result.solver}: {size}"
+    if result.start_objective is not None and result.start in _STARTS:
+        yield "start", f"{result.start_objective:.6g} ({_STARTS[result.start]})"
+    if result.cuts:
+        took = f"{_counted(result.cut_rounds, 'round')}, {result.separation_seconds:.2f} s"
+        yield "cuts", f"{sum(result.cuts.values())} in {took}"
+
+
+def _counted(count: float, noun: str) -> str:
+    """Weights may make a count a fraction."""
+    number = f"{count:.6g}" if isinstance(count, float) else str(count)
+    return f"{number} {noun}{'s' * (count != 1)}"
