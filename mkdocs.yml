@@ -18,48 +18,45 @@ theme:
       toggle: {icon: material/weather-sunny, name: Light mode}
 
 nav:
-  - Home: index.md
-  - Basics:
-      - concepts.md
-      - optimality.md
-      - solvers.md
-      - rules.md
-      - near-optimal.md
-      - data.md
-  - Interfaces:
-      - estimators.md
-      - policies.md
-      - regression.md
-      - command-line.md
-      - model-files.md
-      - pictures.md
-      - explorer.md
-  - Formulations:
-      - odd.md
-      - odd-threshold.md
-      - soct.md
-      - oct.md
-      - binoct.md
-      - flowoct.md
-      - flowoct-accelerated.md
-      - cut.md
-  - Search and presolve:
-      - search.md
-      - oblique-search.md
-      - presolve.md
-      - exact-search.md
-      - proofs-under-rules.md
-  - Research:
-      - studying.md
-      - experiments.md
-      - extend.md
-      - cuts.md
-      - guide-solver.md
+  - Start here: index.md
+  - Tutorials:
+      - tutorials/first-diagram.md
+      - tutorials/extend.md
+      - tutorials/blank-page.md
+      - tutorials/compare.md
+      - tutorials/policies.md
+      - tutorials/regression.md
+  - Recipes:
+      - recipes/shaping.md
+      - recipes/running.md
+      - faq.md
+  - Concepts:
+      - concepts/problems.md
+      - concepts/solving.md
+      - concepts/optimality.md
+      - concepts/heuristics.md
+      - concepts/exact-search.md
+      - concepts/diagram-models.md
+      - concepts/tree-models.md
+      - glossary.md
   - Reference:
-      - api.md
+      - reference/api.md
+      - reference/docstrings.md
+      - reference/rules.md
+      - reference/blocks.md
+      - reference/solvers.md
+      - reference/estimators.md
+      - reference/data.md
+      - reference/model-files.md
+      - reference/pictures.md
+      - reference/command-line.md
+      - reference/grids.md
+      - reference/explorer.md
       - results.md
       - architecture.md
       - development.md
+
+exclude_docs: "*.py"
 
 validation:
   omitted_files: warn
@@ -75,8 +72,10 @@ plugins:
             docstring_style: numpy
             docstring_options:
               warn_missing_types: false
+              warn_unknown_params: false
             docstring_section_style: list
             heading_level: 3
+            inherited_members: true
             members_order: source
             filters: ["!^_"]
             merge_init_into_class: true

@@ -61,6 +61,7 @@ from .options.config import Config as Config
 from .options.registry import register_formulation as register_formulation
 from .options.registry import register_objective as register_objective
 from .options.registry import register_rule as register_rule
+from .policies.value import PolicyValue as PolicyValue
 from .rules import rule as rule
 from .solvers import register_solver as register_solver
 from .solvers import solver_table as solver_table

@@ -6,6 +6,8 @@ The screenshot needs the explorer extra, Playwright and Chromium.
 
 from __future__ import annotations
 
+import runpy
+import shutil
 from pathlib import Path
 
 from PIL import Image
@@ -24,6 +26,17 @@ def draw_diagram(path: Path) -> None:
     problem = Problem(data.X, data.y, "1-2-3-3-3-2", alpha=0.05)
     result = solve(problem, solver=None, time_limit=20)
     save_picture(result, path, leaves="separate", dpi=130)
+
+
+def draw_first(path: Path) -> None:
+    """The diagram of the manual's first page."""
+    data = load_dataset("breast-cancer")
+    save_picture(solve(Problem(data.X, data.y, "1-2-1", split_cost=0.005)), path, dpi=130)
+
+
+def draw_demo(path: Path) -> None:
+    runpy.run_path("examples/demo.py")
+    shutil.copy("build/demo.png", path)
 
 
 def photograph_explorer(path: Path) -> None:
@@ -48,6 +61,12 @@ def shrink(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    for make, name in [(draw_diagram, "diagram.png"), (photograph_explorer, "explorer.png")]:
+    makers = {
+        "diagram.png": draw_diagram,
+        "first.png": draw_first,
+        "demo.png": draw_demo,
+        "explorer.png": photograph_explorer,
+    }
+    for name, make in makers.items():
         make(HERE / name)
         shrink(HERE / name)

@@ -9,7 +9,7 @@ __all__ = ["Connectivity", "SeparatedConnectivity", "cut1", "cut2"]
 
 def cut1(*, separated: bool = False) -> Formulation:
     """
-    CUT1. Its slots are topology, splits, flow and objective.
+    CUT1, for trees on binary features. Its slots are topology, splits, flow and objective.
 
     If `separated`, a connectivity constraint is added only when a point violates it.
     """

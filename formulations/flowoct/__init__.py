@@ -45,7 +45,7 @@ class BinarySplits(ThresholdSplits):
 
 
 def flowoct() -> Formulation:
-    """FlowOCT. Its slots are topology, splits, flow and objective."""
+    """FlowOCT, for trees on binary features. Its slots are topology, splits, flow and objective."""
     return Formulation(
         "flowoct",
         {

@@ -23,7 +23,7 @@ def soct(
     fractional: bool = False,
 ) -> Formulation:
     """
-    S-OCT. Its slots are topology, flow, score, splits, shattering and objective.
+    S-OCT, for oblique trees. Its slots are topology, flow, score, splits, shattering and objective.
 
     Parameters
     ----------

@@ -72,8 +72,8 @@ class Diagram(Graph):
 
     def to_networkx(self) -> nx.MultiDiGraph:
         """
-        The graph. Nodes carry `split`, `test` and `layer`; leaves are `Leaf` objects and carry
-        `label`; arcs are keyed by `side`.
+        A NetworkX graph. Nodes carry `split`, `test` and `layer`; leaves are `Leaf` objects and
+        carry `label`; arcs are keyed by `side`.
         """
         import networkx as nx
 

@@ -21,7 +21,7 @@ from oddmodels.errors import InputError, unknown
 
 class RegressionProblem(Problem):
     """
-    Find a diagram and the values of its leaves, so as to minimise::
+    Find a diagram and the values of its leaves, so as to minimise the loss plus the node cost::
 
         loss of the diagram / loss of the best constant + sum(node_cost[v] for v in used nodes)
 

@@ -2,7 +2,7 @@
 The exact search for axis-parallel splits: a branch and bound that needs no solver.
 
 `engine` chooses the questions, `search` answers one, and `oddmodels.native` holds the recursion.
-docs/exact-search.md gives the arguments.
+docs/concepts/exact-search.md gives the arguments.
 """
 
 from oddmodels.exact.engine import prove

@@ -131,7 +131,7 @@ def test_a_scheduler_without_workers_ends_the_wait_and_loses_no_run(lab):
 def test_the_slurm_script_of_the_manual_runs_and_admits_only_its_own_key(lab):
     need_module("distributed")
     need(shutil.which("openssl"), "OpenSSL")
-    manual = (Path(__file__).parents[2] / "docs" / "experiments.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "reference" / "grids.md").read_text()
     script = re.search(r"```bash\n(#!/bin/bash\n#SBATCH --ntasks.*?)```", manual, re.DOTALL)[1]
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

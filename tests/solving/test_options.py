@@ -59,12 +59,14 @@ def test_estimators_have_the_tables_parameters(estimator):
     ("way", "page", "spelling"),
     [
         ("flag", "command-line", "flag"),
-        ("grid", "experiments", "name"),
+        ("grid", "grids", "name"),
         ("estimator", "estimators", "name"),
     ],
 )
 def test_the_manual_names_every_option(way, page, spelling):
-    words = set(re.findall(r"`([\w-]+)", (DOCS / f"{page}.md").read_text(encoding="utf-8")))
+    words = set(
+        re.findall(r"`([\w-]+)", (DOCS / "reference" / f"{page}.md").read_text(encoding="utf-8"))
+    )
     assert {getattr(option, spelling) for option in options_for(way).values()} <= words
 
 

@@ -63,7 +63,7 @@ class NearOptimal:
         return self.diagrams[rank]
 
     def predict(self, X: Any) -> np.ndarray:
-        """The label of each sample of `X` under each member, with shape (members, samples)."""
+        """The label of each row of `X` under each member, with shape (members, samples)."""
         if not self.diagrams:
             raise InfeasibleError(f"There is no diagram to predict with. {self.summary()}")
         return np.stack([diagram.predict(X) for diagram in self.diagrams])

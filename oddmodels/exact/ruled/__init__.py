@@ -1,5 +1,5 @@
 """
-The exact search under rules and objectives. docs/proofs-under-rules.md gives the arguments.
+The exact search under rules and objectives. docs/concepts/exact-search.md explains it.
 
 `constraints` states all that a better diagram must meet as linear constraints. For each size,
 `lagrangian` moves them into the costs of the plain search, and `enumeration` goes through what that

@@ -1,4 +1,4 @@
-// One thread's branch and bound. docs/exact-search.md gives the arguments for its bounds.
+// One thread's branch and bound. docs/concepts/exact-search.md explains its bounds.
 //
 // `search.cpp` has all that can be known of a frontier before branching, and `branching.cpp` the
 // moves of one node.
