@@ -26,7 +26,7 @@ _SMALL = 0.01
 _MOST = 1e12
 
 
-def conditioned(problem: Problem) -> Problem:
+def conditioned(problem: Problem, keep_absent: bool = False) -> Problem:
     """
     A problem with the same best diagrams, with no absent samples and costs of an ordinary size.
 
@@ -34,7 +34,7 @@ def conditioned(problem: Problem) -> Problem:
     """
     if problem.units != Units():
         return problem
-    present = without_absent(problem)
+    present = problem if keep_absent else without_absent(problem)
     return present if problem.loss else _rescaled(_shifted(present))
 
 

@@ -38,7 +38,9 @@ def solve_own_code(
             kind(ledger, options, display, None, None).execute()
         return
 
-    ledger.restate(conditioned(extension.problem), points.compiled.units if points else None)
+    # A check names samples by their positions, and may name one of weight 0.
+    problem = conditioned(extension.problem, keep_absent=bool(extension.checked))
+    ledger.restate(problem, points.compiled.units if points else None)
     ledger.figures.blocks = extension.treatments()
     ledger.figures.bound_covers = _coverage(extension, modelling)
     if points is None:

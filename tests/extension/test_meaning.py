@@ -352,3 +352,17 @@ def test_a_model_pickles_after_a_term_was_first_used_in_an_edit():
     model.ban = pyo.Constraint(expr=om.terms(model).uses[1] == 0)
     result = om.solve(pickle.loads(pickle.dumps(model)), **LIMIT)
     assert result.objective == pytest.approx(by_pyomo(model))
+
+
+@pytest.mark.parametrize(("named", "label"), [(1, "b"), (3, "a")])
+def test_a_checked_block_finds_its_samples_when_one_has_no_weight(named, label):
+    def demand(b, model, problem):
+        b.met = pyo.Var(within=pyo.Binary)
+        b.link = pyo.Constraint(expr=b.met <= om.terms(model).predicts[named, label])
+        b.demand = pyo.Constraint(expr=b.met >= 1)
+
+    X = [[0], [1], [2], [3], [4]]
+    problem = om.Problem(X, list("aaabb"), "1", sample_weight=[1, 0, 1, 1, 1])
+    result = om.solve(problem, om.odd_threshold().add(demand=demand))
+    assert result.blocks["demand"].startswith("checked")
+    assert (result.status, result.errors, result.predict(X)[named]) == ("optimal", 1, label)

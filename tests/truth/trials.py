@@ -13,7 +13,7 @@ import oddmodels as om
 from oddmodels.options.registry import get_formulation
 from tests.cases import SOLVERS, VARIANTS
 from tests.truth import extensions
-from tests.truth.case import TERMS, Drawing
+from tests.truth.case import TERMS
 from tests.truth.generate import SKELETONS, random_case
 from tests.truth.translate import as_diagram, as_problem
 from tests.truth.verdict import faults, truth
@@ -121,12 +121,8 @@ def _run(trial, random, suite, solvers, seconds):
     trial.traits += [f"status: {result.status}"]
     trial.traits += [f"reached: {solver}", "reached a solver"] * (result.solver_status is not None)
 
-    rooted = extensions.is_rooted(formulation)
-    optimum = _optimum(case, known, rooted, replaced)
-    # Only the model can answer for these ways, and it sees a bare leaf under a root.
-    opaque = {"way: separate", "way: rows_over_flows"} & set(trial.traits)
-    by_model = rooted and opaque and result.nodes == 0
-    trial.faults += faults(replace(case, blocks=()) if by_model else case, result, optimum)
+    rooted = extensions.is_rooted(formulation) and bool(case.blocks or replaced)
+    trial.faults += faults(case, result, _optimum(known, rooted))
     if case.blocks and result.diagram is not None:
         report = om.inject(model if edited else extended.build(problem), result.diagram)
         # A rule judges a bare leaf as it is, and not as the node that a model may need for it.
@@ -150,14 +146,9 @@ def _traits(case, known, bare):
     }
 
 
-def _optimum(case, known, rooted, replaced):
-    """A model with a root holds a bare leaf only if its blocks also accept it under a node."""
-    objectives = known.objectives.copy()
-    for k, leaf in enumerate(case.shape.leaves if rooted else ()):
-        passing = Drawing({0: (((), 1), leaf, case.shape.leaves[k == 0])})
-        if replaced or not replace(case, rules=()).allows(passing):
-            objectives[k - case.shape.classes] = np.inf
-    return float(objectives.min())
+def _optimum(known, rooted):
+    """Under a user's code, a model that always has a root holds no bare leaf."""
+    return float(known.objectives[known.outcomes.nodes >= rooted].min(initial=np.inf))
 
 
 def _extended(trial, random, formulation, replaced):
