@@ -33,6 +33,9 @@ from .analysis.near import NearOptimal as NearOptimal
 from .analysis.near import near_optimal as near_optimal
 from .analysis.paths import alpha_path as alpha_path
 from .analysis.paths import frontier as frontier
+from .certificates.checker import Report as Report
+from .certificates.verifying import verify as verify
+from .certificates.writing import certify as certify
 from .core import Diagram as Diagram
 from .core import Leaf as Leaf
 from .core import Node as Node

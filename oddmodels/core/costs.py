@@ -107,7 +107,7 @@ def node_costs(skeleton: Skeleton, alpha: float | None, split_cost: float | None
     return np.array([0.0] + [total / max(size - 1, 1)] * (size - 1))
 
 
-def mismatch_costs(
+def class_costs(
     labels: tuple[Any, ...],
     y: np.ndarray,
     weights: np.ndarray,
@@ -115,7 +115,7 @@ def mismatch_costs(
     cost_matrix: Any,
 ) -> tuple[np.ndarray, np.ndarray]:
     """
-    The cost of predicting each class for each sample, and the factor on each sample's costs.
+    For each label, the cost of predicting each class, and the factor on those costs.
 
     `y` holds positions in `labels`. Those that only samples of weight 0 have are no classes, but
     the two settings may name them.
@@ -130,8 +130,7 @@ def mismatch_costs(
         per_class[present] = totals.sum() / (present.sum() * totals[present])
     elif class_weight is not None:
         raise InputError("class_weight must be 'balanced' or a mapping from label to weight.")
-    matrix = _matrix(cost_matrix, labels, present)[:, present]
-    return matrix[y], weights * per_class[y] / weights.sum()
+    return _matrix(cost_matrix, labels, present)[:, present], per_class
 
 
 def by_pairs(cost_matrix: Any, labels: Sequence[Any]) -> Any:

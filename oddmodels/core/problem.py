@@ -13,8 +13,8 @@ from oddmodels.core.class_numbers import ClassNumbers
 from oddmodels.core.costs import (
     LargeOffset,
     Units,
+    class_costs,
     large_offset,
-    mismatch_costs,
     node_costs,
 )
 from oddmodels.core.diagram import Diagram, Routing, route
@@ -197,14 +197,25 @@ class Problem(Instance):
     def _default_cost(self) -> np.ndarray:
         given, weights = self._settings, self.sample_weight
         if self.task == "classes":
-            costs, factors = mismatch_costs(
-                *self._given_labels, weights, given["class_weight"], given["cost_matrix"]
-            )
+            (matrix, per_class), y = self._class_costs(), self._given_labels[1]
+            costs, factors = matrix[y], weights * per_class[y] / weights.sum()
         else:
             self._set_y(given["costs"].argmin(axis=1), "costs")
             costs, factors = given["costs"], weights / weights.sum()
         self.large_offset = large_offset(costs, factors)
         return factors[:, None] * costs
+
+    def _class_costs(self) -> tuple[np.ndarray, np.ndarray]:
+        given = self._settings["class_weight"], self._settings["cost_matrix"]
+        return class_costs(*self._given_labels, self.sample_weight, *given)
+
+    def stated_costs(self) -> np.ndarray:
+        """The cost of each prediction before sample weights: by true class, or else by sample."""
+        if self.task != "classes":
+            return self._settings["costs"]
+        (matrix, per_class), (labels, y) = self._class_costs(), self._given_labels
+        is_class = np.bincount(y, self.sample_weight, len(labels)) > 0
+        return (per_class[:, None] * matrix)[is_class]
 
     def _apply_settings(self) -> None:
         given = self._settings

@@ -1,0 +1,1 @@
+"""Proofs that anyone can check. docs/concepts/certificates.md explains them."""
