@@ -34,6 +34,7 @@ nav:
       - concepts/problems.md
       - concepts/solving.md
       - concepts/optimality.md
+      - concepts/certificates.md
       - concepts/heuristics.md
       - concepts/exact-search.md
       - concepts/diagram-models.md

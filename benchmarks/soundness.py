@@ -8,6 +8,8 @@ Random tiny problems against a brute force that shares no code with the library.
 | decisions | costs for each sample, with and without a budget |
 | oblique | nearly degenerate points; the truth is in exact arithmetic |
 | differential | random edits of a model; the truth is plain Pyomo with another solver |
+| certificates | honest certificates, and a dozen or more forgeries of each |
+| conflicts | several rules and blocks that often cannot hold together |
 
 The exit code is 1 if any status, objective, bound or diagram is wrong.
 """
@@ -21,9 +23,11 @@ from functools import partial
 from benchmarks.common import run_jobs
 from oddmodels import solve
 from tests.cases import SOLVERS
+from tests.certificates.trials import run_trial as run_certificate_trial
 from tests.differential.trial import run_trial as run_differential_trial
 from tests.policies.cases import priced_case, priced_problem
 from tests.ruled.differences import engine_faults, list_faults, list_settings, setting
+from tests.solving.conflicts import run_trial as run_conflict_trial
 from tests.truth import faults, truth
 from tests.truth.plane_trials import run_plane_trial
 from tests.truth.planes import optimum
@@ -52,6 +56,8 @@ SUITES = {
     "decisions": (run_decision_trial, 2_000),
     "oblique": (run_plane_trial, 500),
     "differential": (run_differential_trial, 3_000),
+    "certificates": (run_certificate_trial, 2_200),
+    "conflicts": (run_conflict_trial, 500),
 }
 BATCH = 100
 

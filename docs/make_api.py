@@ -19,6 +19,9 @@ SECTIONS = {
     "Solving": """
         solve Result Progress Config alpha_path frontier near_optimal NearOptimal
     """,
+    "Certificates": """
+        certify verify Report
+    """,
     "Formulations": """
         odd odd_threshold odd_benders odd_strengthened odd_absolute odd_threshold_absolute soct oct
         oct_h flowoct flowoct_benders flowoct_accelerated binoct cut1 cut2 binarise Formulation
@@ -76,15 +79,15 @@ INDEX_INTRO = """# API
 Import a plain name from the package, as in `from oddmodels import Problem`. A name such as
 `plotting.to_svg` comes from that module: `from oddmodels.plotting import to_svg`.
 
-A parameter that ends in `=` is optional. Each entry has the first sentence of its docstring. For the
-rest, follow its link on the site, or call `help` on it in Python. The [glossary](../glossary.md)
-defines words such as skeleton, rule, term and block.
+A parameter that ends in `=` is optional. Each entry has the first sentence of its docstring. For
+the rest, follow its link on the site, or call `help` on it in Python. The
+[glossary](../glossary.md) defines words such as skeleton, rule, term and block.
 """
 #: Members that other modules of the library need, and users do not.
 INTERNAL = """
     as_stated asymmetry choices extended family is_bounded_below keep_samples lacks members numbered
-    own prepare problem_settings reader_settings restricting resumed search solve_settings strata
-    symmetry_breaking terms updated why_left_out with_implied_rules with_values
+    own prepare problem_settings reader_settings restricting resumed search solve_settings
+    stated_costs strata symmetry_breaking terms updated why_left_out with_implied_rules with_values
 """
 OUR_PACKAGES = ("oddmodels", "formulations", "warmstart")
 

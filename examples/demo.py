@@ -1,4 +1,4 @@
-"""What does it cost to miss no malignant tumour? Two proven diagrams, and a picture of each."""
+"""What does it cost to miss no malignant tumour? Two proofs, a certificate and a picture."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from oddmodels import Problem, Result, load_dataset, rules, solve
+from oddmodels import Problem, Result, certify, load_dataset, rules, solve, verify
 from oddmodels.plotting import plot_diagram
 
 data = load_dataset("breast-cancer")
@@ -32,5 +32,8 @@ before, after = results.values()
 print(f"\nThe rule costs {after.errors - before.errors} more errors. Status: {after.status}.")
 
 Path("build").mkdir(exist_ok=True)
+certify(safe, after, "build/demo.cert")
+print("\nThat proof is now in build/demo.cert. An independent checker reads it:")
+print(verify("build/demo.cert", data.X, data.y), end="\n\n")
 figure.savefig("build/demo.png", dpi=130)
 print("The picture is build/demo.png.")

@@ -24,11 +24,11 @@ from ._heuristics import Construction as Construction
 from ._heuristics import Found as Found
 from ._heuristics import Heuristic as Heuristic
 from ._heuristics import LocalSearch as LocalSearch
+from .analysis.model_files import write_model as write_model
 from .analysis.models import inject as inject
 from .analysis.models import lp_bound as lp_bound
 from .analysis.models import model_size as model_size
 from .analysis.models import pyomo_separator as pyomo_separator
-from .analysis.models import write_model as write_model
 from .analysis.near import NearOptimal as NearOptimal
 from .analysis.near import near_optimal as near_optimal
 from .analysis.paths import alpha_path as alpha_path

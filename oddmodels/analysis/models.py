@@ -4,25 +4,19 @@ from __future__ import annotations
 
 import itertools
 import math
-import os
-import re
 import time
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyomo.environ as pyo
-from pyomo.opt import WriterFactory
 
 from formulations.building.compiled import Compiled, slot_of
 from formulations.soct.subproblem import Separator, Subproblem
 from oddmodels.core import Diagram
-from oddmodels.errors import InputError
 from oddmodels.milp.built import complete
 from oddmodels.milp.cuts.separation import Cuts
-from oddmodels.runtime.files import replacing
 from oddmodels.solvers import Job, Solver, require_solver
 from oddmodels.solvers.session import Session
 from warmstart import inject as injection
@@ -75,35 +69,6 @@ def lp_bound(
     if outcome.stop == "finished" and outcome.x is not None:
         return relaxed.objective(outcome.x)
     return math.inf if outcome.stop == "infeasible" else None
-
-
-def write_model(model: pyo.ConcreteModel, path: str | os.PathLike[str]) -> None:
-    """
-    Write an .lp or .mps file with names such as ``topology.arc(0,1,2)``.
-
-    Cuts that blocks separate during a solve are not part of the model, and are not written.
-    """
-    kind = Path(path).suffix.lower()[1:]
-    if kind not in ("lp", "mps"):
-        raise InputError(f"Cannot tell the format of {path}. End its name with .lp or .mps.")
-    taken: dict[str, int] = {}
-
-    def label(part: Any) -> str:
-        name = re.sub(r"[^\w.(),]", "_", part.name.replace("[", "(").replace("]", ")"), flags=re.A)
-        name = name[:80]
-        taken[name] = taken.get(name, 0) + 1
-        return name if taken[name] == 1 else f"{name}#{taken[name]}"
-
-    options: dict[str, Any] = {"labeler": label}
-    if kind == "mps":  # minimising is the default, and GLPK refuses the section that says so
-        objectives = model.component_data_objects(pyo.Objective, active=True)
-        options["skip_objective_sense"] = all(each.is_minimizing() for each in objectives)
-    title, model.name = model.local_name, re.sub(r"\W", "_", model.local_name, flags=re.A)
-    try:
-        with replacing(path) as scratch:
-            WriterFactory(kind)(model, str(scratch), lambda capability: True, options)
-    finally:
-        model.name = title
 
 
 @dataclass(frozen=True)

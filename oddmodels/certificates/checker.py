@@ -37,7 +37,7 @@ MOST_BYTES, MOST_PAIRED_SPLITS = 2**31, 4000
 #: Where an arc may end, apart from a node that already waits in the next layer.
 LEAF, NEW = -1, -2
 
-exact = np.frompyfunc(Fraction, 1, 1)
+exact: Any = np.frompyfunc(Fraction, 1, 1)
 
 
 class CertificateError(ValueError):
@@ -120,8 +120,8 @@ class Problem:
         """The 0/1 facts about a diagram, which must fit the skeleton."""
         (n, classes), size, features = self.cost.shape, sum(self.widths), self.X.shape[1]
         layer = [depth for depth, width in enumerate(self.widths) for _ in range(width)]
-        shapes = {"predicts": (n, classes), "visits": (n, size), "tests": (size, features)}
-        shapes |= {"used": (size,), "arc": (size, 2, size + classes)}  # type: ignore[dict-item]
+        shapes = {"predicts": [n, classes], "visits": [n, size], "tests": [size, features]}
+        shapes |= {"used": [size], "uses": [features], "arc": [size, 2, size + classes]}
         terms = {name: np.zeros(shape, bool) for name, shape in shapes.items()}
 
         def send(samples: np.ndarray, target: Any) -> int:
@@ -141,7 +141,8 @@ class Problem:
             node, score = nodes[u], np.zeros(n)
             require(node["features"] in [[], *([j] for j in self.features)], "a split is barred")
             for j, weight in zip(map(int, node["features"]), node["weights"], strict=True):
-                terms["tests"][u, j], score = True, float(Fraction(weight)) * self.X[:, j]
+                terms["tests"][u, j] = terms["uses"][j] = True
+                score = float(Fraction(weight)) * self.X[:, j]
             for side, target in enumerate([node["negative"], node["positive"]]):
                 below = [v for v in range(size) if layer[v] == layer[u] + 1]
                 fits = target in below and (target == 2 * u + 1 + side or not self.is_tree)
@@ -149,7 +150,7 @@ class Problem:
                 taking = terms["visits"][:, u] & ((score >= float(node["threshold"])) == side)
                 terms["arc"][u, side, send(taking, target)] = True
             require(node["negative"] != node["positive"], "two arcs of a node have one target")
-        return terms | {"uses": terms["tests"].any(axis=0)}
+        return terms
 
     def objective(self, diagram: dict) -> Fraction:
         """The objective of a diagram, which must meet every constraint."""
@@ -177,18 +178,18 @@ class Problem:
 
     def __str__(self) -> str:
         stated, (n, classes), matrix = self.stated, self.cost.shape, self.stated.get("cost_matrix")
-        layers = f"diagrams with layers of at most {'-'.join(map(str, self.widths))} nodes"
+        layers = f"diagrams in layers of at most {'-'.join(map(str, self.widths))} nodes"
         shape = f"trees of depth at most {len(self.widths)}" if self.is_tree else layers
         loss = "the mean of the costs that the certificate lists for each sample"
         if matrix is not None:
             is_plain = np.array_equal(matrix, 1 - np.eye(classes))
             loss = "the error rate" if is_plain else f"the mean cost (true by predicted: {matrix})"
         lines = [
-            f"The problem: among {shape}, in which each node tests one feature against a threshold,",
+            f"The problem: among {shape}, with a threshold on one feature in each node,",
             f"minimise {loss}, plus {float(self.root_cost):.6g} for the root and "
             f"{float(self.node_cost):.6g} for each other node.",
             f"The data has {n} samples, {self.X.shape[1]} features and the labels "
-            f"{ascii(stated['classes'])}.",
+            f"{stated['classes']!a}.",
         ]
         if stated["weights"]:
             lines.append("The samples have the weights that the certificate lists.")
@@ -197,7 +198,7 @@ class Problem:
         if banned := sorted(set(range(self.X.shape[1])) - set(self.features)):
             lines.append(f"No node may test the features {banned}, counted from 0.")
         for name, count in Counter(ascii(each["rule"]) for each in self.constraints).items():
-            lines.append(f"The rule {name} holds, as {count} linear constraint(s) listed there.")
+            lines.append(f"The rule {name} holds. Its linear constraints in the file: {count}.")
         return "\n".join(lines)
 
 
@@ -319,7 +320,7 @@ class Counts:
         return total(self.weights, samples) - self.scale * int((best_low + best_high).max())
 
     def two_layers(self, samples: int, spare: int) -> int:
-        """The least cost of a split with 1 or 2 `spare` nodes under it, from all pairs of splits."""
+        """The least cost of a split with 1 or 2 `spare` nodes under it, by pairs of splits."""
         if self._splits is None:
             require(sum(self.top) <= MOST_PAIRED_SPLITS, "there are too many splits to count")
             sides = [x < t for x, top in zip(self.rank.T, self.top) for t in range(1, top + 1)]

@@ -98,12 +98,13 @@ class Prover:
         return claim.bound, claim
 
     def prove_sum(self, states: list[State], need: int, thorough: bool = True) -> tuple[int, list]:
-        """As `prove`, for independent states. The largest is asked first, for all that is missing."""
+        """As `prove`, for independent states. The largest is asked first, for the whole need."""
         counts = self.counts
         if len(states) == 1 and not counts.is_tree:
             bound, citation = self.prove(states[0], need, thorough)
             return bound, [citation]
-        bounds, citations = [], []
+        bounds: list[int] = []
+        citations: list[Citation] = []
         for state in states:
             bound, citation = self.known(state, need - counts.price - sum(bounds))
             bounds.append(counts.with_price(state, bound))

@@ -85,7 +85,8 @@ def certify(
         if replay.has_optimum and not len(problem.rule_rows):
             _require_agreement(replay.report(), result)
         text = json.dumps(certificate | replay.listed(), separators=(",", ":"), default=str)
-        scratch.write_bytes(gzip.compress(text.encode(), 6, mtime=0))
+        with open(scratch, "wb") as file, gzip.GzipFile(checker.FORMAT, "wb", 6, file, 0) as packed:
+            packed.write(text.encode())
     return replay.report()
 
 

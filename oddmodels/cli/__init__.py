@@ -18,6 +18,7 @@ COMMANDS = {
     "near": "List the diagrams that are nearly as good as the best.",
     "predict": "Print a saved model's label for each sample, as CSV.",
     "show": "Print or draw a saved model.",
+    "verify": "Check a certificate against the training data.",
     "solvers": "List the solvers, what they can do, and how to get the rest.",
     "run": "Run a grid of experiments.",
     "report": "Make tables and plots from a grid's results.",

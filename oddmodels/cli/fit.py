@@ -17,6 +17,7 @@ from oddmodels.options.config import Config
 if TYPE_CHECKING:
     from oddmodels.core import Diagram
     from oddmodels.ledger.result import Result
+    from oddmodels.tasks.fitting import Fit
 
 _GROUPS = {
     "reader": "reading the file (inferred unless given)",
@@ -41,8 +42,9 @@ def run(args: argparse.Namespace) -> int:
 
     config = Config.of(args.config).updated(**given_flags(args))
     log = config.log if isinstance(config.log, str) else None
+    saved = {"--output": config.output, "--plot": config.plot, "--certificate": config.certificate}
     check_outputs(
-        {"--output": config.output, "--plot": config.plot, "log": log},
+        saved | {"log": log},
         {"the data": args.data, "the config": args.config},
     )
     with stdout_to_stderr():
@@ -53,7 +55,8 @@ def run(args: argparse.Namespace) -> int:
         limit = config.time_limit or OPTIONS["time_limit"].default
         # Imports and reading count against the limit, but may not starve the training.
         left = max(limit - args.clock.elapsed(), limit / 2)
-        result = fitting.fit(dataset, config, time_limit=left, progress=True).result
+        fit = fitting.fit(dataset, config, time_limit=left, progress=True)
+        result = fit.result
 
     # The model is saved first, so that a closed pipe cannot cost the training; and the result is
     # printed even if saving fails.
@@ -70,7 +73,18 @@ def run(args: argparse.Namespace) -> int:
     if result.stop_reason == "interrupt":
         return INTERRUPTED
     result.require_diagram()
+    if config.certificate:
+        _certify(fit, config.certificate, limit)
     return 0
+
+
+def _certify(fit: Fit, path: str, seconds: float) -> None:
+    from oddmodels.certificates.writing import certify
+
+    problem, result, reader = fit.problem, fit.result, fit.config.reader_settings()
+    report = certify(problem, result, path, time_limit=seconds, progress=True, reader=reader)
+    what = "that the diagram is optimal" if report.optimal else f"the bound {report.bound:.6g}"
+    tell(f"Saved the certificate to {path}. It proves {what}.")
 
 
 def _save(model: Diagram, path: str) -> None:

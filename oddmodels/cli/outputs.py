@@ -12,10 +12,11 @@ from pathlib import Path
 
 from oddmodels.errors import InputError, unknown
 
-BAD_INPUT, NO_DIAGRAM, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
+NOT_PROVEN, BAD_INPUT, NO_DIAGRAM, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 
 #: What each kind of output holds, so that an earlier one may be replaced and nothing else.
 _MODEL = rb'"format":\s*"oddmodels-diagram"'
+_CERTIFICATE = rb"(?s)\A\x1f\x8b.{8}oddmodels-certificate"  # the name in its gzip header
 PICTURES = {
     ".svg": rb'class="oddmodels|Matplotlib',
     ".png": rb"Software\x00Matplotlib",
@@ -64,6 +65,8 @@ def _require_replaceable(flag: str, path: str) -> None:
     what, signature = "model", _MODEL
     if flag == "--plot":
         what, signature = "picture from oddmodels", PICTURES[Path(path).suffix.lower()]
+    elif flag == "--certificate":
+        what, signature = "certificate", _CERTIFICATE
     with open(path, "rb") as file:
         content = file.read(2000)
         if content.startswith(b"%PDF"):  # which names its producer late

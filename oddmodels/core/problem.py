@@ -335,11 +335,8 @@ class Problem(Instance):
         rows = self.rule_rows
         slack = rows.slack(self.route(diagram), self) if len(rows) else np.empty(0)
         slack[np.abs(slack) <= TOLERANCE] = 0
-        least: dict[str, float] = {}
-        for r, name in enumerate(rows.names):
-            key = f"{name} #{r + 1}" if name in least else name
-            least[key] = float(slack[rows.rule == r].min(initial=np.inf))
-        return least
+        least = (slack[rows.rule == r].min(initial=np.inf) for r in range(len(rows.names)))
+        return dict(zip(rows.labels, map(float, least)))
 
     def meets_rules(self, diagram: Diagram) -> bool:
         """Whether a diagram meets every rule."""

@@ -51,6 +51,12 @@ class RuleRows:
         return len(self.upper)
 
     @property
+    def labels(self) -> list[str]:
+        """The names, with a number after each that repeats an earlier one."""
+        names = enumerate(self.names)
+        return [f"{name} #{r + 1}" if name in self.names[:r] else name for r, name in names]
+
+    @property
     def forms(self) -> Forms:
         """By how much each constraint is exceeded."""
         return Forms(self.matrices, 0.0 - self.upper)

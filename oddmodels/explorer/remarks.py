@@ -9,6 +9,7 @@ from oddmodels.explorer.timeline import Timeline
 from oddmodels.explorer.wording import for_the_page
 from oddmodels.explorer.workspace import Entry
 from oddmodels.ledger.result import Result
+from oddmodels.ledger.summary import conflict_in_words
 
 _INFEASIBLE = (
     "No diagram of this skeleton meets the rules. Loosen a rule, or use a larger skeleton."
@@ -64,6 +65,8 @@ def _about_the_outcome(attempt: Attempt, run: Timeline) -> Iterator[str]:
     if (result := attempt.result) is None:
         return
     yield from map(for_the_page, result.notes)
+    if result.conflict:
+        yield f"{conflict_in_words(result.conflict)}."
     if _rules_out_all(result):
         yield _INFEASIBLE
     elif result.status == "infeasible":

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from oddmodels.core import Diagram
 from oddmodels.errors import InfeasibleError
 from oddmodels.ledger.primal_integral import primal_integral
-from oddmodels.ledger.summary import summary_lines
+from oddmodels.ledger.summary import conflict_in_words, summary_lines
 
 if TYPE_CHECKING:
     import numpy as np
@@ -101,6 +101,9 @@ class Result:
     blocks
         For each block of your own and each edited slot, its treatment and the reason. The text
         starts with "lifted", "checked", "solver" or "plain".
+    conflict
+        If the status is "infeasible", a smallest set of rules and blocks that cannot hold together,
+        named as in `slack` and `blocks` and in the problem's order. Otherwise it is empty.
     notes
         Whatever was switched off, skipped or distrusted, and why.
     versions
@@ -142,6 +145,7 @@ class Result:
     separation_times: Mapping[str, float] = field(default_factory=dict)
     root_bound: float | None = None
     diagram_objective: float | None = None
+    conflict: tuple[str, ...] = ()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A result that was pickled before a field existed gets the field's default."""
@@ -182,9 +186,10 @@ class Result:
         if self.diagram is not None:
             return self.diagram
         if self.status == "infeasible":
+            cause = f" {conflict_in_words(self.conflict)}." if self.conflict else ""
             raise InfeasibleError(
-                f"The problem is infeasible: among {self.bound_covers}, none meets the rules. "
-                "Loosen a rule or use a larger skeleton."
+                f"The problem is infeasible: among {self.bound_covers}, none meets the rules."
+                f"{cause} Loosen a rule or use a larger skeleton."
             )
         raise InfeasibleError(
             f"No diagram that meets the rules was found (stopped by: {self.stop_reason}). "
@@ -204,7 +209,8 @@ class Result:
         }
         plain["slack"] = {k: v if math.isfinite(v) else None for k, v in self.slack.items()}
         plain |= {"time_to_best": self.time_to_best, "primal_integral": self.primal_integral}
-        return plain | {"gap": self.gap, "presolve": [*self.presolve], "notes": [*self.notes]}
+        lists = {name: [*plain[name]] for name in ("presolve", "notes", "conflict")}
+        return plain | {"gap": self.gap} | lists
 
     def summary(self) -> str:
         """The result in a few lines of text."""

@@ -43,6 +43,8 @@ def summary_lines(result: Any) -> Iterator[tuple[str, str]]:
     status, stop = result.status, result.stop_reason
     meaning = _PROVEN.get(status) or f"{_UNPROVEN[status]}; {_STOPS[stop]}"
     yield "status", f"{status} ({meaning})"
+    if result.conflict:
+        yield "conflict", conflict_in_words(result.conflict)
     if result.objective is not None:
         errors = "" if result.errors is None else f"{_counted(result.errors, 'error')} in "
         counts = f"{errors}{_counted(result.rows, 'sample')}, {_counted(result.nodes, 'node')}"
@@ -61,11 +63,19 @@ def summary_lines(result: Any) -> Iterator[tuple[str, str]]:
     yield from (("note", note) for note in result.notes)
 
 
+def conflict_in_words(names: tuple[str, ...]) -> str:
+    """A sentence, without its full stop."""
+    if len(names) == 1:
+        return f"No diagram meets {names[0]}"
+    return f"No diagram meets {', '.join(names[:-1])} and {names[-1]} together"
+
+
 def _rule_lines(result: Any) -> Iterator[tuple[str, str]]:
     for name, slack in result.slack.items():
         yield "rule", f"{name} holds, with {f'{slack:.4g}' if slack else 'nothing'} to spare"
     for name, price in result.prices.items():
-        yield "price", f"one more unit of room in {name} would save about {price:.4g}"
+        saving = f"would lower the objective by about {price:.4g}"
+        yield "price", f"one more unit of room in {name} {saving}"
 
 
 def _solver_lines(result: Any) -> Iterator[tuple[str, str]]:

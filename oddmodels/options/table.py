@@ -76,6 +76,7 @@ _SOLVE = (
 _OUTPUT = (
     Option("output", PATH, None, "MODEL.json", "save the model"),
     Option("plot", PATH, None, "FILE", "save a picture: .svg, .png, .pdf, .dot or .txt"),
+    Option("certificate", PATH, None, "FILE", "save a proof for `oddmodels verify`"),
     Option("json", FLAG, False, "", "print the result as one JSON object"),
 )
 

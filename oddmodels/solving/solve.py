@@ -24,6 +24,7 @@ from oddmodels.runtime.deadline import Deadline
 from oddmodels.runtime.interruption import ctrl_c_sets
 from oddmodels.runtime.memory import can_load, claim_blas_buffer
 from oddmodels.solving.class_plan import ClassPlan
+from oddmodels.solving.conflict import with_conflict
 from oddmodels.solving.options import Options
 from oddmodels.solving.out_of_memory import note_out_of_memory
 from oddmodels.solving.plan import Plan
@@ -119,19 +120,30 @@ def solve(
     arguments = {name: v for name, v in keywords.items() if not isinstance(v, _Default)}
     options = Options.given(config, arguments)
 
-    model = None
     if isinstance(problem, Problem):
         changes = config.problem_settings()
         problem = problem.replace(**changes) if changes else problem
-    elif hasattr(problem, "component_objects"):
-        if "formulation" in arguments or options.solver is None or config.problem_settings():
-            raise InputError("A built model has its formulation and problem, and needs a solver.")
-        model, problem = problem, _origin(problem).problem
-    else:
+    elif not hasattr(problem, "component_objects"):
         raise InputError(f"solve needs a Problem(X, y, ...), not a {type(problem).__name__}.")
+    elif "formulation" in arguments or options.solver is None or config.problem_settings():
+        raise InputError("A built model has its formulation and problem, and needs a solver.")
 
     deadline.at = deadline.began + options.time_limit
     deadline.cancelled = lambda: pressed.is_set() or bool(options.stop and options.stop.is_set())
+    with ctrl_c_sets(pressed):
+        result = _run(problem, options, deadline)
+        if result.status != "infeasible":
+            return result
+        model = None if isinstance(problem, Problem) else problem
+        stated = problem if model is None else _origin(model).problem
+        chosen = _formulation(stated, options, []) if model is None else _origin(model).formulation
+        return with_conflict(result, stated, chosen, model, options, deadline, _run)
+
+
+def _run(given: Problem | pyo.ConcreteModel, options: Options, deadline: Deadline) -> Result:
+    """Choose the formulation and the plan, and carry the plan out on a new ledger."""
+    model = None if isinstance(given, Problem) else given
+    problem = given if model is None else _origin(model).problem
     notes: list[str] = []
     claim_blas_buffer()
     if is_cramped := model is None and _no_room_for_a_model(problem, options):
@@ -166,16 +178,15 @@ def solve(
         ledger.figures.versions[plugin.name] = plugin.availability().version
     display = Display(options.progress)
     try:
-        with ctrl_c_sets(pressed):
-            plan: type[Plan] = RegressionPlan if problem.loss else ClassPlan
-            if modelling is None or is_stock:
-                plan(ledger, options, display, modelling, plugin).execute()
-            else:
-                from oddmodels.solving.own_code import solve_own_code
+        plan: type[Plan] = RegressionPlan if problem.loss else ClassPlan
+        if modelling is None or is_stock:
+            plan(ledger, options, display, modelling, plugin).execute()
+        else:
+            from oddmodels.solving.own_code import solve_own_code
 
-                solve_own_code(plan, ledger, options, display, modelling, plugin)
-            display.follow(ledger, last=True)
-            return result_of(ledger, problem)
+            solve_own_code(plan, ledger, options, display, modelling, plugin)
+        display.follow(ledger, last=True)
+        return result_of(ledger, problem)
     finally:
         display.clear()
 

@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any
 
+from oddmodels.certificates.statement import require_certifiable
 from oddmodels.core import Diagram, Problem
 from oddmodels.core.tables.reading import origin_of
 from oddmodels.data import Dataset
@@ -31,10 +32,13 @@ class Fit:
         Its diagram knows the file's target and layout, and is the model to save.
     config
         With the same samples, `oddmodels fit` repeats the training from this.
+    problem
+        What was solved.
     """
 
     result: Result
     config: Config
+    problem: Problem
 
 
 def read(source: str | os.PathLike[str] | bytes, config: Config, **options: Any) -> Dataset:
@@ -71,6 +75,8 @@ def fit(dataset: Dataset, config: Config, rows: Any = None, **arguments: Any) ->
     task = task_of(dataset, rows, config.attributes, config.seed or 0)
     clock, settings = Deadline(), config.solve_settings() | arguments
     problem = task.problem(completed(config, dataset))
+    if config.certificate:
+        require_certifiable(problem)
     # Posing a problem may fit models. That counts against the limit, but may not starve the solve.
     limit = OPTIONS["time_limit"].check(settings.get("time_limit", OPTIONS["time_limit"].default))
     result = task.solve(
@@ -78,4 +84,4 @@ def fit(dataset: Dataset, config: Config, rows: Any = None, **arguments: Any) ->
     )
     if result.diagram is not None:
         result = replace(result, diagram=as_model(result.diagram, dataset))
-    return Fit(result, completed(config, dataset))
+    return Fit(result, completed(config, dataset), problem)

@@ -3,14 +3,13 @@
 import copy
 import json
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 import oddmodels as om
 from oddmodels.certificates import checker
 from tests.policies.cases import priced_case, priced_problem
-from tests.truth import as_diagram, as_problem, random_case, truth
+from tests.truth import as_problem, random_case, truth
 from tests.truth.trials import Trial
 
 ALTERATIONS = 12
@@ -124,10 +123,3 @@ def run_trial(seed, solvers=()):
         if accepted.optimal and accepted.objective > known.optimum + tolerance:
             trial.faults.append(f"calls {accepted.objective} optimal")
     return trial
-
-
-def claimed_optimal(problem, result, drawing):
-    """The result as a faulty search might give it: another diagram, called optimal."""
-    diagram = as_diagram(problem, drawing)
-    objective = problem.objective(diagram)
-    return replace(result, diagram=diagram, objective=objective, bound=objective)

@@ -66,6 +66,7 @@ def test_contradictory_rules_give_no_objective_and_fitting_advice(visit):
             assert not re.search("Press Search|more time", page.inner_text("main"))
             assert page.locator("#picture svg").count() == 0
     assert visitor.listed()[2].startswith("infeasible")
+    assert re.search("node_budget.*setosa.* and .*virginica.* together", visitor.text("#warnings"))
     page.click("#save-model")
     visitor.wait_for("#message", "found no diagram")
     visitor.errors.remove(next(error for error in visitor.errors if "400" in error))
