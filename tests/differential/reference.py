@@ -25,7 +25,7 @@ def optimum(model, formulation, problem, solver):
                 model.solutions.load_from(results)
         except Exception:  # each interface has its own way to refuse a model, or to give up
             return None
-        for variable in model.component_data_objects(pyo.Var):
+        for variable in model.component_data_objects(pyo.Var, active=True):
             if variable.value is None:  # no constraint reads it
                 variable.set_value(variable.lb or 0, skip_validation=True)
         broken = [cut for cut in required_cuts(model, formulation, problem) if excess(cut) > 1e-5]
@@ -78,7 +78,7 @@ def excess(inequality):
 
 def broken_part(model):
     """The name of a constraint or variable that the variables' values break, or None."""
-    for variable in model.component_data_objects(pyo.Var):
+    for variable in model.component_data_objects(pyo.Var, active=True):
         value, (lower, upper) = variable.value, variable.bounds
         if value is None:
             return variable.name

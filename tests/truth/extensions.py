@@ -94,10 +94,12 @@ def subclassed(block, write):
     return Mine(**{field.name: getattr(block, field.name) for field in dataclasses.fields(block)})
 
 
-def writers(demand, formulation, small):
+def writers(demand, formulation, small, is_tree):
     """The functions above that can state this demand. Those that need a solver, only if `small`."""
     terms = {entry[0] for row in demand.rows for entry, _ in row.form.weights}
-    variables = {"used"} | ({"arc"} if is_rooted(formulation) else set())
+    # In a diagram, odd may mirror a split, so the sides of its variable `arc` are not the term's.
+    mirrors = formulation.name == "odd" and not is_tree
+    variables = {"used"} | ({"arc"} if is_rooted(formulation) and not mirrors else set())
     variables |= {"tests"} if formulation.name in ("odd", "oct") else set()
     found = [rows_over_terms] + [own_variables] * (not demand.spare)
     if small and "visits" in terms and formulation.name == "odd":

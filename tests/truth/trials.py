@@ -160,7 +160,7 @@ def _extended(trial, random, formulation, replaced):
         formulation = formulation.replace(objective=block)
     for number, demand in enumerate(case.blocks):
         write, way = (
-            random.choice(extensions.writers(demand, stock, _is_small(case))),
+            random.choice(extensions.writers(demand, stock, _is_small(case), case.shape.tree)),
             random.random(),
         )
         terms = replace(case, rules=(), objective=(), blocks=(demand,)).terms
@@ -202,7 +202,9 @@ def _edited(trial, random, formulation, problem, replaced):
         model.goal = pyo.Block()
         extensions.own_objective(model.goal, model, case)
     for number, demand in enumerate(case.blocks):
-        write = random.choice(extensions.writers(demand, formulation, _is_small(case)))
+        write = random.choice(
+            extensions.writers(demand, formulation, _is_small(case), case.shape.tree)
+        )
         trial.traits.append(f"way: {'binaries' if demand.spare else write.__name__}")
         model.add_component(f"mine{number}", b := pyo.Block())
         write(b, model, demand)
