@@ -11,6 +11,7 @@ import numpy as np
 
 from oddmodels.core.graph import Graph, send_through
 from oddmodels.core.node import Leaf, Target
+from oddmodels.core.plural import counted
 from oddmodels.core.prediction import exit_taken, exits
 from oddmodels.core.simplify import simplify
 from oddmodels.core.storage import model_file
@@ -115,7 +116,7 @@ class Diagram(Graph):
 
     def __repr__(self) -> str:
         leaves = f"{len(self.classes)} {self.task}"
-        return f"<Diagram: {len(self.nodes)} nodes, depth {self.depth}, {leaves}>"
+        return f"<Diagram: {counted(len(self.nodes), 'node')}, depth {self.depth}, {leaves}>"
 
     def _repr_svg_(self) -> str | None:
         return display.svg_renderer(self) if display.svg_renderer else None

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from oddmodels.core.plural import counted
+
 _PROVEN = {
     "optimal": "no diagram is better",
     "optimal_within_margin": "no diagram whose splits leave the margin is better",
@@ -46,8 +48,8 @@ def summary_lines(result: Any) -> Iterator[tuple[str, str]]:
     if result.conflict:
         yield "conflict", conflict_in_words(result.conflict)
     if result.objective is not None:
-        errors = "" if result.errors is None else f"{_counted(result.errors, 'error')} in "
-        counts = f"{errors}{_counted(result.rows, 'sample')}, {_counted(result.nodes, 'node')}"
+        errors = "" if result.errors is None else f"{counted(result.errors, 'error')} in "
+        counts = f"{errors}{counted(result.rows, 'sample')}, {counted(result.nodes, 'node')}"
         yield "objective", f"{result.objective:.6g} ({counts})"
     if result.bound is not None:
         gap = "" if result.gap is None else f", gap {result.gap:.1%}"
@@ -85,11 +87,5 @@ def _solver_lines(result: Any) -> Iterator[tuple[str, str]]:
     if result.start_objective is not None and result.start in _STARTS:
         yield "start", f"{result.start_objective:.6g} ({_STARTS[result.start]})"
     if result.cuts:
-        took = f"{_counted(result.cut_rounds, 'round')}, {result.separation_seconds:.2f} s"
+        took = f"{counted(result.cut_rounds, 'round')}, {result.separation_seconds:.2f} s"
         yield "cuts", f"{sum(result.cuts.values())} in {took}"
-
-
-def _counted(count: float, noun: str) -> str:
-    """Weights may make a count a fraction."""
-    number = f"{count:.6g}" if isinstance(count, float) else str(count)
-    return f"{number} {noun}{'s' * (count != 1)}"

@@ -8,6 +8,7 @@ import numpy as np
 
 from formulations.rules.invariance import asymmetric_rule, one_sided_rule
 from oddmodels.core import Skeleton
+from oddmodels.core.plural import counted
 from oddmodels.core.ranks import identical_rows, summed
 from oddmodels.core.tables.weights import as_count
 from oddmodels.ledger import Ledger
@@ -50,7 +51,7 @@ class Presolve:
             np.add.at(counts, (self._group, problem.y), problem.sample_weight)
             errors = as_count((counts.sum(axis=1) - counts.max(axis=1)).sum())
         if groups < rows:
-            forced = f", which forces {errors} errors" * bool(errors)
+            forced = f", which forces {counted(errors, 'error')}" * bool(errors)
             ledger.report("rows", f"only {groups:,} of the {rows:,} samples are distinct{forced}")
         ledger.claim_sizes(lower, "counting")
 
@@ -118,4 +119,6 @@ class Presolve:
                 int(np.searchsorted(ledger.granularity.node_costs, room)) - 1, ledger.most_nodes
             )
             if cap > 0:
-                ledger.report("cap", f"no diagram of more than {cap} nodes can be better")
+                ledger.report(
+                    "cap", f"no diagram of more than {counted(cap, 'node')} can be better"
+                )

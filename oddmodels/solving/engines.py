@@ -16,6 +16,7 @@ from typing import Any, Literal
 from oddmodels import exact
 from oddmodels.core import Problem
 from oddmodels.core.families import OBLIQUE
+from oddmodels.core.plural import counted
 from oddmodels.exact import ruled
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.single_split import bound_single_split
@@ -77,7 +78,11 @@ def _reporting_sizes(prove: Callable[[Problem, Ledger, Spend], object]) -> Calla
         finally:
             settled = min(ledger.open_sizes(), default=ledger.most_nodes + 1) - 1
             if settled > 0:
-                sizes = "any size" if settled == ledger.most_nodes else f"up to {settled} nodes"
+                sizes = (
+                    "any size"
+                    if settled == ledger.most_nodes
+                    else f"up to {counted(settled, 'node')}"
+                )
                 ledger.report("exact", f"the exact search ruled out better diagrams of {sizes}")
 
     return run

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pyomo.core.base.block import BlockData
 
 from oddmodels.core.conditioning import conditioned
+from oddmodels.core.plural import counted
 from oddmodels.errors import FormulationError
 from oddmodels.ledger import Ledger
 from oddmodels.milp.audit import audit
@@ -58,9 +59,8 @@ def solve_own_code(
             "in and out. Do not delete or rename it."
         ) from error
     if extension.checked and modelling.feasibility:
-        ledger.report(
-            "no-goods", f"your blocks refused {modelling.feasibility.no_goods} candidates"
-        )
+        refused = counted(modelling.feasibility.no_goods, "candidate")
+        ledger.report("no-goods", f"your blocks refused {refused}")
     audit(ledger, extension, points)
 
 

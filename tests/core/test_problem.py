@@ -45,7 +45,7 @@ def test_balanced_weights_make_constants_equal():
         ({"class_weight": {"c": 1}}, "Unknown label"),
         ({"X": [[0], [math.nan]]}, "NaN"),
         ({"X": [[0], [math.inf]]}, "(?i)infinit"),
-        ({"X": np.empty((0, 1)), "y": []}, "no rows"),
+        ({"X": np.empty((0, 1)), "y": []}, "no samples"),
         ({"y": ["a"]}, "must match"),
         ({"y": ["a", None]}, "missing"),
         ({"rules": [print]}, "not a rule"),

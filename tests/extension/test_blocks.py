@@ -118,7 +118,7 @@ def test_a_continuous_helper_variable_is_projected_out():
     result = om.solve(problem, om.odd_threshold().add(few=few_flagged), **LIMIT)
     ruled = om.solve(problem.replace(rules=[om.rules.max_share(1, 0.2)]), **LIMIT)
     assert (result.status, result.objective) == ("optimal", pytest.approx(ruled.objective))
-    assert "checks gave 1 no-goods" in result.presolve
+    assert "your blocks refused 1 candidate" in result.presolve
 
 
 def test_valid_rows_over_stock_variables_keep_the_exact_proof():

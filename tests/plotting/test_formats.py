@@ -48,7 +48,7 @@ def test_text_and_svg_give_the_test_and_the_counts(stump):
         "node 0: x0 >= 1.5  5 [3, 2]",
         "  no  -> class a  2 [2, 0]",
         "  yes -> class b  3 [1, 2]",
-        "counts: rows [a, b]",
+        "counts: samples [a, b]",
     ]
     assert {"x0 ≥ 1.5", "5 [3, 2]", "2 [2, 0]", "3 [1, 2]", "no", "yes"} <= {*texts(to_svg(stump))}
     assert stump._repr_svg_() == to_svg(stump)

@@ -55,7 +55,7 @@ def test_an_explanation_reads_in_the_users_terms(shop):
             "node 3: colour is red",
             f"-> class {y[2]}",
         ]
-    with pytest.raises(InputError, match="One row"):
+    with pytest.raises(InputError, match="One sample"):
         explain(diagram, X)
 
 

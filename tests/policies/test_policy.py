@@ -139,7 +139,7 @@ def test_doubtful_propensities_get_a_warning_and_wrong_ones_an_error():
         plain(propensity_model=LogisticRegression()).fit(X, X[:, 0] > 0, outcome)
     with pytest.warns(UserWarning, match="Poor overlap: for 1 of 60"):
         plain().fit(*SMALL.observed, propensity=[0.001] + [0.5] * 59)
-    with pytest.raises(InputError, match="chance of the treatment that this row got"):
+    with pytest.raises(InputError, match="chance of the treatment it got"):
         plain().fit(X, treatment, outcome, propensity=data.chance)
 
 
@@ -149,9 +149,9 @@ def test_doubtful_propensities_get_a_warning_and_wrong_ones_an_error():
         ({"outcome": None}, "The outcome is missing"),
         ({"outcome": [np.nan] + [1] * 59}, "outcome of row 0 is missing"),
         ({"outcome": ["well"] * 60}, "numbers only"),
-        ({"outcome": [1] * 59}, "each of the 60 rows"),
-        ({"treatment": ["a"] * 60}, "Every row got the treatment 'a'"),
-        ({"treatment": ["a"] * 59 + ["b"]}, "Only one row got the treatment 'b'"),
+        ({"outcome": [1] * 59}, "each of the 60 samples"),
+        ({"treatment": ["a"] * 60}, "Every sample got the treatment 'a'"),
+        ({"treatment": ["a"] * 59 + ["b"]}, "Only one sample got the treatment 'b'"),
         ({"treatment": [None] + [0, 1] * 29 + [1]}, "row 0 is missing"),
         ({"treatment": SMALL.outcome}, "60 different values"),
         ({"propensity": [0.5] * 59 + [0]}, "Row 59 has a propensity of 0"),
@@ -174,7 +174,7 @@ def test_bad_input_is_refused(given, words):
 
 def test_held_out_rows_must_be_described_as_in_training():
     known = plain().fit(*SMALL.observed, propensity=0.5)
-    with pytest.raises(InputError, match="Give these rows' too"):
+    with pytest.raises(InputError, match="Give these samples' too"):
         known.evaluate(*SMALL.observed)
     with pytest.raises(InputError, match="Unknown treatment 2"):
         known.evaluate(SMALL.X, SMALL.treatment + 1, SMALL.outcome, propensity=0.5)

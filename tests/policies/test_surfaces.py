@@ -34,10 +34,10 @@ def stump(labels, task="decisions"):
 def test_pictures_show_the_decision_and_no_class():
     diagram = stump(["wait", 7])
     assert to_text(diagram).splitlines()[1:] == [
-        "  no  -> decision wait  2 rows",
-        "  yes -> decision 7  1 row",
+        "  no  -> decision wait  2 samples",
+        "  yes -> decision 7  1 sample",
     ]
-    assert ">decision 7<" in to_svg(diagram) and "decision 7\\n1 row" in to_dot(diagram)
+    assert ">decision 7<" in to_svg(diagram) and "decision 7\\n1 sample" in to_dot(diagram)
     assert "class " not in to_svg(diagram) + to_dot(diagram) and "[2" not in to_svg(diagram)
     assert repr(explain(diagram, [0])).endswith("-> decision wait")
     assert node_support(diagram) == {0: 1}
@@ -97,7 +97,7 @@ def test_a_config_with_a_budget_repeats_itself():
         (TRIAL, {"treatment": "arm", "class_weight": "balanced"}, "class_weight has no meaning"),
         (TRIAL, {"target": "arm", "score_method": "direct"}, "score_method has no meaning"),
         (TRIAL.replace("0.5", "0"), {"treatment": 0, "propensity": 2}, "propensity of 0"),
-        (TRIAL.replace("none", "drug"), {"treatment": "arm"}, "Every row got"),
+        (TRIAL.replace("none", "drug"), {"treatment": "arm"}, "Every sample got"),
         (MACHINES, {"costs": "keep"}, "at least two"),
         (MACHINES, {"costs": "keep,replace", "target": "age"}, "in place of"),
         (MACHINES + ",3,2\n", {"costs": "keep,replace"}, "row 5 has no value"),

@@ -129,7 +129,7 @@ def test_an_infeasible_reduced_model_is_a_proof(monkeypatch):
         "cutoff",
         "Infeasible",
     )
-    assert any("rows merge into 3" in step for step in result.presolve)
+    assert any("only 3 of the 4 samples are distinct" in step for step in result.presolve)
 
 
 def test_iris_at_depth_two_has_144_correct_rows():

@@ -108,7 +108,7 @@ def test_contradictory_rules_are_infeasible_on_every_solver(solver, presolve):
     both = [min_recall("a", 1), written(lambda t: t.predicts[0, "b"] == 1)]
     result = om.solve(line(rules=both), solver=solver, presolve=presolve)
     assert (result.status, result.diagram, result.bound) == ("infeasible", None, None)
-    assert presolve or "runs cold" in result.notes[-1]
+    assert presolve or "has no warm start" in result.notes[-1]
     with pytest.raises(om.InfeasibleError, match="infeasible"):
         result.predict([[0]])
 
@@ -122,7 +122,7 @@ def test_a_start_that_breaks_a_rule_is_rejected():
     problem = xor(rules=[rules.banned_features([0])])
     result = milp_only(problem, start=brute_force(xor())[1])
     assert (result.start, result.status, result.errors) == ("rejected", "optimal", 2)
-    assert "goes on cold" in result.notes[0]
+    assert "has no warm start" in result.notes[0]
 
 
 @pytest.mark.parametrize("name", ["soct", "flowoct", "flowoct-benders", "odd-threshold"])

@@ -175,7 +175,7 @@ def test_the_result_pickles_prints_and_escapes():
     result = om.solve(line(rules=[om.rules.banned_features([])]), presolve=False)
     assert pickle.loads(pickle.dumps(result)) == result
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["status"] == "optimal"
-    assert "0 errors in 4 rows" in result.summary()
+    assert "0 errors in 4 samples" in result.summary()
     assert result.trace.objective.dropna().is_monotonic_decreasing
     assert {"search", "build", "solve"} <= result.times.keys()
     labelled = column([0, 1], ["<b>", "x"], rules=[om.rules.min_recall("<b>", 1)])
@@ -188,7 +188,7 @@ def test_progress_reports_phases_and_incumbents(capsys):
     assert {"search", "build", "solve"} <= {state.phase for state in states}
     assert (states[-1].objective, states[-1].gap) == (result.objective, 0)
     om.solve(xor(), progress=True)
-    assert "incumbent" in capsys.readouterr().err
+    assert "best 0.000000" in capsys.readouterr().err
 
 
 def test_another_thread_can_stop_a_solve(solver):
@@ -268,4 +268,4 @@ def test_no_hopeless_model_is_built_beside_an_exact_search():
     problem = noise(400, "1-2-4-4-4", features=6)
     result = om.solve(problem, start=problem.constant(0), time_limit=2)
     assert (result.status, result.stop_reason, result.model_size) == ("feasible", "time_limit", {})
-    assert "no real chance" in result.notes[-1]
+    assert "the searches do better" in result.notes[-1]
