@@ -43,7 +43,8 @@ def photograph_explorer(path: Path) -> None:
     """The explorer after a search and a solve."""
     with explore(port=0) as explorer, chromium() as browser:
         context = browser.new_context(viewport={"width": 1440, "height": 900})
-        visitor = Visitor(context, explorer.url, data="breast-cancer", alpha=0.02, time_limit=10)
+        settings = {"data": "breast-cancer", "skeleton": "1-2-2", "alpha": 0.01}
+        visitor = Visitor(context, explorer.url, **settings, time_limit=30)
         with visitor.redrawing():
             visitor.page.click("#solve")
         visitor.page.wait_for_selector("#chart .incumbent path")
