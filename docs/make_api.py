@@ -79,9 +79,12 @@ INDEX_INTRO = """# API
 Import a plain name from the package, as in `from oddmodels import Problem`. A name such as
 `plotting.to_svg` comes from that module: `from oddmodels.plotting import to_svg`.
 
-A parameter that ends in `=` is optional. Each entry has the first sentence of its docstring. For
+Each entry has the first sentence of its docstring. For
 the rest, follow its link on the site, or call `help` on it in Python. The
 [glossary](../glossary.md) defines words such as skeleton, rule, term and block.
+"""
+DOCSTRINGS_INTRO = """The full text for each name of the [API](api.md). It appears only on the built
+site, which `make docs` writes to the folder `site`. In Python, `help(name)` shows the same.
 """
 #: Members that other modules of the library need, and users do not.
 INTERNAL = """
@@ -108,16 +111,21 @@ def first_sentence(thing: Any) -> str:
 
 
 def call(name: str, thing: Any) -> str:
-    """The name with its parameters, of which the optional ones are cut short after six."""
+    """The name with its parameters and their defaults."""
     if not callable(thing) or (inspect.isclass(thing) and issubclass(thing, Exception)):
         return name
     marks = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
     shown = [
-        marks.get(p.kind, "") + p.name + "=" * (p.default is not p.empty)
+        marks.get(p.kind, "") + p.name + ("" if p.default is p.empty else f"={default(p.default)}")
         for p in inspect.signature(thing).parameters.values()
         if p.name != "self"
     ]
-    return f"{name}({', '.join(shown if len(shown) <= 6 else [*shown[:6], '...'])})"
+    return f"{name}({', '.join(shown)})"
+
+
+def default(value: Any) -> str:
+    text = repr(value)
+    return "..." if len(text) > 40 or "<" in text or "|" in text else text
 
 
 def members(kind: type) -> Iterator[tuple[str, Any]]:
@@ -150,7 +158,7 @@ def index() -> str:
 
 def docstrings() -> str:
     """The directives from which mkdocstrings makes the full text."""
-    lines = ["# Docstrings\n", "The full text for each name of the [API](api.md).\n"]
+    lines = ["# Docstrings\n", DOCSTRINGS_INTRO]
     filters = f'["!^_", "!^({"|".join(INTERNAL.split())})$"]'
     for title, names in SECTIONS.items():
         lines.append(f"## {title}\n")

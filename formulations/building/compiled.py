@@ -349,8 +349,8 @@ def the_objective(model: pyo.ConcreteModel) -> Any:
     objectives = list(model.component_data_objects(pyo.Objective, active=True))
     if len(objectives) != 1:
         raise FormulationError(
-            f"The model has {len(objectives)} active objectives and needs one: see the "
-            "slot 'objective'."
+            f"The model has {len(objectives)} active objectives and needs one. To add "
+            "a cost to the stock objective, write model.objective.total.expr += your_cost."
         )
     return objectives[0]
 

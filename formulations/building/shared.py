@@ -75,19 +75,22 @@ def entries(model: pyo.ConcreteModel, term: str) -> Callable[..., Any]:
 
 
 def _uses(model: pyo.ConcreteModel) -> pyo.Var:
-    """uses[j] is the logical or of tests[v, j] over the nodes."""
+    """uses[j] is the logical or of tests[v, j] over the nodes, and over a column's features."""
     problem, tests, b = origin(model).problem, entries(model, "tests"), terms_block(model)
     if b.component("uses") is None:
+        nodes, features = problem.skeleton.nodes, [(j,) for j in problem.features]
+        features += problem.schema.wide_columns
+        sources = range(len(features))
         with recording(model, b):
-            b.uses = pyo.Var(problem.features, within=pyo.Binary)
+            b.uses = pyo.Var(sources, within=pyo.Binary)
 
-            @b.Constraint(problem.skeleton.nodes, problem.features)
-            def if_tested(b, v, j):
-                return b.uses[j] >= tests(v, j)
+            @b.Constraint(nodes, sources)
+            def if_tested(b, v, source):
+                return b.uses[source] >= sum(tests(v, j) for j in features[source])
 
-            @b.Constraint(problem.features)
-            def only_if_tested(b, j):
-                return b.uses[j] <= sum(tests(v, j) for v in problem.skeleton.nodes)
+            @b.Constraint(sources)
+            def only_if_tested(b, source):
+                return b.uses[source] <= sum(tests(v, j) for v in nodes for j in features[source])
 
         forget_rules(b)
     return b.uses

@@ -12,31 +12,26 @@ import numpy as np
 from formulations.rules.expression import Linear, as_linear
 from oddmodels.core import Leaf, Problem
 from oddmodels.core.forms import MISMATCH, Entries
-from oddmodels.core.terms import TERMS, is_possible, term_shapes, vertex
+from oddmodels.core.terms import TERMS, column_sources, is_possible, term_shapes, vertex
 from oddmodels.errors import FormulationError, unknown
 
 
 class TermIndex:
-    """
-    Checks a term's index, turns a label, leaf or column into its number, and looks the entry up.
-
-    The name of a column that has several features gives the sum of their entries.
-    """
+    """Checks a term's index, turns a label, leaf or column into its number, and looks it up."""
 
     def __init__(self, term: str, problem: Problem, entry: Callable[..., Any]) -> None:
         self._term, self._problem, self._entry = term, problem, entry
         self._shape, self._last = term_shapes(problem)[term], TERMS[term].axes[-1]
+        if self._last == "source":  # a number always means a feature
+            self._shape = (len(problem.features),)
 
     def __getitem__(self, key: Any) -> Any:
         index = list(key) if isinstance(key, tuple) else [key]
         if len(index) == len(self._shape):
             if self._last == "class":
                 index[-1] = self._problem.class_index(index[-1])
-            elif self._last == "feature" and isinstance(index[-1], str):
-                entries = [
-                    self[*index[:-1], j] for j in self._problem.schema.features_of(index[-1])
-                ]
-                return functools.reduce(operator.add, entries) if entries else 0
+            elif self._last in ("feature", "source") and isinstance(index[-1], str):
+                return self._of_column(index[:-1], index[-1])
             elif self._last == "vertex" and isinstance(index[-1], Leaf):
                 index[-1] = vertex(index[-1], self._problem)
             if all(
@@ -47,6 +42,20 @@ class TermIndex:
         raise FormulationError(
             f"{self._term}[{key!r}] does not exist. Use whole numbers within {self._shape}."
         )
+
+    def _of_column(self, node: list[Any], name: str) -> Any:
+        """1 if the node, or else any node, tests some feature of a column."""
+        problem = self._problem
+        features = problem.schema.features_of(name)
+        if len(features) > 1 and not problem.family.tests_one_feature:
+            raise FormulationError(
+                f"column {name!r} has several features, and an oblique split may test many of "
+                f"them. Use each of problem.schema.features_of({name!r})."
+            )
+        if len(features) > 1 and not node:
+            return self._entry(int(column_sources(problem)[features[0]]))
+        entries = [self[*node, j] for j in features]
+        return functools.reduce(operator.add, entries) if entries else 0
 
     def count(self, samples: Any, at: Any) -> Any:
         """

@@ -121,7 +121,9 @@ class Problem:
         (n, classes), size, features = self.cost.shape, sum(self.widths), self.X.shape[1]
         layer = [depth for depth, width in enumerate(self.widths) for _ in range(width)]
         shapes = {"predicts": [n, classes], "visits": [n, size], "tests": [size, features]}
-        shapes |= {"used": [size], "uses": [features], "arc": [size, 2, size + classes]}
+        columns = dict(enumerate(self.stated["columns"], features))
+        shapes |= {"used": [size], "uses": [features + len(columns)]}
+        shapes |= {"arc": [size, 2, size + classes]}
         terms = {name: np.zeros(shape, bool) for name, shape in shapes.items()}
 
         def send(samples: np.ndarray, target: Any) -> int:
@@ -150,6 +152,8 @@ class Problem:
                 taking = terms["visits"][:, u] & ((score >= float(node["threshold"])) == side)
                 terms["arc"][u, side, send(taking, target)] = True
             require(node["negative"] != node["positive"], "two arcs of a node have one target")
+        for number, own in columns.items():
+            terms["uses"][number] = terms["uses"][own].any()
         return terms
 
     def objective(self, diagram: dict) -> Fraction:
@@ -192,7 +196,7 @@ class Problem:
             f"{stated['classes']!a}.",
         ]
         if stated["weights"]:
-            lines.append("The samples have the weights that the certificate lists.")
+            lines.append("The samples are counted with weights that come from the certificate.")
         if self.max_nodes < sum(self.widths):
             lines.append(f"At most {self.max_nodes} nodes may be used.")
         if banned := sorted(set(range(self.X.shape[1])) - set(self.features)):

@@ -12,7 +12,7 @@ from oddmodels.errors import InputError
 from warmstart.scoring.tables import usable_features
 
 #: What is left for a problem that has no certificate.
-OTHER_WAY = "To check a solver's proof, see write_model(..., whole_costs=True) in the manual."
+OTHER_WAY = 'For another way, see "Check a model with an exact solver" in the manual.'
 
 
 def require_certifiable(problem: Problem) -> None:
@@ -49,6 +49,7 @@ def statement(problem: Problem) -> dict[str, Any]:
         "node_cost": float(problem.node_cost[-1]),
         "max_nodes": problem.rule_rows.most_nodes(len(skeleton.nodes)),
         "banned": sorted(set(problem.features) - set(usable_features(problem).tolist())),
+        "columns": [list(features) for features in problem.schema.wide_columns],
         "weights": None if (weights == 1).all() else weights.tolist(),
         **costs,
         "constraints": _constraints(problem),

@@ -11,10 +11,13 @@ from oddmodels.certificates import checker
 from oddmodels.certificates.checker import Report
 from oddmodels.core.tables.containers import as_column, as_frame, is_table
 from oddmodels.core.tables.training import training_table
+from oddmodels.core.tables.weights import given_weights
 from oddmodels.errors import InputError
 
 
-def verify(path: str | os.PathLike[str], X: Any, y: Any = None) -> Report:
+def verify(
+    path: str | os.PathLike[str], X: Any, y: Any = None, sample_weight: Any = None
+) -> Report:
     """
     Check a certificate against the training data, and report what it proves.
 
@@ -28,6 +31,8 @@ def verify(path: str | os.PathLike[str], X: Any, y: Any = None) -> Report:
     X, y
         As they were given to `Problem`. After `Problem.from_costs`, `y` is the costs, or None to
         accept those that the certificate lists.
+    sample_weight
+        The weights, or None to accept those that the certificate lists.
     """
     certificate = read_certificate(path)
     try:
@@ -37,6 +42,10 @@ def verify(path: str | os.PathLike[str], X: Any, y: Any = None) -> Report:
         has_labels = "cost_matrix" in stated
     except (LookupError, TypeError) as error:
         raise InputError(f"The certificate is malformed: {error!r}.") from None
+    if sample_weight is not None and not np.array_equal(
+        given_weights(sample_weight, len(X)), given_weights(weights, len(X))
+    ):
+        raise InputError("These are not the certificate's weights. Give those of the training.")
     # The certificate's own encoding is not used, as it might hide a feature.
     features = training_table(X, weights).matrix
     is_costs = np.ndim(y) == 2 and not has_labels
@@ -48,7 +57,10 @@ def verify(path: str | os.PathLike[str], X: Any, y: Any = None) -> Report:
     except checker.CertificateError as error:
         raise InputError(str(error)) from None
     unused = f"\nThese columns are no part of the problem: {left_out}." if left_out else ""
-    return report._replace(problem=report.problem + unused)
+    compared = "\nYour weights are those of the certificate." * bool(
+        weights and sample_weight is not None
+    )
+    return report._replace(problem=report.problem + compared + unused)
 
 
 def read_certificate(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -97,7 +97,8 @@ def _diagram_to_certify(problem: Problem, result: Result) -> Diagram:
     if result.blocks:
         raise InputError(
             f"The result is about a model with your own code in {', '.join(result.blocks)}, and a "
-            f"certificate speaks only of a problem. State that code as a rule. {OTHER_WAY}"
+            f"certificate speaks only of a problem. If your code only restricts diagrams, try to "
+            f"state it as a rule. {OTHER_WAY}"
         )
     if result.diagram is None or result.objective is None:
         raise InputError(f"The result is {result.status}, so it has no diagram to certify.")

@@ -20,6 +20,7 @@ _SETTLED = (
     "task",
     "treatment",
     "propensity",
+    "weights",
     "costs",
 )
 

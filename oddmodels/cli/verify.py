@@ -32,7 +32,8 @@ def run(args: argparse.Namespace) -> int:
     config = Config.from_mapping(stored).updated(**given_flags(args))
     dataset = fitting.read(args.data, config)
     tell(*dataset.notes)
-    report = verify(args.proof, dataset.X, dataset.y if dataset.costs is None else dataset.costs)
+    y = dataset.y if dataset.costs is None else dataset.costs
+    report = verify(args.proof, dataset.X, y, dataset.weights)
     if config.drop:
         left_out = f"The file was read without its columns {config.drop!r}."
         report = report._replace(problem=f"{report.problem}\n{left_out}")

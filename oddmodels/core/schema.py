@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -81,6 +82,13 @@ class Schema:
     def _parts(self) -> tuple[tuple[Column, int], ...]:
         """For each feature, its column and its place among that column's features."""
         return tuple((c, part) for c in self.encoding for part in range(len(c.features)))
+
+    @cached_property
+    def wide_columns(self) -> tuple[tuple[int, ...], ...]:
+        """The features of each column that has several."""
+        ends = itertools.accumulate(len(column.features) for column in self.encoding)
+        spans = (range(end - len(c.features), end) for c, end in zip(self.encoding, ends))
+        return tuple(tuple(span) for span in spans if len(span) > 1)
 
     def features_of(self, column: str | int) -> tuple[int, ...]:
         """

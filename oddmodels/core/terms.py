@@ -21,8 +21,9 @@ class Term:
     Attributes
     ----------
     axes
-        Each one of "row", "class", "node", "feature", "side" and "vertex". A vertex is a node, or
-        I + k for the leaf of class k in a skeleton of I nodes.
+        Each one of "row", "class", "node", "feature", "source", "side" and "vertex". A vertex is a
+        node, or I + k for the leaf of class k in a skeleton of I nodes. The sources are the
+        features, and after them the columns that have several features.
     ones
         NumPy indices of the entries that are 1 on a routed diagram that sits in the skeleton.
     """
@@ -40,6 +41,32 @@ def _nodes(routing: Routing) -> Iterable[tuple[int, Node]]:
     return routing.diagram.nodes.items()
 
 
+def column_sources(problem: Instance) -> np.ndarray:
+    """By feature, the source that stands for its column; -1 if it is that column's only one."""
+    sources = np.full(problem.X.shape[1], -1, dtype=np.int64)
+    for source, features in enumerate(problem.schema.wide_columns, len(sources)):
+        sources[list(features)] = source
+    return sources
+
+
+def barred_features(term: str, barred: np.ndarray, problem: Instance) -> np.ndarray:
+    """The features that no node may test, given the entries of ``tests`` or ``uses`` that are 0."""
+    count = problem.X.shape[1]
+    if term == "tests":
+        return barred.reshape(-1, count).all(axis=0)
+    return barred[:count] | np.append(barred, False)[column_sources(problem)]
+
+
+def sources_of(features: Iterable[int], problem: Instance) -> list[int]:
+    """The entries of ``uses`` that are 1 if these features are tested."""
+    tested = list(set(features))
+    return tested + [s for s in set(column_sources(problem)[tested].tolist()) if s >= 0]
+
+
+def _tested(routing: Routing) -> Iterable[int]:
+    return (j for _, node in _nodes(routing) for j in node.split.features)
+
+
 TERMS = {
     "predicts": Term(("row", "class"), lambda r, p: [(np.arange(len(p.X)), r.predicted)]),
     "used": Term(("node",), lambda r, p: r.diagram.nodes),
@@ -47,7 +74,7 @@ TERMS = {
     "tests": Term(
         ("node", "feature"), lambda r, p: ((v, j) for v, n in _nodes(r) for j in n.split.features)
     ),
-    "uses": Term(("feature",), lambda r, p: (j for _, n in _nodes(r) for j in n.split.features)),
+    "uses": Term(("source",), lambda r, p: sources_of(_tested(r), p)),
     "arc": Term(
         ("node", "side", "vertex"),
         lambda r, p: ((u, s, vertex(v, p)) for u, n in _nodes(r) for s, v in enumerate(n.targets)),
@@ -60,6 +87,7 @@ def term_shapes(problem: Instance) -> dict[str, tuple[int, ...]]:
     (rows, features), nodes, classes = problem.X.shape, problem.skeleton.nodes, problem.classes
     size = {"row": rows, "class": len(classes), "node": len(nodes), "feature": features}
     size |= {"side": 2, "vertex": len(nodes) + len(classes)}
+    size["source"] = features + len(problem.schema.wide_columns)
     return {name: tuple(size[axis] for axis in term.axes) for name, term in TERMS.items()}
 
 

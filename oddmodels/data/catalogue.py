@@ -76,6 +76,7 @@ def load_dataset(
     treatment: str | int | None = None,
     propensity: str | int | None = None,
     costs: Sequence[str | int] | str | None = None,
+    weights: str | int | None = None,
     **reader_options: Any,
 ) -> Dataset:
     """
@@ -100,6 +101,8 @@ def load_dataset(
         of its known chance.
     costs
         In place of a target: the columns with the cost of each decision.
+    weights
+        The column of the sample weights. Pass the data set's `weights` as `sample_weight`.
     **reader_options
         Those of `read_table`. Named sets need none.
 
@@ -113,12 +116,13 @@ def load_dataset(
         "treatment": treatment,
         "propensity": propensity,
         "costs": costs,
+        "weights": weights,
     }
     dataset = read_dataset(
         source, target=target, drop=drop, folder=folder, **roles, **reader_options
     )
     warn_of(dataset.notes)
-    if dataset.weights is not None:
+    if dataset.weights is not None and weights is None:
         warnings.warn("The samples have weights. Pass `.weights` as sample_weight.", stacklevel=2)
     return dataset
 

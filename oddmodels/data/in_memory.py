@@ -17,11 +17,11 @@ from oddmodels.data.files.roles import Roles
 
 def as_dataset(X: Any, y: Any, name: str, options: Mapping[str, Any]) -> Dataset:
     """A data set. Of the reader's options, those for the task apply: they name columns of `X`."""
-    given = {key: options.get(key) for key in ("task", "treatment", "propensity", "costs")}
-    roles = Roles(**given)
+    keys = ("task", "treatment", "propensity", "costs", "weights")
+    roles = Roles(**{key: options.get(key) for key in keys})
     require_aligned(X=X, y=y)
     X, y = as_frame(X) if is_table(X) else X, as_column(y)
-    if roles.task == "classes":
+    if roles.task == "classes" and roles.weights is None:
         return Dataset(X, y, name)
     table = pd.DataFrame(X)
     table = table.rename(columns=str if is_table(X) else "x{}".format)

@@ -21,6 +21,7 @@ _READER = (
     Option("treatment", COLUMN, None, "COLUMN", "learn decisions; the target is the outcome"),
     Option("propensity", COLUMN, None, "COLUMN", "the known chance of that treatment"),
     Option("costs", COLUMNS, None, "COLUMN", "learn decisions; the cost of one decision"),
+    Option("weights", COLUMN, None, "COLUMN", "the weight of each sample"),
     Option("drop", COLUMNS, None, "COLUMN", "leave a column out"),
     Option("attributes", COLUMNS, None, "COLUMN", "for rules only, never tested", _WRITTEN),
     Option("categorical", COLUMNS, None, "COLUMN", "numbers are codes"),

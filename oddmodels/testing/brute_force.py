@@ -15,7 +15,7 @@ from oddmodels.core import SIDES, Diagram, Leaf, Node, Problem, Split, Target
 from oddmodels.core.families import AXIS
 from oddmodels.core.forms import Forms
 from oddmodels.core.rule_rows import TOLERANCE
-from oddmodels.core.terms import term_shapes, vertex
+from oddmodels.core.terms import sources_of, term_shapes, vertex
 
 #: A plain statement of which diagrams count.
 Predicate = Callable[[Diagram, Problem], bool]
@@ -141,7 +141,7 @@ class _Enumeration:
         problem, total, rules = self.problem, self.floor + whole.spent, len(self.problem.rule_rows)
         values = self.constant + whole.values
         if self.by_use:
-            values += self.weights["uses"][list(_features(whole))].sum(axis=0)
+            values += self.weights["uses"][sources_of(_features(whole), problem)].sum(axis=0)
         if problem.pieces:
             above, below = values[rules:].reshape(2, -1)
             total = float((above / below).max()) + sum(self.node_cost[v] for v in whole.nodes)

@@ -108,3 +108,11 @@ def test_a_frontier_needs_a_function_and_values():
         om.frontier(line(), rules.node_budget(1), [1])
     with pytest.raises(om.InputError, match="at least one features"):
         om.frontier(line(), rules.feature_budget, [])
+
+
+def test_an_endless_window_gives_the_best_few():
+    iris = om.load_dataset("iris")
+    problem = om.Problem(iris.X[::5], iris.y[::5], "1-2")
+    endless, wide = (om.near_optimal(problem, within, limit=5) for within in (np.inf, 1.0))
+    assert endless.stop_reason == "limit"
+    assert list(endless.objectives) == pytest.approx(list(wide.objectives))

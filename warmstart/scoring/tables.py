@@ -11,7 +11,7 @@ import numpy as np
 from oddmodels.core import SIDES, Problem
 from oddmodels.core.forms import Forms
 from oddmodels.core.rule_rows import TOLERANCE
-from oddmodels.core.terms import term_shapes
+from oddmodels.core.terms import barred_features, column_sources, term_shapes
 
 TERMS = ("predicts", "visits", "used", "tests", "uses", "arc")
 _ON_SAMPLES = ("predicts", "visits")
@@ -41,6 +41,7 @@ class FormTable:
     classes: int
     ends: int
     first_child: np.ndarray
+    column_source: np.ndarray
     tolerance: float = TOLERANCE
 
 
@@ -55,7 +56,7 @@ def usable_features(problem: Problem) -> np.ndarray:
         matrix = rules.matrices[term].tocoo()
         barred = np.zeros(matrix.shape[1], dtype=bool)
         barred[matrix.col[matrix.data > room[matrix.row]]] = True
-        banned |= barred.reshape(-1, features).all(axis=0)
+        banned |= barred_features(term, barred, problem)
     return np.flatnonzero(~banned)
 
 
@@ -79,6 +80,7 @@ def form_table(problem: Problem, error_cost: float) -> FormTable:
         classes=classes,
         ends=classes + int(widths.max()),
         first_child=first_child,
+        column_source=column_sources(problem),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from numbers import Integral
 
@@ -50,7 +51,8 @@ def near_optimal(
         A problem with axis-parallel splits, and any rules and objective.
     within
         How far above the optimum an objective may be, in its own units. With the default costs,
-        0.01 is an error rate of one more in a hundred.
+        0.01 is an error rate of one more in a hundred. With ``math.inf`` the list has the `limit`
+        best diagrams.
     limit
         The most diagrams to list. If there are more, the best are kept.
     time_limit
@@ -73,8 +75,9 @@ def near_optimal(
         )
     if isinstance(limit, bool) or not isinstance(limit, Integral) or limit < 1:
         raise InputError(f"limit must be a whole number of at least 1, not {limit!r}.")
+    within = within if within == math.inf else non_negative("within", within)
     searched = conditioned(problem)
-    shortlist = Shortlist(searched, non_negative("within", within) / searched.units.scale, limit)
+    shortlist = Shortlist(searched, within / searched.units.scale, limit)
     for name, value in (("time_limit", time_limit), ("seed", seed), ("stop", stop)):
         OPTIONS[name].check(value)
 

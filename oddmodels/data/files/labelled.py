@@ -10,6 +10,7 @@ import pandas as pd
 
 from oddmodels.core.tables.labels import looks_continuous
 from oddmodels.core.tables.reading import attach_origin
+from oddmodels.core.tables.weights import given_weights
 from oddmodels.data.dataset import Dataset
 from oddmodels.data.files.grid import CellGrid, some_lines
 from oddmodels.data.files.marks import marks_among_labels
@@ -34,8 +35,10 @@ def from_file(source: Source, roles: Roles, options: ReaderOptions) -> Dataset:
         notes += id_warnings(dataset.X)
     labels = dataset.y if dataset.treatment is None else dataset.treatment
     attach_origin(dataset.X, table.reading(), dataset.layout, str(labels.name))
-    weights, cells = None, table.cells
+    weights, cells = dataset.weights, table.cells
     if isinstance(cells, CellGrid) and cells.weights:
+        if weights is not None:
+            raise InputError("The file gives its rows weights already. Leave out --weights.")
         weights = np.array([cells.weights.get(line, 1.0) for line in cells.lines])
         notes.append("The samples have weights.")
     return replace(dataset, notes=tuple(notes), weights=weights)
@@ -70,6 +73,8 @@ def _separate(table: Table, name: str, roles: Roles) -> Dataset:
         return [X.pop(names[j]) if j in labels else _numbers(X.pop(names[j])) for j in at[role]]
 
     dataset = partial(Dataset, name=name, layout=tuple(names), task=str(roles.task))
+    for weights in taken("the weight"):
+        dataset = partial(dataset, weights=given_weights(weights, len(X)))
     if at["a cost"]:
         costs = pd.concat(taken("a cost"), axis=1)
         cheapest = pd.Series(costs.columns[costs.to_numpy().argmin(axis=1)], name="decision")

@@ -22,6 +22,7 @@ class Roles:
     treatment: str | int | None = None
     propensity: str | int | None = None
     costs: Any = None
+    weights: str | int | None = None
 
     def __post_init__(self) -> None:
         observed, priced = self.treatment is not None, bool(listed(self.costs))
@@ -49,6 +50,7 @@ class Roles:
             "a cost": sorted(positions(self.costs, names)),
             "the treatment": [position(c, names) for c in listed(self.treatment)],
             "the propensity": [position(c, names) for c in listed(self.propensity)],
+            "the weight": [position(c, names) for c in listed(self.weights)],
             "the target": [position(c, names) for c in listed(self.target)],
         }
         role_of: dict[int, str] = {}
@@ -59,7 +61,7 @@ class Roles:
         free = [j for j in range(len(names)) if j not in role_of]
         if self.target is None and not found["a cost"] and free:
             found["the target"] = [free.pop()]
-        given = [*listed(self.target), *listed(self.treatment), *listed(self.propensity)]
+        given = [self.target, self.treatment, self.propensity, self.weights]
         copies = _copies(table, {*role_of, *found["the target"]}, found["dropped"], given)
         found["dropped"] += copies
         if not set(free) - set(copies):

@@ -101,7 +101,7 @@ class Activities:
 
     def _place(self, u: int) -> _Place:
         if u not in self._places:
-            (samples, nodes), (features,) = self._shapes["visits"], self._shapes["uses"]
+            (samples, nodes), (_, features) = self._shapes["visits"], self._shapes["tests"]
             tests = self._dense("tests", u * features + np.arange(features))
             tests = np.vstack([tests, np.zeros(len(self._every))])  # a constant split tests nothing
             readers = self.constraints.visit_readers

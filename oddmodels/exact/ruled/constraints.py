@@ -10,6 +10,7 @@ from scipy import sparse
 from oddmodels.core import Problem
 from oddmodels.core.forms import Forms
 from oddmodels.core.rule_rows import TOLERANCE
+from oddmodels.core.terms import barred_features
 from oddmodels.ledger.granularity import common_unit
 
 #: The rounding error of a constraint's value, as a share of the sum of its coefficients' sizes.
@@ -158,7 +159,7 @@ class Constraints:
         usable = np.ones(len(self.problem.features), dtype=bool)
         for term in self.matrices.keys() & {"tests", "uses"}:
             entries = self.matrices[term].tocoo()
-            fits = np.ones(entries.shape[1], dtype=bool)
-            fits[entries.col[entries.data > slack[entries.row]]] = False
-            usable &= fits.reshape(-1, len(usable)).any(axis=0)
+            barred = np.zeros(entries.shape[1], dtype=bool)
+            barred[entries.col[entries.data > slack[entries.row]]] = True
+            usable &= ~barred_features(term, barred, self.problem)
         return usable

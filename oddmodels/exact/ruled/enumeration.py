@@ -182,7 +182,7 @@ class _Surrogates:
         self, structure: Choices, visits: Choices, size: int, slack: np.ndarray, usable: np.ndarray
     ) -> Tables:
         """The tables for one shape, in which the features of the mask `usable` can be tested."""
-        activities_of_use = self.activities.uses.activities[1::2]
+        activities_of_use = self.activities.uses.activities[1::2][: len(usable)]
         return Tables(
             predictions=self._predictions,
             visits=Table.of_visits(visits, self.lanes, size),

@@ -15,6 +15,7 @@ import numpy as np
 
 from oddmodels.core import Problem
 from oddmodels.core.ranks import Ranks
+from oddmodels.core.terms import column_sources, term_shapes
 from oddmodels.exact.ruled.activities import Choices
 from oddmodels.exact.ruled.shapes import Wiring
 from oddmodels.native import ruled as native
@@ -60,6 +61,8 @@ class _Samples:
     rank: np.ndarray
     sample_keys: np.ndarray
     feature_keys: np.ndarray
+    sources: int
+    column_source: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -147,7 +150,8 @@ class Workspace:
         rank = np.zeros((features + 1, count), np.int32)
         rank[:features] = ranks.rank[distinct].T
         keys = self._words(count, 2), self._words(features + 1)
-        samples = _Samples(count, features, len(problem.classes), rank, *keys)
+        sources = term_shapes(problem)["uses"][0], column_sources(problem)
+        samples = _Samples(count, features, len(problem.classes), rank, *keys, *sources)
         slots = _cache_slots(ranks)
         self._native = native.Workspace(samples, slots, min(16 * slots, 2**18), _INTERVAL)
 

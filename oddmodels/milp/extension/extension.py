@@ -235,7 +235,9 @@ class Extension:
         if self.plain:
             cause, outcome = next(iter(self.plain)), "so the solver gets the model as it stands"
             others = [*self.formulation.own, *(limit.slot for limit in self.edits.limits)]
-            reasons = dict.fromkeys(others, f"see {cause!r}") | self.plain
+            reasons = (
+                dict.fromkeys(others, f"the same model has a change in {cause!r}") | self.plain
+            )
             return {slot: f"plain: {reason}, {outcome}" for slot, reason in reasons.items()}
         words: dict[str, list[str]] = defaultdict(list, {s: [] for s in self.formulation.own})
         for slot, why in self.judged.items():

@@ -20,7 +20,8 @@ constexpr int TRIALS = 16;                 // tabulated splits, in a fit by eval
 Scorer::Scorer(Draft& draft, Random& random, scoring::FormTable forms)
     : draft_(draft), data_(draft.data), graph_(draft.graph), random_(random),
       evaluator_(std::move(forms)), occupants_(data_.names_places ? data_.places : 0),
-      place_in_tree_(data_.targets), is_charged_(data_.features), passing_(data_.words) {
+      place_in_tree_(data_.targets), is_charged_(2 * std::size_t(data_.features)),
+      passing_(data_.words) {
     if (data_.steered) {
         priced_costs_.assign(data_.regret.begin(), data_.regret.end());
     }
@@ -47,17 +48,23 @@ double Scorer::charge() {
 }
 
 void Scorer::charge_features() {
-    for (const int u : graph_.in_use()) {
-        const Split split = graph_.nodes[u].split;
-        if (!split.is_constant() && std::exchange(is_charged_[split.feature], 1) == 0) {
-            evaluator_.charge(Term::uses, split.feature);
+    const auto for_each_source = [&](auto visit) {
+        for (const int u : graph_.in_use()) {
+            if (const Split split = graph_.nodes[u].split; !split.is_constant()) {
+                visit(split.feature);
+                if (const auto column = evaluator_.table.column_source[split.feature];
+                    column >= 0) {
+                    visit(column);
+                }
+            }
         }
-    }
-    for (const int u : graph_.in_use()) {
-        if (const Split split = graph_.nodes[u].split; !split.is_constant()) {
-            is_charged_[split.feature] = 0;
+    };
+    for_each_source([&](std::int64_t source) {
+        if (std::exchange(is_charged_[source], 1) == 0) {
+            evaluator_.charge(Term::uses, source);
         }
-    }
+    });
+    for_each_source([&](std::int64_t source) { is_charged_[source] = 0; });
 }
 
 // The nodes choose their places first, and then the pass-through nodes.

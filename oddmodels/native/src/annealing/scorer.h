@@ -54,7 +54,7 @@ class Scorer {
     std::vector<double> priced_costs_;
     std::vector<int> occupants_;
     std::vector<int> place_in_tree_; // by target
-    std::vector<char> is_charged_;   // by feature
+    std::vector<char> is_charged_;   // by slot of `uses`
     std::vector<Word> passing_;
 };
 

@@ -52,7 +52,9 @@ Samples read_samples(nb::handle samples) {
             .classes = Attribute{samples, "classes"},
             .rank = sized<const std::int32_t>(samples, "rank", lines * count),
             .sample_keys = sized<const Word>(samples, "sample_keys", 2 * count),
-            .feature_keys = sized<const Word>(samples, "feature_keys", lines)};
+            .feature_keys = sized<const Word>(samples, "feature_keys", lines),
+            .sources = Attribute{samples, "sources"},
+            .column_source = sized<const std::int64_t>(samples, "column_source", features)};
 }
 
 Shape read_shape(nb::handle source) {
@@ -98,7 +100,7 @@ Visits read_visits(nb::handle table, const Samples& samples, int nodes, std::int
 Structure read_structure(nb::handle table, const Samples& samples, int nodes,
                          std::int64_t constraints) {
     Structure structure{nodes, samples.features, samples.classes, {}, {}};
-    const std::size_t choices = structure.use(samples.features, false);
+    const std::size_t choices = structure.use(samples.sources, false);
     structure.activities = sized<const double>(table, "activities", choices * constraints);
     structure.costs = costs_of(table, choices);
     return structure;

@@ -32,7 +32,8 @@ inline scoring::FormTable form_table(nb::handle table) {
             .tolerance = Attribute{table, "tolerance"},
             .classes = Attribute{table, "classes"},
             .ends = Attribute{table, "ends"},
-            .first_child = Attribute{table, "first_child"}};
+            .first_child = Attribute{table, "first_child"},
+            .column_source = Attribute{table, "column_source"}};
 }
 
 } // namespace oddmodels

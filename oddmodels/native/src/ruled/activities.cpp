@@ -18,7 +18,7 @@ Activities::Activities(Workspace& workspace, const Shape& shape, const Constrain
     : samples_(workspace.samples), shape_(shape), constraints_(constraints),
       meter_(workspace.meter), size_(constraints.size()),
       handed_on_(zeros<double>((shape.nodes.size() + 1) * size_)),
-      own_(zeros<double>(handed_on_.size())), tests_(samples_.features + 1) {}
+      own_(zeros<double>(handed_on_.size())), tests_(samples_.sources) {}
 
 void Activities::begin(int v) {
     std::ranges::copy(handed_on_.line(v, size_), own_.line(v, size_).begin());
@@ -58,9 +58,9 @@ Vector Activities::add_visits(int layer, std::span<const Place> places) {
 void Activities::add_rest(std::span<const Place> leaves) {
     const Predictions& predictions = constraints_.predictions;
     const std::span<double> activities = own_.line(shape_.size(), size_);
-    for (int f = 0; f < samples_.features; ++f) {
-        if (tests_[f] == 0) {
-            add(constraints_.structure.use(f, false), activities);
+    for (int source = 0; source < samples_.sources; ++source) {
+        if (tests_[source] == 0) {
+            add(constraints_.structure.use(source, false), activities);
         }
     }
     for (int sample = 0; sample < samples_.count; ++sample) {
@@ -81,6 +81,10 @@ std::optional<Vector> Activities::hand_on(int v, const Option& option) {
     Vector cost = add(structure.test(v, option.feature), next);
     if (const std::optional<int> use = first_use(option.feature)) {
         cost += add(*use, next);
+    }
+    if (const std::optional<int> column = column_of(option.feature);
+        column && tests_[*column] == 0) {
+        cost += add(structure.use(*column, true), next);
     }
     for (const int side : {LOW, HIGH}) {
         if (shape_.nodes[v].has_leaf(side)) {
@@ -127,6 +131,22 @@ Key Activities::mixed_into(Key key, int v) const {
         key = {mix(key.one, bits, 0x2545F4914F6CDD1D), mix(key.other, bits, 0x5851F42D4C957F2D)};
     }
     return key;
+}
+
+void Activities::count_test(int f, int change) {
+    if (f != samples_.constant_feature()) {
+        tests_[f] += change;
+    }
+    if (const std::optional<int> column = column_of(f)) {
+        tests_[*column] += change;
+    }
+}
+
+std::optional<int> Activities::column_of(int f) const {
+    if (f == samples_.constant_feature() || samples_.column_source[f] < 0) {
+        return std::nullopt;
+    }
+    return static_cast<int>(samples_.column_source[f]);
 }
 
 std::optional<int> Activities::first_use(int f) const {

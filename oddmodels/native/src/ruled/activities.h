@@ -36,8 +36,8 @@ class Activities {
     // and leaves, or nothing if a constraint is then broken.
     std::optional<Vector> hand_on(int v, const Option& option);
     // Count a test of a feature in, and out again.
-    void push_test(int f) { ++tests_[f]; }
-    void pop_test(int f) { --tests_[f]; }
+    void push_test(int f) { count_test(f, 1); }
+    void pop_test(int f) { count_test(f, -1); }
 
     // The cost of a test of `f` at node `v` of a layer, or nothing if there is no slack for it.
     std::optional<Vector> test_cost(int layer, int v, int f);
@@ -48,6 +48,9 @@ class Activities {
     [[nodiscard]] Key mixed_into(Key key, int v) const;
 
   private:
+    void count_test(int f, int change);
+    // The entry of `uses` for the column of `f`, if that has several features.
+    [[nodiscard]] std::optional<int> column_of(int f) const;
     // The choice that a test of `f` adds by being the first.
     [[nodiscard]] std::optional<int> first_use(int f) const;
     bool have_slack(int v, int choice, std::optional<int> other);
@@ -62,7 +65,7 @@ class Activities {
     // By node and constraint. Its own are those handed on to it, and the visits if it is the first
     // of a layer.
     Array<double> handed_on_, own_;
-    // By feature, how many decided nodes test it.
+    // By entry of `uses`, how many decided nodes test that feature or column.
     std::vector<int> tests_;
 };
 

@@ -64,8 +64,8 @@ struct Structure {
     [[nodiscard]] int leaf(int node, int side, int label) const {
         return test(nodes, 0) + (2 * node + side) * classes + label;
     }
-    [[nodiscard]] int use(int f, bool is_used) const {
-        return leaf(nodes, 0, 0) + 2 * f + (is_used ? 1 : 0);
+    [[nodiscard]] int use(int source, bool is_used) const {
+        return leaf(nodes, 0, 0) + 2 * source + (is_used ? 1 : 0);
     }
 };
 

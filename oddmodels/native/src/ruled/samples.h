@@ -29,6 +29,10 @@ struct Samples {
     Array<const std::int32_t> rank;
     // Two random words for each sample, and one for each feature.
     Array<const Word> sample_keys, feature_keys;
+    // The entries of `uses` are the features, and then the columns that have several. By feature,
+    // the entry of its column, or -1.
+    int sources;
+    Array<const std::int64_t> column_source;
 
     [[nodiscard]] int constant_feature() const { return features; }
     [[nodiscard]] std::span<const std::int32_t> ranks(int f) const { return rank.line(f, count); }

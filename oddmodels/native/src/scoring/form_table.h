@@ -43,6 +43,8 @@ struct FormTable {
     int classes;
     int ends;
     Array<const std::int64_t> first_child;
+    // By feature, the slot of `uses` for its column, or -1 if the column has no other feature.
+    Array<const std::int64_t> column_source;
 
     [[nodiscard]] int forms() const { return static_cast<int>(constant.size()); }
     [[nodiscard]] bool has(Term term) const { return offset[static_cast<int>(term)] >= 0; }
