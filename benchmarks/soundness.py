@@ -9,6 +9,7 @@ Random tiny problems against a brute force that shares no code with the library.
 | oblique | nearly degenerate points; the truth is in exact arithmetic |
 | differential | random edits of a model; the truth is plain Pyomo with another solver |
 | certificates | honest certificates, and a dozen or more forgeries of each |
+| knowledge | monotone rules, pinned splits and subsets in turn, by both searches and two solvers |
 | conflicts | several rules and blocks that often cannot hold together |
 
 The exit code is 1 if any status, objective, bound or diagram is wrong.
@@ -25,6 +26,8 @@ from oddmodels import solve
 from tests.cases import SOLVERS
 from tests.certificates.trials import run_trial as run_certificate_trial
 from tests.differential.trial import run_trial as run_differential_trial
+from tests.knowledge.trials import run_trial as run_knowledge_trial
+from tests.knowledge.truth import optimum as knowledge_optimum
 from tests.policies.cases import priced_case, priced_problem
 from tests.ruled.differences import engine_faults, list_faults, list_settings, setting
 from tests.solving.conflicts import run_trial as run_conflict_trial
@@ -57,6 +60,7 @@ SUITES = {
     "oblique": (run_plane_trial, 500),
     "differential": (run_differential_trial, 3_000),
     "certificates": (run_certificate_trial, 2_200),
+    "knowledge": (run_knowledge_trial, 3_000),
     "conflicts": (run_conflict_trial, 500),
 }
 BATCH = 100
@@ -81,6 +85,8 @@ def replay(suite: str, seed: int, solvers: list[str]) -> bool:
     print(getattr(trial, "case", ""), ", ".join(trial.traits), sep="\n\n")
     if suite == "differential":
         print(f"\ntruth: {trial.truth}\n\n{trial.result}")
+    elif suite == "knowledge":
+        print(f"\ntruth: {knowledge_optimum(trial.case):.6g}\n\n{trial.result}")
     elif suite == "oblique":
         print(f"\ntruth: {optimum(trial.case):.6g}\n\n{trial.result}")
     else:

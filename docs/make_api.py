@@ -17,7 +17,10 @@ SECTIONS = {
         Problem RegressionProblem Skeleton Diagram Node Split Leaf
     """,
     "Solving": """
-        solve Result Progress Config alpha_path frontier near_optimal NearOptimal
+        solve Result Progress Config alpha_path frontier near_optimal NearOptimal reoptimise
+    """,
+    "Using a diagram": """
+        embed counterfactual Counterfactual
     """,
     "Certificates": """
         certify verify Report
@@ -34,7 +37,7 @@ SECTIONS = {
         rule register_rule rules.statistical_parity rules.conditional_parity rules.equal_opportunity
         rules.predictive_equality rules.equalised_odds rules.node_budget rules.feature_budget
         rules.banned_features rules.min_support rules.min_recall rules.min_precision rules.max_share
-        rules.ordered_features rules.max_merges
+        rules.ordered_features rules.max_merges rules.monotone rules.fixed_split
     """,
     "Objectives": """
         objective register_objective objectives.f_score objectives.worst_class
@@ -88,6 +91,7 @@ site, which `make docs` writes to the folder `site`. In Python, `help(name)` sho
 """
 #: Members that other modules of the library need, and users do not.
 INTERNAL = """
+    adjusted encoded for_problem
     as_stated asymmetry choices extended family is_bounded_below keep_samples lacks members numbered
     own prepare problem_settings reader_settings restricting resumed search solve_settings
     stated_costs strata symmetry_breaking terms updated why_left_out with_implied_rules with_values

@@ -13,10 +13,14 @@ from formulations.building.assembly import assemble
 from formulations.building.contracts import check_contracts
 from formulations.building.decoding import decode_blocks
 from formulations.building.members import Members, members_of
+from formulations.building.monotone_cuts import MonotoneCuts
 from formulations.building.shared import base_term
 from formulations.building.stock import is_stock
 from formulations.rules.invariance import asymmetric_rule, one_sided_rule
 from oddmodels.core import Diagram, Problem
+from oddmodels.core.families import SOME_SUBSETS
+from oddmodels.core.rule_rows import THRESHOLD_TERM
+from oddmodels.core.subsets import partly_listed
 from oddmodels.errors import FormulationError, unknown
 
 _RESERVED = ("rules", "terms", "origin")
@@ -121,8 +125,14 @@ class Formulation:
 
     def check(self, problem: Problem) -> None:
         """Raise `FormulationError` if the slots do not fit, or cannot express the problem."""
-        check_contracts(self)
         members = self.members
+        if problem.family is SOME_SUBSETS and (column := partly_listed(problem.schema)):
+            raise FormulationError(
+                f"{self.name} cannot list all subsets of the {len(column.categories)} categories "
+                f"of {column.name!r} for these samples, and nor can a proof. Group rare ones."
+            )
+        self._check_thresholds(problem)
+        check_contracts(self)
         has_values = "loss" in members and members["loss"].read_values is not None
         if problem.loss and self.decode is decode_blocks and not has_values:
             raise FormulationError(
@@ -143,6 +153,26 @@ class Formulation:
                 users = [f"Rule {name}" for name in problem.rule_rows.using(term)]
                 users += [f"Objective {problem.pieces.name}"] if problem.pieces else []
                 raise FormulationError(f"{users[0]}: {self.lacks(term, problem)}")
+
+    def _check_thresholds(self, problem: Problem) -> None:
+        rows = problem.rule_rows
+        if not rows.read_thresholds:
+            return
+        if problem.loss and rows.monotone:
+            name = rows.names[rows.rule[rows.monotone[0][0]]]
+            raise FormulationError(f"{self.name} cannot state rule {name} for free values.")
+        if not any(THRESHOLD_TERM in block.terms for block in self.members.values()):
+            raise FormulationError(
+                f"{self.name} cannot state rule {rows.using(THRESHOLD_TERM)[0]}, which reads "
+                "thresholds. Use odd-threshold, which can."
+            )
+
+    def for_problem(self, problem: Problem) -> Formulation:
+        """The formulation with the blocks that the problem's rules call for."""
+        has_cuts = any(isinstance(block, MonotoneCuts) for block in self.blocks.values())
+        if has_cuts or not problem.rule_rows.monotone:
+            return self
+        return self.add(**{"monotone" + "_" * ("monotone" in self.blocks): MonotoneCuts()})
 
     def with_implied_rules(self, problem: Problem) -> Problem:
         """The problem with the rules that a block's options amount to, such as a cap on splits."""
@@ -190,7 +220,7 @@ class Formulation:
 
         `terms` names shared terms that you mean to use on the model afterwards.
         """
-        return assemble(self, problem, terms)
+        return assemble(self.for_problem(problem), problem, terms)
 
     def __repr__(self) -> str:
         return f"<Formulation {self.name}: {', '.join(self.blocks)}>"

@@ -97,6 +97,9 @@ class DefinesTerms(Protocol):
     def tests(self, b: Block, model: ConcreteModel, problem: Problem) -> Entry:
         """By node and feature."""
 
+    def threshold_at_most(self, b: Block, model: ConcreteModel, problem: Problem) -> Entry:
+        """By node, feature and any number."""
+
     def arc(self, b: Block, model: ConcreteModel, problem: Problem) -> Entry:
         """By node, side and vertex; asked only for arcs that the skeleton has."""
 

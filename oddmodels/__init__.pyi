@@ -24,6 +24,9 @@ from ._heuristics import Construction as Construction
 from ._heuristics import Found as Found
 from ._heuristics import Heuristic as Heuristic
 from ._heuristics import LocalSearch as LocalSearch
+from .analysis.counterfactual import Counterfactual as Counterfactual
+from .analysis.counterfactual import counterfactual as counterfactual
+from .analysis.embedding import embed as embed
 from .analysis.model_files import write_model as write_model
 from .analysis.models import inject as inject
 from .analysis.models import lp_bound as lp_bound
@@ -33,6 +36,7 @@ from .analysis.near import NearOptimal as NearOptimal
 from .analysis.near import near_optimal as near_optimal
 from .analysis.paths import alpha_path as alpha_path
 from .analysis.paths import frontier as frontier
+from .analysis.reoptimise import reoptimise as reoptimise
 from .certificates.checker import Report as Report
 from .certificates.verifying import verify as verify
 from .certificates.writing import certify as certify

@@ -8,6 +8,7 @@ from formulations.rules.fairness import (
     predictive_equality,
     statistical_parity,
 )
+from formulations.rules.knowledge import fixed_split, monotone
 from formulations.rules.performance import max_share, min_precision, min_recall
 from formulations.rules.rule import rule as rule
 from formulations.rules.shape import max_merges, ordered_features
@@ -18,11 +19,13 @@ __all__ = [
     "equal_opportunity",
     "equalised_odds",
     "feature_budget",
+    "fixed_split",
     "max_merges",
     "max_share",
     "min_precision",
     "min_recall",
     "min_support",
+    "monotone",
     "node_budget",
     "ordered_features",
     "predictive_equality",

@@ -12,11 +12,13 @@ from pyomo.core.expr import LinearExpression, MonomialTermExpression
 from formulations.block import origin, set_ones
 from formulations.building.members import hooks
 from formulations.building.stock import recording, stock_core
+from formulations.rules.symbols import unknown_term
 from oddmodels.core import Problem
 from oddmodels.core.diagram import Routing
 from oddmodels.core.forms import Forms
+from oddmodels.core.rule_rows import THRESHOLD_TERM
 from oddmodels.core.terms import TERMS, is_possible, term_shapes, term_values
-from oddmodels.errors import FormulationError, unknown
+from oddmodels.errors import FormulationError
 
 
 class RebuildWith(BaseException):
@@ -56,7 +58,7 @@ def entries(model: pyo.ConcreteModel, term: str) -> Callable[..., Any]:
     """A function from a term's numeric indices to its expression."""
     source = origin(model)
     if term not in TERMS:
-        raise FormulationError(unknown("term", term, TERMS))
+        raise unknown_term(term, TERMS)
     if term == "uses":
         found = _uses(model).__getitem__
     else:
@@ -127,9 +129,21 @@ def expressions(model: pyo.ConcreteModel, forms: Forms) -> list[Any]:
     return made
 
 
+def threshold_entries(model: pyo.ConcreteModel) -> Callable[[int, int, float], Any]:
+    """A function from a node, a feature and a number to the expression of the threshold term."""
+    _, define = next(hooks(model, lambda block: block.terms.get(THRESHOLD_TERM)))
+    return define()
+
+
 def attach_rules(model: pyo.ConcreteModel, problem: Problem) -> None:
     """Add the block ``model.rules``, whose constraint ``row[r]`` is row r of the rules."""
     excess = expressions(model, problem.rule_rows.forms)
+    if problem.rule_rows.thresholds:
+        tests, at_most = entries(model, "tests"), threshold_entries(model)
+        for row, v, j, threshold, above, weight in problem.rule_rows.thresholds:
+            if v in problem.skeleton.nodes:  # presolve may have dropped its layer
+                below = at_most(v, j, threshold)
+                excess[row] += weight * (tests(v, j) - below if above else below)
     model.rules = b = pyo.Block()
     with recording(model, b):
         b.row = pyo.Constraint(range(len(excess)), rule=lambda b, r: excess[r] <= 0)

@@ -20,6 +20,10 @@ _MOVING = {name for name, term in TERMS.items() if "node" in term.axes}
 
 def asymmetric_rule(problem: Problem) -> str | None:
     """The name of a rule or objective that changes when two nodes are exchanged, or None."""
+    rows = problem.rule_rows
+    for entry in rows.thresholds:
+        if entry.node > 0:
+            return rows.names[rows.rule[entry.row]]
     return _changed(problem, node_exchanges(problem.skeleton)) if problem.terms & _MOVING else None
 
 

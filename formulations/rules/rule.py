@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from formulations.rules.expression import Linear, Relation
 from formulations.rules.statement import Statement
 from formulations.rules.symbols import Symbols
 from oddmodels.core import Problem
-from oddmodels.core.forms import Forms
-from oddmodels.core.rule_rows import RuleRows
+from oddmodels.core.forms import Forms, Key
+from oddmodels.core.monotone import Monotone
+from oddmodels.core.rule_rows import THRESHOLD_TERM, RuleRows, ThresholdEntry
 from oddmodels.errors import FormulationError
 
 
@@ -32,9 +34,32 @@ class Rule(Statement):
     def compile(self, problem: Problem) -> RuleRows:
         """The rule's constraints on this problem."""
         with self._blamed():
-            relations = self.relations(Symbols(problem), problem)
-            sides = (side.coefficients() for relation in relations for side in _sides(relation))
-            return RuleRows.at_most_zero(Forms.of(sides, problem), self.name)
+            sums: list[dict[Key, float]] = []
+            monotone = []
+            for relation in self.relations(Symbols(problem, in_rule=True), problem):
+                if isinstance(relation, Monotone):
+                    monotone.append((len(sums), relation))
+                    sums.append({})
+                else:
+                    sums += (side.coefficients() for side in _sides(relation))
+            entries = [e for row, own in enumerate(sums) for e in _thresholds(row, own, problem)]
+            rows = RuleRows.at_most_zero(Forms.of(sums, problem), self.name)
+        return replace(rows, thresholds=tuple(entries), monotone=tuple(monotone))
+
+
+def _thresholds(row: int, total: dict[Key, float], problem: Problem) -> Iterator[ThresholdEntry]:
+    """
+    Take the thresholds out of a sum. Their weights must be positive, so a negative one is moved::
+
+        -[tests at most t] = -[tests] + [tests above t]
+    """
+    for key in [key for key in total if key and key[0] == THRESHOLD_TERM]:
+        (v, j, threshold), weight = key[1], total.pop(key)
+        if weight < 0:
+            tests = "tests", v * len(problem.features) + j
+            total[tests] = total.get(tests, 0.0) + weight
+        if weight:
+            yield ThresholdEntry(row, v, j, threshold, weight < 0, abs(weight))
 
 
 def _sides(relation: Any) -> tuple[Linear, ...]:
@@ -55,8 +80,9 @@ def rule(function: Callable[..., Any]) -> Callable[..., Rule]:
     The function takes the terms `t`, the problem, and any parameters of its own. Call the
     decorated function with those parameters, and pass the outcome in ``Problem(rules=[...])``.
     The terms are ``predicts[sample, label]``, ``used[node]``, ``visits[sample, node]``,
-    ``tests[node, feature]``, ``uses[feature]``, ``arc[node, side, node or Leaf]`` and
-    ``mismatch``, the default cost. ``t.predicts.count(samples, label)``, ``t.visits.count(samples,
-    node)`` and ``problem.count(samples)`` count samples by their weights.
+    ``tests[node, feature]``, ``uses[feature]``, ``threshold_at_most[node, feature, value]``,
+    ``arc[node, side, node or Leaf]`` and ``mismatch``, the default cost.
+    ``t.predicts.count(samples, label)``, ``t.visits.count(samples, node)`` and
+    ``problem.count(samples)`` count samples by their weights.
     """
     return Rule.factory_of(function)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ import numpy as np
 from formulations.rules.expression import Linear, as_linear
 from oddmodels.core import Leaf, Problem
 from oddmodels.core.forms import MISMATCH, Entries
+from oddmodels.core.rule_rows import THRESHOLD_TERM
+from oddmodels.core.tables.column import Column
 from oddmodels.core.terms import TERMS, column_sources, is_possible, term_shapes, vertex
 from oddmodels.errors import FormulationError, unknown
 
@@ -84,17 +88,71 @@ class _SymbolIndex(TermIndex):
         return Linear((self._term, Entries(positions * self._shape[1] + place, weights)))
 
 
-class Symbols:
-    """Each term by name, and ``mismatch``, the default cost."""
+class _ThresholdIndex:
+    """``[node, column, threshold]``, with the threshold in the column's own units."""
 
     def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+
+    def __getitem__(self, key: Any) -> Linear:
+        problem = self._problem
+        if not isinstance(key, tuple) or len(key) != 3 or key[0] not in problem.skeleton.nodes:
+            raise FormulationError(
+                f"{THRESHOLD_TERM}[{key!r}] does not exist. Give a node below "
+                f"{len(problem.skeleton.nodes)}, a feature and a threshold."
+            )
+        v, j, threshold = key
+        if isinstance(j, str):
+            name, j = j, problem.schema.features_of(j)[0]
+            if name not in problem.schema.names:
+                raise FormulationError(f"{name!r} holds categories, which have no thresholds.")
+        elif j not in problem.features:
+            raise FormulationError(f"there is no feature {j!r}. Give a name or a position.")
+        return self.encoded(v, j, as_threshold(problem, j, threshold))
+
+    def encoded(self, v: int, j: int, threshold: float) -> Linear:
+        """The entry for a threshold in the units of the features."""
+        require_one_feature(self._problem)
+        return Linear((THRESHOLD_TERM, (int(v), int(j), threshold)))
+
+
+def as_threshold(problem: Problem, j: int, value: Any) -> float:
+    """A threshold of a feature, from a value of its column, such as a date."""
+    column, part = problem.schema.parts[j]
+    is_plain = part > 0 or column.kind in ("number", "boolean", "category")
+    if is_plain and isinstance(value, Real) and math.isfinite(value):
+        return float(value)
+    from oddmodels.core.tables.frames import number_of
+
+    return number_of(Column(column.name) if part or column.indicated else column, value)
+
+
+def require_one_feature(problem: Problem) -> None:
+    """Refuse a rule on thresholds for splits that have none of a single feature."""
+    if not problem.family.tests_one_feature:
+        raise FormulationError(f"it needs axis-parallel splits, and these are {problem.splits}.")
+
+
+class Symbols:
+    """Each term by name, and ``mismatch``, the default cost. Only a rule may read thresholds."""
+
+    def __init__(self, problem: Problem, in_rule: bool = False) -> None:
+        if in_rule:
+            setattr(self, THRESHOLD_TERM, _ThresholdIndex(problem))
         for term, shape in term_shapes(problem).items():
             entry = functools.partial(_symbol, term, shape, problem)
             setattr(self, term, _SymbolIndex(term, problem, entry))
         self.mismatch = Linear(MISMATCH)
 
     def __getattr__(self, name: str) -> Any:
-        raise FormulationError(unknown("term", name, vars(self)))
+        raise unknown_term(name, vars(self))
+
+
+def unknown_term(name: str, known: Iterable[str]) -> FormulationError:
+    """The error for a term that does not exist here."""
+    if name == THRESHOLD_TERM:
+        return FormulationError(f"only a rule can read the term {name}. State that part as a rule.")
+    return FormulationError(unknown("term", name, known))
 
 
 def _symbol(term: str, shape: tuple[int, ...], problem: Problem, *index: int) -> Linear:

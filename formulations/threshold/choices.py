@@ -9,8 +9,8 @@ import pyomo.environ as pyo
 from scipy import sparse
 
 from formulations.building.linear import dot
+from formulations.threshold.splits import ranks_of
 from oddmodels.core import NEGATIVE, POSITIVE, Problem, Split
-from oddmodels.core.ranks import Ranks
 
 
 class Choices:
@@ -22,7 +22,7 @@ class Choices:
     """
 
     def __init__(self, model: pyo.ConcreteModel, problem: Problem) -> None:
-        self._model, self._ranks = model, Ranks(problem.X)
+        self._model, self._ranks = model, ranks_of(problem)
         self._thresholds = [(j, r) for u, j, r in model.splits.at_most if u == 0]
         self._feature, self._rank = np.array(self._thresholds, int).reshape(-1, 2).T
         count = len(self._thresholds)

@@ -9,10 +9,10 @@ import pyomo.environ as pyo
 from scipy.spatial.distance import cdist
 
 from formulations.building.stock import stock
+from formulations.threshold.splits import ranks_of
 from oddmodels.core import Problem
 from oddmodels.core.diagram import Routing
 from oddmodels.core.geometry.encoding import centred
-from oddmodels.core.ranks import Ranks
 
 
 @stock
@@ -33,7 +33,7 @@ class Pairs:
     provides = ("correct", "tested")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
-        ranks, best = Ranks(problem.X), problem.cost.argmin(axis=1)
+        ranks, best = ranks_of(problem), problem.cost.argmin(axis=1)
         rows = np.flatnonzero(np.ptp(problem.cost, axis=1) > 0)
         rank, nodes, at_most = ranks.rank.tolist(), problem.skeleton.nodes, model.splits.at_most
         levels = [(j, r) for j, top in enumerate(ranks.top) for r in range(top + 1)]

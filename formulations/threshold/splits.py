@@ -17,6 +17,7 @@ from oddmodels.core import NEGATIVE, POSITIVE, Diagram, Problem, Split
 from oddmodels.core.diagram import Routing
 from oddmodels.core.families import AXIS
 from oddmodels.core.ranks import Ranks
+from oddmodels.core.thresholds import RanksWithBreakpoints
 from oddmodels.errors import FormulationError
 
 
@@ -43,7 +44,7 @@ class ThresholdSplits:
             raise FormulationError("its splits are axis-parallel. Use odd, soct or oct-h.")
 
     def build(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> None:
-        nodes, ranks = problem.skeleton.nodes, Ranks(problem.X)
+        nodes, ranks = problem.skeleton.nodes, ranks_of(problem)
         span = threshold_spans(model, ranks)
         thresholds = [(j, r) for j in span for r in span[j]]
         b.at_most = pyo.Var([(u, j, r) for u in nodes for j, r in thresholds], within=pyo.Binary)
@@ -68,7 +69,7 @@ class ThresholdSplits:
     def assign(
         self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, routing: Routing
     ) -> None:
-        span = threshold_spans(model, Ranks(problem.X))
+        span = threshold_spans(model, ranks_of(problem))
         tests, always = tests_of(routing.diagram, problem, span)
         set_ones(b.at_most, ((u, j, r) for u, j, low in tests for r in range(low, span[j].stop)))
         set_ones(b.always, always)
@@ -76,13 +77,27 @@ class ThresholdSplits:
     def read_split(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem, u: int) -> Split:
         for (v, j, r), indicator in b.at_most.items():
             if v == u and indicator.value > 0.5:
-                return Ranks(problem.X).split(j, r)
+                return ranks_of(problem).split(j, r)
         return Split.constant(POSITIVE if b.always[u].value > 0.5 else NEGATIVE)
 
     def tests(self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem) -> Callable[..., Any]:
         require(model, "tests")
-        span = threshold_spans(model, Ranks(problem.X))
+        span = threshold_spans(model, ranks_of(problem))
         return lambda v, j: b.at_most[v, j, span[j][-1]]
+
+    def threshold_at_most(
+        self, b: pyo.Block, model: pyo.ConcreteModel, problem: Problem
+    ) -> Callable[..., Any]:
+        require(model, "tests")
+        ranks = ranks_of(problem)
+
+        def entry(v: int, j: int, value: float) -> Any:
+            # The threshold of the first rank that is not below the value may lie on either side.
+            r = ranks.threshold(Split.axis(j, value))
+            r -= ranks.split(j, r).threshold > value
+            return b.at_most[v, j, r] if r >= 0 else 0
+
+        return entry
 
     def size(self, problem: Problem) -> tuple[int, int]:
         sample = problem.X[:: max(1, len(problem.X) // 5000)]
@@ -92,6 +107,12 @@ class ThresholdSplits:
         return int(scale * (2 * thresholds + len(sample))), int(
             2 * scale * (thresholds + above_least)
         )
+
+
+def ranks_of(problem: Problem) -> Ranks:
+    """The ranks that the indicators stand for. A rule on thresholds may need finer ones."""
+    rules = problem.rule_rows
+    return RanksWithBreakpoints(problem, rules) if rules.read_thresholds else Ranks(problem.X)
 
 
 def threshold_spans(model: pyo.ConcreteModel, ranks: Ranks) -> dict[int, range]:
@@ -105,7 +126,7 @@ def tests_of(
     diagram: Diagram, problem: Problem, span: dict[int, range]
 ) -> tuple[list[tuple[int, int, int]], list[int]]:
     """Each (node, feature, threshold) within `span`, and the other nodes that are all positive."""
-    ranks, tests, always = Ranks(problem.X), [], []
+    ranks, tests, always = ranks_of(problem), [], []
     for u, node in diagram.nodes.items():
         split = node.split
         if split.is_axis and (r := ranks.threshold(split)) in span.get(split.features[0], ()):

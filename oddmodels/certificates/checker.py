@@ -121,7 +121,7 @@ class Problem:
         (n, classes), size, features = self.cost.shape, sum(self.widths), self.X.shape[1]
         layer = [depth for depth, width in enumerate(self.widths) for _ in range(width)]
         shapes = {"predicts": [n, classes], "visits": [n, size], "tests": [size, features]}
-        columns = dict(enumerate(self.stated["columns"], features))
+        columns = dict(enumerate(self.stated.get("columns", []), features))
         shapes |= {"used": [size], "uses": [features + len(columns)]}
         shapes |= {"arc": [size, 2, size + classes]}
         terms = {name: np.zeros(shape, bool) for name, shape in shapes.items()}

@@ -8,6 +8,7 @@ import numpy as np
 
 from oddmodels.certificates.checker import fingerprint
 from oddmodels.core import Problem
+from oddmodels.core.rule_rows import THRESHOLD_TERM
 from oddmodels.errors import InputError
 from warmstart.scoring.tables import usable_features
 
@@ -19,8 +20,10 @@ def require_certifiable(problem: Problem) -> None:
     """Raise an `InputError` that says why no certificate can state the problem, if none can."""
     if problem.loss:
         why = "regression, where the leaves' values are free"
-    elif not problem.family.has_complete_chains:
-        why = f"{problem.splits} splits, only axis-parallel ones"
+    elif not problem.family.has_complete_chains or any(c.subsets for c in problem.schema.encoding):
+        why = f"splits={problem.splits!r}, only axis-parallel splits"
+    elif problem.rule_rows.read_thresholds:
+        why = f"the rule {problem.rule_rows.using(THRESHOLD_TERM)[0]}, which reads thresholds"
     elif problem.pieces:
         why = f"the objective {problem.pieces.name}, which is no sum of costs over the samples"
     else:

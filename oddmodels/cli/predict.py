@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print a header and then one label for each sample."""
-    from oddmodels.core import Diagram
+    from oddmodels.core.diagram import Diagram, route
     from oddmodels.data.unlabelled import read_rows
     from oddmodels.experiments.formats import spreadsheet_text
 
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     tell(*notes)
     cells = [[spreadsheet_text(str(label))] for label in diagram.classes]
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
-        predicted = diagram.route(rows).predicted
+        predicted = route(*diagram.encoded(rows)).predicted
     tell(*(f"Warning: {doubt.message}" for doubt in doubts))
     if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale

@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oddmodels.core.examples import example_values, reversing_regions
+from oddmodels.core.export.python import python_function
+from oddmodels.core.export.sql import sql_expression
 from oddmodels.core.graph import Graph, send_through
+from oddmodels.core.monotone import Monotone, reversals
 from oddmodels.core.node import Leaf, Target
 from oddmodels.core.plural import counted
 from oddmodels.core.prediction import exit_taken, exits
 from oddmodels.core.simplify import simplify
 from oddmodels.core.storage import model_file
+from oddmodels.core.subsets import with_subsets, without_untested
 from oddmodels.core.tables.labels import label_array
 from oddmodels.runtime import display
 
 if TYPE_CHECKING:
     import networkx as nx
+    import pandas as pd
 
 
 class Diagram(Graph):
@@ -60,7 +67,40 @@ class Diagram(Graph):
         for it.
         """
         labels = label_array(self.classes)[list(exits(self).values())]
-        return labels.take(exit_taken(self, self.schema.transform(X)))
+        return labels.take(exit_taken(*self.encoded(X)))
+
+    def encoded(self, X: Any) -> tuple[Diagram, np.ndarray]:
+        """The features of `X`, and this diagram over them. Untested subsets get no feature."""
+        is_features = isinstance(X, np.ndarray) and X.shape[1:] == (len(self.schema.names),)
+        diagram = self if is_features else self._lean
+        return diagram, diagram.schema.transform(X)
+
+    @cached_property
+    def _lean(self) -> Diagram:
+        return without_untested(self)
+
+    def is_monotone(
+        self, feature: str | int, direction: str = "increasing", label: Any = None
+    ) -> bool:
+        """
+        Whether raising a column never lowers the prediction, for any input at all.
+
+        The parameters are those of `rules.monotone`. Splits must be axis-parallel.
+        """
+        demand = Monotone.of(self.schema, self.classes, feature, direction, label)
+        return next(reversals(self, demand), None) is None
+
+    def counterexample(
+        self, feature: str | int, direction: str = "increasing", label: Any = None
+    ) -> pd.DataFrame | None:
+        """Two inputs that differ only in this column and break `is_monotone`, or else None."""
+        import pandas as pd
+
+        demand = Monotone.of(self.schema, self.classes, feature, direction, label)
+        for pair in reversals(self, demand):
+            inputs = reversing_regions(self.schema, demand, pair)
+            return pd.DataFrame([example_values(self.schema, regions) for regions in inputs])
+        return None
 
     def simplify(self, X: Any = None) -> Diagram:
         """
@@ -88,6 +128,18 @@ class Diagram(Graph):
         for leaf in [v for v in graph if isinstance(v, Leaf)]:
             graph.add_node(leaf, label=self.classes[leaf.index], layer=self.depth)
         return graph
+
+    def to_sql(self, table: str | None = None) -> str:
+        """
+        One SQL expression that predicts, for SQLite, DuckDB and others that follow the standard.
+
+        `table` is a name to put before each column's.
+        """
+        return sql_expression(self._lean, table)
+
+    def to_python(self, name: str = "predict") -> str:
+        """The code of one function, with no imports, that predicts for a mapping by column."""
+        return python_function(self._lean, name)
 
     def to_json(self) -> str:
         """The diagram in the versioned model format."""
@@ -151,3 +203,11 @@ class Routing:
 def route(diagram: Diagram, X: np.ndarray, start: Target | None = None) -> Routing:
     """Route the encoded matrix `X` from the root, or from `start`."""
     return Routing(diagram, *send_through(diagram, X, start))
+
+
+def route_plain(diagram: Diagram, X: np.ndarray) -> Routing:
+    """Route a matrix that is encoded without any subsets of categories."""
+    lean = without_untested(diagram)
+    subsets = {column.name: column.subsets for column in lean.schema.encoding}
+    plain = lean.schema.with_columns(replace(c, subsets=()) for c in lean.schema.encoding)
+    return route(lean, with_subsets(plain, X, subsets)[1])

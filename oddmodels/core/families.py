@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 
 from oddmodels.core.instance import Instance
-from oddmodels.core.node import Node, Split
+from oddmodels.core.node import Node
 from oddmodels.core.tables.matrix import require_summable
 from oddmodels.errors import InputError
 
@@ -61,25 +60,25 @@ class AxisFamily(SplitFamily):
         """Any features can be compared with a threshold."""
 
     def conform(self, u: int, node: Node) -> Node:
-        split = node.split
-        if split.is_constant or split.is_axis:
-            return node
-        if len(split.features) > 1:
+        if len(node.split.features) > 1:
             raise InputError(
                 f"Node {u} has an oblique split, but the problem's splits are axis-parallel. "
                 "Pass splits='oblique'."
             )
-        (j,), (weight,) = split.features, split.weights
-        if weight > 0:
-            return Node(Split.axis(j, split.threshold / weight), *node.targets)
-        threshold = math.nextafter(split.threshold / weight, math.inf)
-        return Node(Split.axis(j, threshold), node.positive, node.negative)
+        return node.as_axis()
 
     def default_formulation(self, problem: Instance) -> str:
         return "odd-threshold-absolute" if problem.loss else "odd-threshold"
 
     def routing_work(self, problem: Instance) -> int:
         return 20
+
+
+class SomeSubsetsFamily(AxisFamily):
+    """Splits on sets of categories, where there are too many sets to list them all."""
+
+    name = "subsets"
+    has_complete_chains = False
 
 
 class ObliqueFamily(SplitFamily):
@@ -104,5 +103,6 @@ class ObliqueFamily(SplitFamily):
         return 20 + 3 * len(problem.features)
 
 
-AXIS, OBLIQUE = AxisFamily(), ObliqueFamily()
-FAMILIES: dict[str, SplitFamily] = {family.name: family for family in (AXIS, OBLIQUE)}
+AXIS, SOME_SUBSETS, OBLIQUE = AxisFamily(), SomeSubsetsFamily(), ObliqueFamily()
+#: By the value of `splits`. Each subset is a feature, and so a split on it is axis-parallel.
+FAMILIES: dict[str, SplitFamily] = {"axis": AXIS, "subsets": AXIS, "oblique": OBLIQUE}

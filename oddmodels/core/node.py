@@ -126,6 +126,17 @@ class Node:
         """The targets, indexed by side."""
         return self.negative, self.positive
 
+    def as_axis(self) -> Node:
+        """The same decision on at most one feature, with a weight of 1."""
+        split = self.split
+        if split.is_constant or split.is_axis:
+            return self
+        (j,), (weight,) = split.features, split.weights
+        if weight > 0:
+            return Node(Split.axis(j, split.threshold / weight), *self.targets)
+        threshold = math.nextafter(split.threshold / weight, math.inf)
+        return Node(Split.axis(j, threshold), self.positive, self.negative)
+
     def flipped(self) -> Node:
         """The same decision with its sides exchanged."""
         return Node(self.split.flipped(), self.positive, self.negative)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -18,11 +19,11 @@ from oddmodels.core.costs import (
     node_costs,
 )
 from oddmodels.core.diagram import Diagram, Routing, route
-from oddmodels.core.families import FAMILIES, SplitFamily
+from oddmodels.core.families import FAMILIES, SOME_SUBSETS, SplitFamily
 from oddmodels.core.instance import Instance
 from oddmodels.core.pieces import Pieces
 from oddmodels.core.placement import place
-from oddmodels.core.rule_rows import TOLERANCE, RuleRows
+from oddmodels.core.rule_rows import THRESHOLD_TERM, TOLERANCE, RuleRows
 from oddmodels.core.settings import (
     given_attributes,
     given_objective,
@@ -32,12 +33,16 @@ from oddmodels.core.settings import (
     question_order,
 )
 from oddmodels.core.skeleton import Skeleton
+from oddmodels.core.subsets import listed_subsets, partly_listed, with_subsets
 from oddmodels.core.tables.containers import as_frame, is_table, require_aligned
 from oddmodels.core.tables.cost_table import cost_table
 from oddmodels.core.tables.labels import training_labels
 from oddmodels.core.tables.weights import as_count, given_weights
+from oddmodels.core.threshold_choice import ThresholdChoice
 from oddmodels.errors import InputError, unknown
 from oddmodels.leaf_kinds import known_task
+
+_TRIES = 100
 
 
 class Problem(Instance):
@@ -55,7 +60,8 @@ class Problem(Instance):
     skeleton
         A `Skeleton`, or the widths of a layered one.
     splits
-        ``"axis"`` or ``"oblique"``.
+        ``"axis"``, ``"subsets"`` or ``"oblique"``. The second adds to the axis-parallel splits
+        those on any set of a column's categories.
     alpha
         Each used node but the root costs ``alpha / (I - 1)``, for a skeleton of I nodes. The
         default is 0.1.
@@ -103,6 +109,7 @@ class Problem(Instance):
     pieces: Pieces | None = None
     own_objective: Pieces | None = None
     units = Units()
+    _lacks_subsets = False
 
     def __init__(
         self,
@@ -110,7 +117,7 @@ class Problem(Instance):
         y: Any,
         skeleton: Skeleton | str = "1-2-4-4-4",
         *,
-        splits: Literal["axis", "oblique"] | str = "axis",
+        splits: Literal["axis", "subsets", "oblique"] | str = "axis",
         alpha: float | None = None,
         split_cost: float | None = None,
         sample_weight: Any = None,
@@ -148,7 +155,7 @@ class Problem(Instance):
         *,
         labels: Any = None,
         task: Literal["decisions", "values"] | str = "decisions",
-        splits: Literal["axis", "oblique"] | str = "axis",
+        splits: Literal["axis", "subsets", "oblique"] | str = "axis",
         alpha: float | None = None,
         split_cost: float | None = None,
         sample_weight: Any = None,
@@ -224,10 +231,24 @@ class Problem(Instance):
         self.node_cost = node_costs(self.skeleton, given["alpha"], given["split_cost"])
         self.cost = self.default_cost = self._default_cost()
         self.cost.flags.writeable = self.node_cost.flags.writeable = False
+        self._list_subsets()
         self._attributes = given_attributes(given["attributes"], self)
         self.rules = given["rules"] = given_rules(given["rules"])
         self.rule_rows = RuleRows.stack([rule.compile(self) for rule in self.rules])
         self._set_objective(given["objective"])
+
+    def _list_subsets(self) -> None:
+        """Give each set of categories that a split may test a feature, or take those away."""
+        wanted, subsets = self.splits == "subsets", {}
+        if wanted:
+            subsets = listed_subsets(self.schema, self.X, self.sample_weight, self._leaning)
+        if subsets or any(column.subsets for column in self.schema.encoding):
+            self.schema, self.X = with_subsets(self.schema, self.X, subsets)
+        self._lacks_subsets = wanted and partly_listed(self.schema) is not None
+
+    def _leaning(self) -> np.ndarray:
+        """Weighted numbers by sample, in which categories that belong together are alike."""
+        return self.default_cost - self.default_cost.mean(axis=1, keepdims=True)
 
     def _set_objective(self, objective: Any) -> None:
         self.cost, self.pieces, self.own_objective = self.default_cost, None, None
@@ -255,12 +276,17 @@ class Problem(Instance):
     @property
     def family(self) -> SplitFamily:
         """The family of splits that `splits` names."""
-        return FAMILIES[self.splits]
+        return SOME_SUBSETS if self._lacks_subsets else FAMILIES[self.splits]
 
     @property
     def terms(self) -> set[str]:
         """The terms that the rules and `pieces` use."""
-        return {*self.rule_rows.matrices, *(self.pieces.terms if self.pieces else ())}
+        on_thresholds = ("tests", THRESHOLD_TERM) * self.rule_rows.read_thresholds
+        return {
+            *self.rule_rows.matrices,
+            *on_thresholds,
+            *(self.pieces.terms if self.pieces else ()),
+        }
 
     def replace(self, **changes: Any) -> Problem:
         """The same data with other settings, named as in the constructor or in `from_costs`."""
@@ -308,6 +334,18 @@ class Problem(Instance):
     def route(self, diagram: Diagram) -> Routing:
         """Place the diagram and send the training samples through it."""
         return route(self.place(diagram), self.X)
+
+    def adjusted(self, routing: Routing, goes_on: Callable[[], object] | None = None) -> Routing:
+        """
+        The same routing, with thresholds that meet the rules if there are such.
+
+        The search for them ends when `goes_on` says no, or by default after a hundred tries.
+        """
+        if not self.rule_rows.read_thresholds:
+            return routing
+        tries = iter(range(_TRIES, 0, -1))
+        choice = ThresholdChoice(self, self.rule_rows, routing, goes_on or partial(next, tries, 0))
+        return replace(routing, diagram=choice.best() or routing.diagram)
 
     def objective(self, diagram: Diagram) -> float:
         """The objective of a diagram, whether or not it meets the rules."""

@@ -60,7 +60,7 @@ class RegressionProblem(Problem):
         *,
         loss: Literal["squared", "absolute"] | str = "squared",
         max_values: int | None = None,
-        splits: Literal["axis", "oblique"] | str = "axis",
+        splits: Literal["axis", "subsets", "oblique"] | str = "axis",
         alpha: float | None = None,
         split_cost: float | None = None,
         sample_weight: Any = None,
@@ -94,6 +94,8 @@ class RegressionProblem(Problem):
                 "the leaves with Problem.from_costs(task='values')."
             )
         super()._apply_settings()
+        if any(demand.label is not None for _, demand in self.rule_rows.monotone):
+            raise InputError("In regression, leaves have no labels. Leave out monotone's `label`.")
         for name in self.rule_rows.using("predicts"):
             raise InputError(
                 f"Rule {name} reads the predictions, and in regression leaves have no fixed "
@@ -115,6 +117,9 @@ class RegressionProblem(Problem):
         most = min(len(self.skeleton.nodes) + 1, int(np.count_nonzero(weights))) if typical else 1
         self.classes = tuple(range(min(most, cap or most)))
         return np.broadcast_to(0.0, (len(self.X), len(self.classes)))
+
+    def _leaning(self) -> np.ndarray:
+        return (self.weights * np.where(self.weights > 0, self.scaled(self.target), 0))[:, None]
 
     def keep_samples(self, kept: np.ndarray) -> None:
         """As `Problem.keep_samples`."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -42,7 +41,7 @@ class Samples:
         """Weights decide the categories, the fills and the classes, so those are learnt anew."""
         schema = self.schema
         self._set_features(as_given(schema.encoding, self.X, self._table), sample_weight)
-        self.schema = replace(schema, names=self.schema.names, encoding=self.schema.encoding)
+        self.schema = schema.with_columns(self.schema.encoding)
         if self.task == "classes":
             self._set_labels(*self._given_labels)
 

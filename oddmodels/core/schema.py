@@ -6,7 +6,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -73,13 +73,18 @@ class Schema:
         """The schema of an unnamed numeric matrix."""
         return cls(tuple(f"x{j}" for j in range(width)), named=False)
 
+    def with_columns(self, columns: Iterable[Column]) -> Schema:
+        """The schema of the same table under another encoding."""
+        other = Schema.of(columns)
+        return replace(self, names=other.names, encoding=other.encoding)
+
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The names of the user's columns."""
         return tuple(column.name for column in self.encoding)
 
     @cached_property
-    def _parts(self) -> tuple[tuple[Column, int], ...]:
+    def parts(self) -> tuple[tuple[Column, int], ...]:
         """For each feature, its column and its place among that column's features."""
         return tuple((c, part) for c in self.encoding for part in range(len(c.features)))
 
@@ -99,10 +104,17 @@ class Schema:
         if isinstance(column, Integral) and 0 <= column < len(self.columns):
             column = self.columns[column]
         if column in self.columns:
-            return tuple(j for j, (owner, _) in enumerate(self._parts) if owner.name == column)
+            return tuple(j for j, (owner, _) in enumerate(self.parts) if owner.name == column)
         if column in self.names:
             return (self.names.index(str(column)),)
         raise InputError(unknown("column", column, self.columns))
+
+    def part_of(self, column: str | int) -> tuple[Column, int]:
+        """The column that is named, and the place among its features if one of those is named."""
+        features = self.features_of(column)
+        if not features:
+            raise InputError(f"Column {column!r} has no values to test.")
+        return self.parts[features[0]]
 
     def transform(self, X: Any) -> np.ndarray:
         """
@@ -150,7 +162,7 @@ class Schema:
             for column in self.encoding:
                 if any(_is_number(category) for category in column.categories):
                     return False
-        flags = table[:, [j for j, (c, part) in enumerate(self._parts) if c.is_indicator(part)]]
+        flags = table[:, [j for j, (c, part) in enumerate(self.parts) if c.is_indicator(part)]]
         return bool(((flags == 0) | (flags == 1)).all())
 
     def _check_width(self, width: int) -> None:
@@ -182,13 +194,13 @@ class Schema:
             return "always" if side == split.constant_side else "never"
         if len(split.features) > 1:
             return self._describe_sum(split, side)
-        column, part = self._parts[split.features[0]]
+        column, part = self.parts[split.features[0]]
         if split.weights[0] < 0:
             split, side = split.flipped(), 1 - side
         return column.condition(part, split.threshold / split.weights[0], side == POSITIVE)
 
     def _describe_sum(self, split: Split, side: int) -> str:
-        parts = [self._parts[j] for j in split.features]
+        parts = [self.parts[j] for j in split.features]
         ranges = [(0.0, 1.0) if c.is_indicator(part) else (c.low, c.high) for c, part in parts]
         sizes = [max(-low, high) for low, high in ranges]
         spread = sum(abs(w) * (high - low) for w, (low, high) in zip(split.weights, ranges))

@@ -102,6 +102,8 @@ class Incumbent:
         better = objective < self.objective - EPSILON
         size = len(self.diagram.nodes) if self.diagram else math.inf
         wanted = better or (objective < self.objective + EPSILON and len(diagram.nodes) <= size)
+        if wanted and problem.rule_rows.read_thresholds:
+            diagram = problem.adjusted(problem.route(diagram)).diagram
         if not wanted or (len(problem.rule_rows) and not problem.meets_rules(diagram)):
             return False
         self.diagram, self.objective = diagram, objective

@@ -14,7 +14,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 import oddmodels
-from oddmodels.core.diagram import route
+from oddmodels.core.diagram import Diagram, route
 from oddmodels.core.prediction import exit_taken, exits
 from oddmodels.core.tables.containers import as_frame, is_table
 from oddmodels.core.tables.labels import label_array
@@ -59,7 +59,7 @@ class DiagramEstimator(BaseEstimator):
         if schema.named and all(isinstance(name, str) for name in as_frame(X).columns):
             self.feature_names_in_ = np.array(schema.columns, dtype=object)
 
-    def _encoded(self, X: Any) -> np.ndarray:
+    def _encoded(self, X: Any) -> tuple[Diagram, np.ndarray]:
         check_is_fitted(self, "diagram_")
         schema = self.diagram_.schema
         if not is_table(X):
@@ -70,23 +70,23 @@ class DiagramEstimator(BaseEstimator):
                     f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input."
                 )
-        return schema.transform(X)
+        return self.diagram_.encoded(X)
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each sample. The columns of a DataFrame are matched by name."""
-        matrix = self._encoded(X)
-        labels = label_array(self.diagram_.classes)[list(exits(self.diagram_).values())]
-        return labels.take(exit_taken(self.diagram_, matrix))
+        diagram, matrix = self._encoded(X)
+        labels = label_array(diagram.classes)[list(exits(diagram).values())]
+        return labels.take(exit_taken(diagram, matrix))
 
     def apply(self, X: Any) -> np.ndarray:
         """The number of the exit that each sample takes, which is a column of `decision_path`."""
-        matrix = self._encoded(X)
-        return len(self.diagram_.nodes) + exit_taken(self.diagram_, matrix)
+        diagram, matrix = self._encoded(X)
+        return len(diagram.nodes) + exit_taken(diagram, matrix)
 
     def decision_path(self, X: Any) -> sparse.csr_matrix:
         """A 0/1 matrix that marks, for each sample, the nodes that it visits and its exit."""
-        matrix = self._encoded(X)
-        routing = route(self.diagram_, matrix)
+        diagram, matrix = self._encoded(X)
+        routing = route(diagram, matrix)
         visitors = [routing.rows_at(v) for v in self.diagram_.nodes]
         visitors += [routing.rows.get(arc, np.arange(len(matrix))) for arc in self.exits_]
         rows = np.concatenate(visitors)

@@ -47,8 +47,8 @@ class DiagramClassifier(ClassifierMixin, DiagramEstimator):
         Samples count by `sample_weight` alone. Class weights, costs, rules and objectives choose
         the label and change no probability, so under them `predict` may give a less probable class.
         """
-        matrix = self._encoded(X)
-        return self._probabilities[exit_taken(self.diagram_, matrix)]
+        taken = exit_taken(*self._encoded(X))
+        return self._probabilities[taken]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy. Unlike scikit-learn's, it takes labels of any type."""

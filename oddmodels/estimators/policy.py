@@ -10,6 +10,7 @@ import pandas as pd
 
 from oddmodels.core import Problem, Skeleton
 from oddmodels.core.diagram import route
+from oddmodels.core.subsets import with_subsets
 from oddmodels.core.tables.containers import as_frame, index_of, is_table, require_aligned
 from oddmodels.core.tables.labels import label_array
 from oddmodels.core.tables.weights import given_weights
@@ -166,7 +167,8 @@ class ODDPolicy(SolvingEstimator):
         baseline
             A treatment. The estimate is then the policy's gain over giving that to everyone.
         """
-        matrix, treatments = self._encoded(X), self.diagram_.classes
+        diagram, matrix = self._encoded(X)
+        treatments, plain = diagram.classes, with_subsets(diagram.schema, matrix, {})[1]
         if not len(matrix):
             raise InputError("There are no samples to evaluate on. Give at least one.")
         observed = _observed(treatment, outcome, propensity, scores)
@@ -179,8 +181,8 @@ class ODDPolicy(SolvingEstimator):
                 "The policy was fitted on ready scores. Give these samples' scores too."
             )
         else:
-            scores = self._scorer.held_out(matrix, weights, **observed)
-        gained = scores[np.arange(len(matrix)), route(self.diagram_, matrix).predicted]
+            scores = self._scorer.held_out(plain, weights, **observed)
+        gained = scores[np.arange(len(matrix)), route(diagram, matrix).predicted]
         if baseline is not None:
             gained = gained - scores[:, treatment_index(baseline, treatments)]
         return PolicyValue.of(gained, weights)

@@ -9,6 +9,7 @@ import numpy as np
 
 from oddmodels.core import Diagram, Problem
 from oddmodels.core.sink import Sink
+from oddmodels.core.thresholds import pinned_splits
 from oddmodels.exact.layers import MOST_LAYERED_NODES
 from oddmodels.exact.search import ExactSearch
 from oddmodels.exact.subtrees import SubtreeReoptimisation
@@ -39,7 +40,7 @@ def prove(
     features: np.ndarray | None = None,
 ) -> None:
     """
-    Find and prove the best diagram of a problem without its rules, smallest sizes first.
+    Find and prove the best diagram, smallest sizes first. Of the rules it knows only a pinned root.
 
     In turns it goes on with the proof, and proves targets under the incumbent. Those are far
     easier, so the bound keeps rising where the proof is out of reach. `cost` and `features` are
@@ -142,13 +143,14 @@ class _Proof:
         else:
             sizes = range(1, min(most, MOST_LAYERED_NODES) + 1)
             self._stages = [_Stage(size, 0, range(size, size + 1)) for size in sizes]
+        root = pinned_splits(problem, problem.rule_rows).get(0)
         self.search = search = ExactSearch(
-            problem, spend, cost, features, price=self._price, threads=sink.threads
+            problem, spend, cost, features, price=self._price, threads=sink.threads, root=root
         )
         self._floor = search.forced + self._prices
         bounds = search.table.bounds_by_size()[: len(self._prices)]
         self._floor[: len(bounds)] += bounds - search.forced
-        self._floor[0] = self._own = search.leaf[0]
+        self._floor[0] = self._own = math.inf if root else search.leaf[0]
         if self._own < sink.objective:
             sink.offer(search.problem.constant(search.leaf[1]))
         sink.claim_sizes(self._floor - self._prices, SOURCE)

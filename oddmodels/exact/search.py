@@ -8,13 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
-from oddmodels.core import Diagram, Problem
+from oddmodels.core import Diagram, Problem, Split
 from oddmodels.core.regression import RegressionProblem
 from oddmodels.errors import InputError
 from oddmodels.exact import memory
 from oddmodels.exact.attempt import SearchAttempt
 from oddmodels.exact.class_table import class_table
 from oddmodels.exact.layers import MOST_LAYERED_NODES, layers_of
+from oddmodels.exact.pinned_root import PinnedRoot
 from oddmodels.exact.squared_table import squared_table
 from oddmodels.exact.table import PARTS, Table
 from oddmodels.exact.tracing import Tracer
@@ -48,6 +49,8 @@ class ExactSearch:
         For a tree skeleton only, the cost of each node.
     threads
         How many threads search.
+    root
+        The split that the root must have. A bare leaf is then no diagram, whatever `leaf` says.
 
     Attributes
     ----------
@@ -68,6 +71,7 @@ class ExactSearch:
         *,
         price: float = 0.0,
         threads: int = 1,
+        root: Split | None = None,
     ) -> None:
         if not problem.family.has_complete_chains:
             raise InputError("The exact search needs axis-parallel splits. Pass splits='axis'.")
@@ -80,6 +84,7 @@ class ExactSearch:
         else:
             table = class_table(problem.X, problem.cost if cost is None else cost, features, spend)
         self.problem, self.table, self._spend, self._threads = problem, table, spend, threads
+        self._root = root
         self.forced, self.leaf = table.forced, table.best_leaf
         self.tie = min(_RELATIVE_TIE * max(self.leaf[0] - self.forced, 0), _ABSOLUTE_TIE)
         self.tie = max(self.tie, 8 * math.ulp(max(abs(self.leaf[0]), abs(self.forced))))
@@ -141,23 +146,24 @@ class ExactSearch:
         def whole(cost: float) -> float:
             return max(-1, min((cost - self.forced) / self._unit, self._total + self._price + 1))
 
-        def traced(move: native.Move, cost: int) -> None:
-            diagram = self._tracer.diagram(items, layer, nodes, move, cost)
+        def limit() -> int:
+            return math.ceil(whole(cutoff() - self.tie))
+
+        def hand_on(cost: int, diagram: Diagram) -> None:
             placed = self.problem.place(diagram) if rows is None else diagram
             take(self.forced + self._unit * cost, placed)
 
-        attempt = SearchAttempt(
-            items,
-            layer,
-            nodes,
-            lambda: math.ceil(whole(cutoff() - self.tie)),
-            traced,
-            math.floor(whole(enough + self.tie / 2)),
-            effort,
-        )
-        # The last two layers are one step, which threads cannot share.
-        is_deep = nodes > 2 and skeleton.depth - layer > 2
-        bound = attempt.run(self._first, lambda: self._others if is_deep else [])
+        def traced(move: native.Move, cost: int) -> None:
+            hand_on(cost, self._tracer.diagram(items, layer, nodes, move, cost))
+
+        if self._root and rows is None:
+            bound = self._pinned(self._root).search(layer, nodes, limit, hand_on, effort)
+        else:
+            least = math.floor(whole(enough + self.tie / 2))
+            attempt = SearchAttempt(items, layer, nodes, limit, traced, least, effort)
+            # The last two layers are one step, which threads cannot share.
+            is_deep = nodes > 2 and skeleton.depth - layer > 2
+            bound = attempt.run(self._first, lambda: self._others if is_deep else [])
         return None if bound is None else self.forced + self._unit * bound
 
     def least(self, nodes: int, cutoff: float = math.inf) -> tuple[float, Diagram | None]:
@@ -184,6 +190,11 @@ class ExactSearch:
                 self.search(nodes, lambda: cutoff, lambda *f: found.append(f), enough=cutoff)
             if not found:
                 return
+
+    def _pinned(self, split: Split) -> PinnedRoot:
+        is_high = split.is_positive(self.problem.X, self.table.samples)
+        sides = ~is_high, is_high
+        return PinnedRoot(split, sides, self._price, self._layers, self._first, self._tracer)
 
     @cached_property
     def _shared(self) -> Shared:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +38,23 @@ class Tracer:
         found: dict[int, Node] = {}
         top = self._target(root, found, {})
         return self._problem.diagram(found, top)
+
+    def below(
+        self,
+        split: Split,
+        sides: Sequence[np.ndarray],
+        opened: Sequence[int],
+        layer: int,
+        spare: int,
+        cost: int,
+    ) -> Diagram:
+        """The diagram with this split in `layer`, whose `opened` sides go on within this cost."""
+        places, known = [_Place(items) for items in sides], dict[_Place, Target]()
+        self._complete([places[side] for side in opened], [], layer + 1, spare, cost)
+        found: dict[int, Node] = {}
+        targets = [self._target(place, found, known) for place in places]
+        found[root := len(found)] = Node(split, *targets)
+        return self._problem.diagram(found, root)
 
     def _make(
         self,

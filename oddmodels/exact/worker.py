@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,16 +73,10 @@ class Worker:
         is_over: Callable[[], bool],
     ) -> int | None:
         """The least cost with a root, or a bound. None if a report finds that it `is_over`."""
-
-        def report(work: int) -> None:
-            self._report(work)
-            if is_over():
-                raise _Over
-
-        try:
+        with suppress(_Over):
+            report = self._reporting(is_over)
             return self.native.solve_root(_as_words([items]), layer, nodes, cutoff, enough, report)
-        except _Over:
-            return None
+        return None
 
     def solve(
         self,
@@ -94,6 +89,32 @@ class Worker:
         """Solve a frontier, given by a mask of items for each open node."""
         sets = _as_words([*now, *later])
         return self.native.solve(sets, len(now), len(later), layer, spare, cutoff, self._report)
+
+    def solve_until(
+        self,
+        now: Sequence[np.ndarray],
+        layer: int,
+        spare: int,
+        cutoff: int,
+        is_over: Callable[[], bool],
+    ) -> native.Answer | None:
+        """Solve the open nodes of one layer. None if a report finds that it `is_over`."""
+        with suppress(_Over):
+            report = self._reporting(is_over)
+            return self.native.solve(_as_words(now), len(now), 0, layer, spare, cutoff, report)
+        return None
+
+    def leaf_cost(self, items: np.ndarray) -> int:
+        """The cost of the best leaf for a mask of items."""
+        return self.native.leaf_cost(_as_words([items])) if items.any() else 0
+
+    def _reporting(self, is_over: Callable[[], bool]) -> Callable[[int], None]:
+        def report(work: int) -> None:
+            self._report(work)
+            if is_over():
+                raise _Over
+
+        return report
 
     def _report(self, work: int) -> None:
         self._shared.spend(work * self._slowness + self._shared.cache.grow_if_full())

@@ -80,7 +80,8 @@ def _row(*children: Any) -> html.Div:
 def _setup() -> html.Section:
     upload = dcc.Upload(html.Button(f"Upload (up to {MAX_UPLOAD // 10**6} MB)"), id="upload")
     shape = dcc.RadioItems({"diagram": "Diagram", "tree": "Tree"}, id="shape", className="toggle")
-    splits = dcc.RadioItems({"axis": "Axis", "oblique": "Oblique"}, id="splits", className="toggle")
+    kinds = {"axis": "Axis", "subsets": "Subsets", "oblique": "Oblique"}
+    splits = dcc.RadioItems(kinds, id="splits", className="toggle")
     return html.Section(
         [
             html.Div([html.H2("Problem"), upload], className="heading"),
@@ -93,7 +94,7 @@ def _setup() -> html.Section:
                 _field("Depth", _text("depth"), id="depth-field"),
             ),
             _row(
-                _field("Splits", splits, "Search and Solve find oblique splits"),
+                _field("Splits", splits, "Subsets: a split may test any set of categories"),
                 _field("Alpha", _text("alpha"), "The cost of using every node"),
                 _field("Seed", _text("seed"), "Decides the 50/25/25 split and random choices"),
             ),

@@ -23,7 +23,7 @@ Draft = Mapping[str, Any]
 MAX_NODES = 127
 MAX_RESTARTS = 10_000
 #: An iteration is one move for axis-parallel splits, and a whole descent for oblique ones.
-AUTO_ITERATIONS = {"axis": 100_000, "oblique": 300}
+AUTO_ITERATIONS = {"axis": 100_000, "subsets": 100_000, "oblique": 300}
 
 SWITCHES = {
     "pure_flow": "Pure-flow pruning",

@@ -94,6 +94,7 @@ class Ledger:
             objective = self.problem.value(routing)
             if not self._improves(routing.diagram, objective, ties):
                 return False
+            routing = self.problem.adjusted(routing)
             return self._allows(routing, objective) and self.accept(
                 routing.diagram, objective, ties
             )

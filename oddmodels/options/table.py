@@ -35,11 +35,12 @@ _READER = (
 )
 
 _SCORES = kinds.one_of("doubly-robust", "inverse-propensity", "direct")
+_SPLITS = kinds.one_of("axis", "subsets", "oblique")
 _LOSSES = kinds.one_of("squared", "absolute")
 _PROBLEM = (
     Option("skeleton", kinds.SKELETON, "1-2-4-4-4", "WIDTHS", "layers of a diagram"),
     Option("depth", whole(1), None, "D", "a tree of this depth", _WRITTEN),
-    Option("splits", kinds.one_of("axis", "oblique"), "axis", "axis|oblique", "kind of split"),
+    Option("splits", _SPLITS, "axis", "axis|subsets|oblique", "kind of split"),
     Option("alpha", COST, 0.1, "A", "cost of using all nodes"),
     Option("split_cost", COST, None, "C", "cost of each split"),
     Option("class_weight", kinds.CLASS_WEIGHT, None, "WEIGHTS", "balanced, or as in a=1,b=5"),

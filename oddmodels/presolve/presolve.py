@@ -10,6 +10,7 @@ from formulations.rules.invariance import asymmetric_rule, one_sided_rule
 from oddmodels.core import Skeleton
 from oddmodels.core.plural import counted
 from oddmodels.core.ranks import identical_rows, summed
+from oddmodels.core.rule_rows import THRESHOLD_TERM
 from oddmodels.core.tables.weights import as_count
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.counting import least_mismatch
@@ -87,7 +88,7 @@ class Presolve:
 
         X, thresholds = problem.X[self._first], None
         if problem.family.has_complete_chains and problem.terms & {"tests", "uses"}:
-            naming = [f"rule {name}" for name in problem.rule_rows.using("tests", "uses")]
+            naming = [f"rule {n}" for n in problem.rule_rows.using("tests", "uses", THRESHOLD_TERM)]
             who = (naming or ["the objective"])[0]
             ledger.note(f"Presolve keeps equivalent thresholds, as {who} names features.")
         elif problem.family.has_complete_chains and X.size <= _CELLS_FOR_THRESHOLDS:

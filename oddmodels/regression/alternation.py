@@ -112,7 +112,8 @@ class Alternation:
         finally:
             if best.diagram is not None:
                 found = revalued(problem, best.diagram)
-                if not ledger.offer(found) and self._is_tied_to_leaves:
+                is_ordered = bool(problem.rule_rows.monotone)
+                if (not ledger.offer(found) and self._is_tied_to_leaves) or is_ordered:
                     ledger.offer(replace(best.diagram, classes=tuple(values.tolist())))
         return found
 

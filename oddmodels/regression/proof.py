@@ -27,7 +27,8 @@ def is_searchable(problem: RegressionProblem) -> bool:
 
 def prove(problem: RegressionProblem, sink: Sink, spend: Spend) -> None:
     """
-    Search with no cap on values and no rule but a node budget, which bounds the problem.
+    Bound the problem by a search that knows no cap on values, and of the rules only a node budget
+    and a pinned root.
 
     Any samples have a median among their own targets. So under absolute loss, the problem of costs
     with a leaf for each distinct target has the optimum of all values.

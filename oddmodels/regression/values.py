@@ -6,6 +6,7 @@ import numpy as np
 
 from oddmodels.core import Diagram
 from oddmodels.core.diagram import route
+from oddmodels.core.monotone import reversals
 from oddmodels.core.prediction import exits
 from oddmodels.core.regression import RegressionProblem, with_exit_values
 from oddmodels.regression.clusters import Clusters
@@ -16,7 +17,8 @@ def revalued(problem: RegressionProblem, diagram: Diagram) -> Diagram:
     The same splits, placed, with each exit at the mean or median of its samples.
 
     If that makes too many values, exits share them. They are grouped by clustering their own
-    values, which is best under squared loss, or else as they were if that is better.
+    values, which is best under squared loss, or else as they were if that is better. Exits whose
+    values break a monotone rule are pooled, until none do.
     """
     loss, y, weights = problem.loss, problem.target, problem.weights
     leaves, taken = exits(diagram), route(diagram, problem.X).rows
@@ -39,8 +41,33 @@ def revalued(problem: RegressionProblem, diagram: Diagram) -> Diagram:
         groupings = nearest, np.array([leaves[arc] for arc in rows])
         values = min(shared(labels) for labels in groupings if len(set(labels)) <= most)[1]
 
-    chosen = dict(zip(rows, values))
-    for u, side in leaves.keys() - rows.keys():
+    while True:
+        placed = _with_values(problem, diagram, dict(zip(rows, values)))
+        if not (clash := _reversed_values(problem, placed) & set(values)):
+            return placed
+        labels = np.unique(values, return_inverse=True)[1]
+        labels[np.isin(values, list(clash))] = len(values)
+        if (pooled := shared(labels)[1]) == values:
+            return placed
+        values = pooled
+
+
+def _reversed_values(problem: RegressionProblem, diagram: Diagram) -> set[float]:
+    """Two values whose exits break a monotone rule, or none."""
+    if problem.rule_rows.monotone:
+        diagram = problem.adjusted(problem.route(diagram)).diagram
+    for _, demand in problem.rule_rows.monotone:
+        for pair in reversals(diagram, demand):
+            return {diagram.classes[exits(diagram)[path[-1]]] for path in pair.paths}
+    return set()
+
+
+def _with_values(
+    problem: RegressionProblem, diagram: Diagram, chosen: dict[tuple[int, int], float]
+) -> Diagram:
+    """The placed diagram, given the values of the exits that have samples."""
+    values = list(chosen.values())
+    for u, side in exits(diagram).keys() - chosen.keys():
         # An exit without samples adds no value, and differs from its sibling to keep its node's
         # test.
         others = [value for value in values if value != chosen.get((u, 1 - side))] or values

@@ -20,6 +20,7 @@ from oddmodels.solving.out_of_memory import within_memory
 from oddmodels.solving.progress import Display
 from oddmodels.solving.starts import as_diagram, as_heuristic
 from oddmodels.solving.step import Step
+from warmstart.search.heuristic import SearchFrom
 
 if TYPE_CHECKING:
     from oddmodels.milp.extension.feasibility import FeasibilityCheck
@@ -108,6 +109,8 @@ class Plan(ABC):
                 ledger.offer(ledger.problem.constant(0))
                 ledger.claim(ledger.objective, "having one class")
             else:
+                if isinstance(self.heuristic, SearchFrom) and self.heuristic.first:
+                    ledger.offer(self.heuristic.first)
                 self.begin()
                 self._take_turns(self.steps())
                 if self.presolve:

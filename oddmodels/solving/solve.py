@@ -260,4 +260,4 @@ def _formulation(problem: Problem, options: Options, notes: list[str]) -> Formul
             raise
         notes.append(f"Only the search ran. {error}")
         return None
-    return chosen
+    return chosen.for_problem(problem)

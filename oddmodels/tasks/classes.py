@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from oddmodels.core import Diagram, Problem
-from oddmodels.core.diagram import route
+from oddmodels.core.diagram import route_plain
 from oddmodels.core.folds import for_fold
 from oddmodels.core.tables.weights import as_count, given_weights
 from oddmodels.data import Dataset
@@ -38,7 +38,7 @@ class Classification(Task):
         weights = given_weights(rows.weights, len(y))
 
         def figures(diagram: Diagram) -> dict[str, float]:
-            errors = as_count(weights @ (route(diagram, X).predicted != y))
+            errors = as_count(weights @ (route_plain(diagram, X).predicted != y))
             accuracy = {"accuracy": 1 - errors / float(weights.sum())}
             return accuracy if rows is self.train else accuracy | {"errors": errors}
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oddmodels.core import Diagram, Problem
-from oddmodels.core.diagram import route
+from oddmodels.core.diagram import route_plain
 from oddmodels.core.tables.weights import given_weights
 from oddmodels.data import Dataset
 from oddmodels.errors import InputError
@@ -73,7 +73,7 @@ class Prescription(Task):
             costs = -self._scorer.held_out(X, weights, rows.treatment, rows.y, rows.propensity)
 
         def figures(diagram: Diagram) -> dict[str, float]:
-            paid = costs[np.arange(len(X)), route(diagram, X).predicted]
+            paid = costs[np.arange(len(X)), route_plain(diagram, X).predicted]
             return {"cost": float(np.average(paid, weights=rows.weights))}
 
         return figures

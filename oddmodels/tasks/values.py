@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from oddmodels.core import Diagram, Problem
-from oddmodels.core.diagram import route
+from oddmodels.core.diagram import route_plain
 from oddmodels.core.losses import ABSOLUTE, SQUARED
 from oddmodels.core.regression import RegressionProblem
 from oddmodels.data import Dataset
@@ -46,7 +46,7 @@ class Regression(Task):
             return float(np.average(values, weights=rows.weights))
 
         def figures(diagram: Diagram) -> dict[str, float]:
-            errors = y - np.array(diagram.classes)[route(diagram, X).predicted]
+            errors = y - np.array(diagram.classes)[route_plain(diagram, X).predicted]
             spread = mean(SQUARED(y - mean(y))) if varies else 0.0
             explained = {"r2": 1 - mean(SQUARED(errors)) / spread} if spread else {}
             return {"cost": mean(self._loss(errors))} | explained

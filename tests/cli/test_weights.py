@@ -30,7 +30,7 @@ def test_the_weights_count_and_the_certificate_holds_only_for_them(tmp_path, cap
     assert "not the certificate's weights" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("weight", "words"), [(-1, "negative"), ("", "must hold numbers")])
+@pytest.mark.parametrize(("weight", "words"), [(-1, "at least 0"), ("", "must hold numbers")])
 def test_a_bad_weight_is_refused(tmp_path, weight, words):
     data = written(tmp_path / "d.csv", [*ROWS, (6, "a", weight)])
     with pytest.raises(om.InputError, match=words):

@@ -17,6 +17,7 @@ from oddmodels.runtime.effort import Spend
 from warmstart.random_state import random_state
 from warmstart.scoring.tables import FormTable, form_table
 from warmstart.search.data import search_data
+from warmstart.search.threshold_rules import threshold_rules
 from warmstart.search.translate import to_diagram, to_snapshot
 from warmstart.worker import Candidate, Worker
 
@@ -41,6 +42,7 @@ class Tables:
         self.problem = problem
         self.data = search_data(problem, ranks)
         self.splits = annealing.SplitTable(self.data, min(int(thresholds), len(problem.X)), spend)
+        self.thresholds = threshold_rules(problem, ranks)
         self.forms: FormTable | None = None
         if len(problem.rule_rows) or problem.pieces:
             self.forms = form_table(problem, self.data.error_cost)
@@ -60,7 +62,7 @@ class Annealer(Worker):
         self._problem, self._data, self._stagnation = tables.problem, tables.data, stagnation
         self._has_forms = tables.forms is not None
         state = random_state(seed, index)
-        self._native = annealing.Annealer(tables.splits, tables.forms, state)
+        self._native = annealing.Annealer(tables.splits, tables.forms, tables.thresholds, state)
         self._random = random.Random(np.uint64(state).view(np.int64).item())
 
         leaf_costs = np.ones(self._data.samples) @ self._data.regret + self._data.floor

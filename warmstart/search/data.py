@@ -86,6 +86,8 @@ def search_data(problem: Problem, ranks: Ranks) -> SearchData:
     costs_differ = np.count_nonzero(regret >= most * (1 - 1e-13)) < errors
     costs_are_fixed = pieces is None or (len(pieces) == 1 and pieces.is_linear)
     steered = "predicts" in (problem.rule_rows.matrices if costs_are_fixed else problem.terms)
+    stated = {*problem.rule_rows.matrices, *(pieces.terms if pieces else ())}
+    counts_features = bool(stated & {"tests", "uses"})
     return SearchData(
         samples=samples,
         classes=classes,
@@ -105,7 +107,7 @@ def search_data(problem: Problem, ranks: Ranks) -> SearchData:
         weighted=bool(steered or costs_differ),
         steered=steered,
         names_places=bool(problem.terms - {"predicts", "uses"}),
-        focus=_FOCUS if problem.terms & {"tests", "uses"} else 0.0,
+        focus=_FOCUS if counts_features else 0.0,
         noise=_noise(),
     )
 

@@ -71,6 +71,13 @@ class LocalSearch(Driver):
         return diagram
 
 
+@dataclass(frozen=True)
+class SearchFrom(LocalSearch):
+    """The local search, in a solve whose first diagram is given."""
+
+    first: Diagram | None = None
+
+
 def _is_seeded(problem: Problem) -> bool:
     """Whether constructions pay as starts. They know nothing of rules."""
     return len(problem.skeleton.nodes) > 31 and not len(problem.rule_rows) and not problem.pieces

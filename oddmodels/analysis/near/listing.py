@@ -71,7 +71,8 @@ def near_optimal(
         )
     if not problem.family.has_complete_chains:
         raise InputError(
-            "Only diagrams with axis-parallel splits can be listed. Pass splits='axis'."
+            "Only diagrams with axis-parallel splits, or with subsets of a few categories, can be "
+            "listed. Pass splits='axis'."
         )
     if isinstance(limit, bool) or not isinstance(limit, Integral) or limit < 1:
         raise InputError(f"limit must be a whole number of at least 1, not {limit!r}.")

@@ -22,7 +22,7 @@ from oddmodels.errors import InputError
 from oddmodels.runtime.files import replacing
 
 FORMAT = "oddmodels-diagram"
-#: Version 2 added `task`, and version 3 `reading`.
+#: Version 2 added `task`, and version 3 `reading` and a column's `subsets`.
 VERSION = 3
 
 
@@ -38,7 +38,7 @@ def dumps(diagram: Graph) -> str:
         "layout": schema.layout,
         "named": schema.named,
         "reading": schema.reading and asdict(schema.reading),
-        "columns": [asdict(column) for column in schema.encoding],
+        "columns": list(map(_column_to_json, schema.encoding)),
         "root": _target_to_json(diagram.root),
         "nodes": [
             {
@@ -111,6 +111,15 @@ def load(path: str | os.PathLike[str], make: type[G]) -> G:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _column_to_json(column: Column) -> dict[str, Any]:
+    return {key: v for key, v in asdict(column).items() if v or key != "subsets"}
+
+
+def _subsets(entry: dict[str, Any]) -> tuple[tuple[int, ...], ...]:
+    listed = _all(entry, "subsets", list) if "subsets" in entry else ()
+    return tuple(_all({"subsets": some}, "subsets", int) for some in listed)
 
 
 def _target_to_json(target: Target) -> Any:
@@ -194,7 +203,8 @@ def _diagram(document: dict[str, Any], make: type[G]) -> G:
             _all(entry, "categories", str),
             _get(entry, "marks_missing", bool),
             _get(entry, "fill", float, optional=True),
-            *(_get(entry, key, float) for key in ("step", "low", "high")),
+            **{key: _get(entry, key, float) for key in ("step", "low", "high")},
+            subsets=_subsets(entry),
         )
         for entry in _all(document, "columns", dict)
     )

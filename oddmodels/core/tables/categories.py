@@ -12,7 +12,7 @@ from typing import Any
 
 from oddmodels.core.tables.column import Column
 
-_TRUTH = {"true": "1", "yes": "1", "1": "1", "false": "0", "no": "0", "0": "0"}
+TRUTH = {"true": "1", "yes": "1", "1": "1", "false": "0", "no": "0", "0": "0"}
 _WHOLE = re.compile(r"\+?(-?)0*([0-9]+?)(?:\.0*)?")
 
 
@@ -38,10 +38,10 @@ def meant(column: Column, values: Sequence[Any]) -> list[str | None]:
     if known.issuperset(texts):
         return list(texts)
     # "no" is false only where all categories are truth values: among countries it is Norway.
-    is_truth = all(_folded(category) in _TRUTH for category in known)
+    is_truth = all(_folded(category) in TRUTH for category in known)
 
     def key(text: str) -> str:
-        return _TRUTH.get(_folded(text), text) if is_truth else _folded(text)
+        return TRUTH.get(_folded(text), text) if is_truth else _folded(text)
 
     alike = Counter(map(key, known))
     only = {key(category): category for category in known if alike[key(category)] == 1}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -38,6 +39,9 @@ class Column:
     step, low, high
         The least gap between two training values, and their range. These only decide how many
         digits are printed.
+    subsets
+        Sets of categories, each with a further 0/1 feature. A set lists places among the features
+        before those.
     """
 
     name: str
@@ -48,12 +52,16 @@ class Column:
     step: float = field(default=0.0, compare=False)
     low: float = field(default=0.0, compare=False)
     high: float = field(default=0.0, compare=False)
+    subsets: tuple[tuple[int, ...], ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise InputError(f"Column {self.name!r} is of the unknown kind {self.kind!r}.")
         if len(set(self.categories)) < len(self.categories):
             raise InputError(f"Column {self.name!r} lists a category twice.")
+        places = range(len(self.indicated) + self.marks_missing if self.indicated else 0)
+        if not all(place in places for some in self.subsets for place in some):
+            raise InputError(f"Column {self.name!r} has a set with a category that it lacks.")
 
     def measured(self, values: np.ndarray) -> Column:
         """This column with the step and range of these training values."""
@@ -72,7 +80,45 @@ class Column:
         own = [self.name]
         if self.kind == "category":
             own = [f"{self.name} is {_shown(category)}" for category in self.indicated]
-        return (*own, *[f"{self.name} is missing"] * self.marks_missing)
+        own += [f"{self.name} is missing"] * self.marks_missing
+        return (*own, *(f"{self.name} in {self._listed(some)}" for some in self.subsets))
+
+    @property
+    def levels(self) -> int:
+        """How many values an ordered or boolean column has, which are numbered from 0; else 0."""
+        return {"ordered": len(self.categories), "boolean": 2}.get(self.kind, 0)
+
+    def members(self, part: int) -> tuple[int, ...]:
+        """The places of the categories at which this feature of a column of categories is 1."""
+        singles = len(self.features) - len(self.subsets)
+        return (part,) if part < singles else self.subsets[part - singles]
+
+    @property
+    def membership(self) -> np.ndarray:
+        """By place and subset, 1 if the subset holds it."""
+        table = np.zeros((len(self.features) - len(self.subsets), len(self.subsets)))
+        for k, some in enumerate(self.subsets):
+            table[list(some), k] = 1
+        return table
+
+    def value_of(self, number: float) -> Any:
+        """What the number of a column without categories stands for."""
+        if self.levels:
+            return self.categories[int(number)] if self.kind == "ordered" else bool(number)
+        if self.kind == "number":
+            return float(number)
+        moment = EPOCH + timedelta(seconds=number)
+        return moment if self.kind == "date" else moment.time()
+
+    def _listed(self, places: tuple[int, ...]) -> str:
+        def member(category: str) -> str:
+            is_unclear = set(category) & set(',{}"\\') or _shown(category) != category
+            return json.dumps(category, ensure_ascii=False) if is_unclear else category
+
+        names = self.indicated
+        return (
+            "{" + ", ".join(member(names[k]) if k < len(names) else "missing" for k in places) + "}"
+        )
 
     def is_indicator(self, part: int) -> bool:
         """Whether this one of the column's features is always 0 or 1."""
@@ -83,6 +129,8 @@ class Column:
         top = 1 if self.is_indicator(part) else len(self.categories) - 1
         if (self.is_indicator(part) or self.kind == "ordered") and not 0 < threshold <= top:
             return "always" if above == (threshold <= 0) else "never"
+        if part >= len(self.features) - len(self.subsets):
+            return f"{self.name} {'' if above else 'not '}in {self._listed(self.members(part))}"
         if part > 0 or self.kind == "category":
             value = _shown(self.indicated[part]) if part < len(self.indicated) else "missing"
             return f"{self.name} is {'' if above else 'not '}{value}"

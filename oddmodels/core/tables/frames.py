@@ -120,11 +120,26 @@ def encode(
                 if column.fill is not None:
                     matrix[np.isnan(matrix[:, j]), j] = column.fill
                 require_finite(matrix[:, j : j + 1], [column.name])
+        end = j + width - len(column.subsets)
         if column.marks_missing:
             is_listed = column.kind in ("category", "ordered")
-            matrix[:, j + width - 1] = series.isna().to_numpy() if is_listed else np.isnan(numbers)
+            matrix[:, end - 1] = series.isna().to_numpy() if is_listed else np.isnan(numbers)
+        if column.subsets:
+            matrix[:, end : j + width] = matrix[:, j:end] @ column.membership
         j += width
     return matrix
+
+
+def number_of(column: Column, value: Any) -> float:
+    """The number for a value of a column without categories, such as a date or a level."""
+    try:
+        number = float(_numbers(column, pd.Series([value], dtype=object))[0])
+    except InputError:
+        number = np.nan
+    if not np.isfinite(number):
+        wanted = f"one of {list(column.categories)}" if column.categories else f"a {column.kind}"
+        raise InputError(f"{value!r} is no value of column {column.name!r}. Give {wanted}.")
+    return number
 
 
 def as_it_is(columns: Sequence[Column], frame: pd.DataFrame) -> np.ndarray | None:

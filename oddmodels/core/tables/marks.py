@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-_MARKS = {"", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"}
+MARKS = {"", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"}
 
 
 def is_mark(value: Any) -> bool:
     """Whether this text, among numbers, says that a value is missing."""
-    return isinstance(value, str) and value.strip().lower() in _MARKS
+    return isinstance(value, str) and value.strip().lower() in MARKS
 
 
 def marks_among_numbers(values: Sequence[Any]) -> list[int]:

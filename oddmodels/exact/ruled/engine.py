@@ -56,7 +56,7 @@ class _ImprovingPool:
         return False
 
     def offer(self, diagram: Diagram) -> None:
-        routing = self._problem.route(diagram)
+        routing = self._problem.adjusted(self._problem.route(diagram))
         if self._problem.rule_rows.hold(routing, self._problem):
             objective, size = self._problem.value(routing), len(routing.diagram.nodes)
             self.by_size[size] = min(self.by_size[size], objective)

@@ -20,7 +20,7 @@ from oddmodels.exact.ruled.activities import (
 from oddmodels.exact.ruled.constraints import Constraints
 from oddmodels.exact.ruled.levels import Levels
 from oddmodels.exact.ruled.shapes import LEAF, Wiring, wirings
-from oddmodels.exact.ruled.workspace import Solution, Table, Tables, Workspace
+from oddmodels.exact.ruled.workspace import Solution, Table, Tables, ThresholdRules, Workspace
 from oddmodels.runtime.effort import Spend
 
 #: Enumerations that would need more bytes, nodes, or options for a node are not begun.
@@ -122,11 +122,12 @@ class Enumeration:
         breakable: Breakable = frozenset()
         if not self._is_symmetric:
             breakable = _breakable(constraints, slack, least, structure, visits)
-        if any(earlier <= breakable for earlier in done):
+        if not self._problem.rule_rows.thresholds and any(some <= breakable for some in done):
             return True
 
         usable = constraints.usable(constraints.slack(level, range(size, size + 1)))
-        tables = surrogates.tables(structure, visits, size, slack, usable)
+        thresholds = self._workspace.threshold_rules(places)
+        tables = surrogates.tables(structure, visits, thresholds, size, slack, usable)
         shape = self._workspace.shape(wiring, places, tables.visits.costs is not None)
         solution = Solution(size, len(self._distinct), len(constraints))
         useless = own_work = 0
@@ -136,7 +137,7 @@ class Enumeration:
             own_work = _LOOK
             value = constraints.value(least + solution.activities)
             if not levels.pool.knows(solution.predicted[self._group], size, value):
-                levels.pool.offer(self._diagram(solution, wiring, places))
+                levels.pool.offer(self._adjusted(self._diagram(solution, wiring, places), spend))
                 useless += levels.level(size) == level
                 own_work += _OFFER
 
@@ -155,6 +156,18 @@ class Enumeration:
         if is_done:
             done.append(breakable)
         return is_done
+
+    def _adjusted(self, diagram: Diagram, spend: Spend) -> Diagram:
+        """A proof needs all thresholds tried, where others give up after a while."""
+        problem = self._problem
+        if not problem.rule_rows.read_thresholds:
+            return diagram
+
+        def goes_on() -> bool:
+            spend(_OFFER)
+            return True
+
+        return problem.adjusted(problem.route(diagram), goes_on).diagram
 
     def _diagram(self, solution: Solution, wiring: Wiring, places: tuple[int, ...]) -> Diagram:
         nodes = {}
@@ -179,7 +192,13 @@ class _Surrogates:
         self._predictions = Table.of(activities.predictions, self.lanes)
 
     def tables(
-        self, structure: Choices, visits: Choices, size: int, slack: np.ndarray, usable: np.ndarray
+        self,
+        structure: Choices,
+        visits: Choices,
+        thresholds: ThresholdRules,
+        size: int,
+        slack: np.ndarray,
+        usable: np.ndarray,
     ) -> Tables:
         """The tables for one shape, in which the features of the mask `usable` can be tested."""
         activities_of_use = self.activities.uses.activities[1::2][: len(usable)]
@@ -187,6 +206,7 @@ class _Surrogates:
             predictions=self._predictions,
             visits=Table.of_visits(visits, self.lanes, size),
             structure=Table.of(structure, self.lanes),
+            thresholds=thresholds,
             slack=slack,
             surrogate_slack=surrogate_slack(slack, self.lanes),
             usable=np.append(usable, True),

@@ -17,6 +17,7 @@ import numpy as np
 
 from oddmodels.core import Diagram
 from oddmodels.core.ranks import identical_rows, summed
+from oddmodels.core.thresholds import pinned_splits
 from oddmodels.exact.ruled.constraints import Constraints
 from oddmodels.exact.ruled.levels import Levels
 from oddmodels.exact.ruled.multipliers import best_multipliers, even_multipliers, rules_matter
@@ -182,7 +183,9 @@ class Lagrangian:
         last, self._last = self._last, None
         if last and np.array_equal(last.cost, cost) and np.array_equal(last.usable, usable):
             return last.search
-        return ExactSearch(self._problem, self._counted, cost, usable, threads=self._threads)
+        problem, threads = self._problem, self._threads
+        root = pinned_splits(problem, problem.rule_rows).get(0)
+        return ExactSearch(problem, self._counted, cost, usable, threads=threads, root=root)
 
     def overall_multipliers(self, best: Diagram) -> tuple[Constraints, np.ndarray]:
         """The constraints, and their best multipliers for the known diagrams of all sizes."""

@@ -16,10 +16,12 @@ import numpy as np
 from oddmodels.core import Problem
 from oddmodels.core.ranks import Ranks
 from oddmodels.core.terms import column_sources, term_shapes
+from oddmodels.core.thresholds import allowed_ranges
 from oddmodels.exact.ruled.activities import Choices
 from oddmodels.exact.ruled.shapes import Wiring
 from oddmodels.native import ruled as native
 from oddmodels.runtime.memory import cache_allowance
+from warmstart.scoring.monotone import MonotoneTable, monotone_table
 
 #: The work between two reports.
 _INTERVAL = 1_000_001
@@ -36,6 +38,8 @@ class Idle(IntEnum):
     @classmethod
     def of(cls, problem: Problem) -> Idle:
         """Those that the rules and the objective could need."""
+        if problem.rule_rows.read_thresholds:
+            return cls.ANY
         matrices = list(problem.rule_rows.matrices.items())
         if problem.pieces:
             if problem.pieces.denominators.matrices.keys() - {"predicts"}:
@@ -113,12 +117,22 @@ class Table:
 
 
 @dataclass(frozen=True)
+class ThresholdRules:
+    """The ranks at which each node may test each feature, and the monotone rules."""
+
+    least: np.ndarray
+    greatest: np.ndarray
+    monotone: MonotoneTable
+
+
+@dataclass(frozen=True)
 class Tables:
     """The native `Constraints`. The two slacks may be lowered in place during a report."""
 
     predictions: Table
     visits: Table
     structure: Table
+    thresholds: ThresholdRules
     slack: np.ndarray
     surrogate_slack: np.ndarray
     usable: np.ndarray
@@ -146,6 +160,9 @@ class Workspace:
     def __init__(self, problem: Problem, ranks: Ranks, distinct: np.ndarray) -> None:
         self._idle, self._random = Idle.of(problem), np.random.default_rng(0)
         self._kinds: dict[object, int] = {}
+        self._problem, self._ranks = problem, ranks
+        self._ranges = allowed_ranges(problem, problem.rule_rows)
+        self._monotone = monotone_table(problem, ranks.values)
         count, features = len(distinct), len(problem.features)
         rank = np.zeros((features + 1, count), np.int32)
         rank[:features] = ranks.rank[distinct].T
@@ -154,6 +171,17 @@ class Workspace:
         samples = _Samples(count, features, len(problem.classes), rank, *keys, *sources)
         slots = _cache_slots(ranks)
         self._native = native.Workspace(samples, slots, min(16 * slots, 2**18), _INTERVAL)
+
+    def threshold_rules(self, places: tuple[int, ...]) -> ThresholdRules:
+        """The rules on thresholds, for nodes at these places."""
+        problem, extremes = self._problem, np.iinfo(np.int32)
+        shape = len(places) * problem.rule_rows.read_thresholds, len(problem.features) + 1
+        least, greatest = (np.full(shape, end, np.int32) for end in (extremes.min, extremes.max))
+        for (u, j), ends in self._ranges.items():
+            if u in places:
+                at = places.index(u), j
+                least[at], greatest[at] = self._ranks.values(j).searchsorted(ends)
+        return ThresholdRules(least, greatest, self._monotone)
 
     def _words(self, *shape: int) -> np.ndarray:
         return self._random.integers(-(2**63), 2**63 - 1, shape).view(np.uint64)

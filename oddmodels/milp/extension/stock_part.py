@@ -67,9 +67,12 @@ def states_problem(stock: Blocks, problem: Problem) -> bool:
     decodes = any(b.read_arcs for b in members) and any(b.read_split for b in members)
     if not decodes or not any("mismatch" in (b.provides or ()) for b in members):
         return False
+    formulation = Formulation("stock", stock)
     try:
-        Formulation("stock", stock).check(problem)
+        formulation.check(problem)
     except FormulationError:
+        return False
+    if formulation.for_problem(problem) is not formulation:
         return False
     if problem.family is AXIS:
         return True

@@ -18,11 +18,12 @@ constexpr double SMOOTHING = 0.8;
 constexpr int STEPS_PER_ADAPTATION = 32;
 
 std::optional<Scorer> scorer_of(Draft& draft, Random& random,
-                                std::optional<scoring::FormTable> forms) {
+                                std::optional<scoring::FormTable> forms,
+                                ThresholdRules thresholds) {
     if (!forms) {
         return std::nullopt;
     }
-    return Scorer(draft, random, std::move(*forms));
+    return Scorer(draft, random, std::move(*forms), std::move(thresholds));
 }
 
 bool suits(const Snapshot& snapshot, const Data& data) {
@@ -39,9 +40,9 @@ bool suits(const Snapshot& snapshot, const Data& data) {
 } // namespace
 
 Annealer::Annealer(std::shared_ptr<const SplitTable> table, std::optional<scoring::FormTable> forms,
-                   std::uint64_t random_state)
+                   ThresholdRules thresholds, std::uint64_t random_state)
     : table_(std::move(table)), random_(random_state), draft_(*table_), moves_(draft_, random_),
-      scorer_(scorer_of(draft_, random_, std::move(forms))),
+      scorer_(scorer_of(draft_, random_, std::move(forms), std::move(thresholds))),
       fitter_(draft_, random_, scorer_ ? scorer_->proposal_costs() : draft_.data.regrets()) {}
 
 void Annealer::begin_round(const Snapshot& origin, const Schedule& schedule) {
@@ -142,8 +143,11 @@ void Annealer::judge(bool has_moved) {
 
 void Annealer::fit_nodes() {
     const bool by_evaluation = scorer_ && random_.uniform() < schedule_.evaluated_share;
+    if (scorer_) {
+        scorer_->pin_nodes();
+    }
     for (const int u : moves_.to_fit()) {
-        if (draft_.graph.layer[u] == Graph::UNUSED) {
+        if (draft_.graph.layer[u] == Graph::UNUSED || (scorer_ && scorer_->is_pinned(u))) {
             continue;
         }
         if (scorer_ && by_evaluation) {

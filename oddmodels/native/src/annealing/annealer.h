@@ -48,7 +48,7 @@ class Annealer {
   public:
     // There are no `forms` if the problem has only a table of costs.
     Annealer(std::shared_ptr<const SplitTable> table, std::optional<scoring::FormTable> forms,
-             std::uint64_t random_state);
+             ThresholdRules thresholds, std::uint64_t random_state);
     Annealer(const Annealer&) = delete;
     Annealer& operator=(const Annealer&) = delete;
 

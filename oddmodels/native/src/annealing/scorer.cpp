@@ -17,11 +17,12 @@ constexpr int TRIALS = 16;                 // tabulated splits, in a fit by eval
 
 } // namespace
 
-Scorer::Scorer(Draft& draft, Random& random, scoring::FormTable forms)
+Scorer::Scorer(Draft& draft, Random& random, scoring::FormTable forms, ThresholdRules thresholds)
     : draft_(draft), data_(draft.data), graph_(draft.graph), random_(random),
-      evaluator_(std::move(forms)), occupants_(data_.names_places ? data_.places : 0),
-      place_in_tree_(data_.targets), is_charged_(2 * std::size_t(data_.features)),
-      passing_(data_.words) {
+      evaluator_(std::move(forms)), thresholds_(std::move(thresholds)),
+      monotone_(thresholds_.monotone), is_pinned_(data_.targets), position_(data_.targets),
+      occupants_(data_.names_places ? data_.places : 0), place_in_tree_(data_.targets),
+      is_charged_(2 * std::size_t(data_.features)), passing_(data_.words) {
     if (data_.steered) {
         priced_costs_.assign(data_.regret.begin(), data_.regret.end());
     }
@@ -42,6 +43,10 @@ double Scorer::charge() {
     }
     if (data_.names_places) {
         charge_places();
+        charge_thresholds();
+    }
+    if (monotone_.table.rules() > 0) {
+        charge_monotone();
     }
     draft_.work += 3 * evaluator_.table.forms() + 6 * graph_.count;
     return has_pieces ? evaluator_.largest_piece() : cost;
@@ -85,6 +90,66 @@ void Scorer::charge_places() {
             }
         }
     }
+}
+
+void Scorer::charge_thresholds() {
+    const ThresholdRules& rules = thresholds_;
+    for (std::size_t e = 0; e < rules.weight.size(); ++e) {
+        const int v = occupants_[rules.place[e]];
+        // An occupant from a lower layer only passes its samples through the place.
+        if (v == EMPTY || rules.place[e] < data_.layer_start[graph_.layer[v]]) {
+            continue;
+        }
+        const auto [feature, cut] = graph_.nodes[v].split;
+        if (feature == rules.feature[e] && (cut < rules.lowest[e] || cut > rules.highest[e])) {
+            evaluator_.activity[rules.constraint[e]] += rules.weight[e];
+        }
+    }
+    draft_.work += 3 * std::ssize(rules.weight);
+}
+
+void Scorer::charge_monotone() {
+    int count = 0;
+    for (const int u : graph_.in_use()) {
+        position_[u] = count++;
+    }
+    const auto target = [&](int v) {
+        return graph_.is_leaf(v) ? scoring::MonotoneCheck::leaf(v) : position_[v];
+    };
+    monotone_.clear();
+    for (const int u : graph_.in_use()) {
+        const Node& node = graph_.nodes[u];
+        const auto [feature, cut] = node.split;
+        if (node.split.is_constant()) {
+            monotone_.add_constant(target(node.targets[cut == 0 ? 1 : 0]));
+        } else {
+            monotone_.add_split(feature, cut, cut,
+                                {target(node.targets[0]), target(node.targets[1])});
+        }
+    }
+    for (int rule = 0; rule < monotone_.table.rules(); ++rule) {
+        if (monotone_.breaks(rule, draft_.work)) {
+            evaluator_.activity[monotone_.table.constraint[rule]] += 1;
+        }
+    }
+}
+
+void Scorer::pin_nodes() {
+    if (thresholds_.pinned_feature.empty()) {
+        return;
+    }
+    std::ranges::fill(occupants_, EMPTY);
+    for (const int v : graph_.in_use()) {
+        const int place = seat(v, graph_.layer[v]);
+        const Split pin{int(thresholds_.pinned_feature[place]), int(thresholds_.pinned_cut[place])};
+        const Split own = graph_.nodes[v].split;
+        occupants_[place] = v;
+        is_pinned_[v] = static_cast<char>(!pin.is_constant());
+        if (is_pinned(v) && (own.feature != pin.feature || own.cut != pin.cut)) {
+            draft_.set_split(v, pin);
+        }
+    }
+    draft_.work += std::int64_t{10} * graph_.count;
 }
 
 // The place of a node in this layer: in a tree, below its parent's; else the next free one.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "annealing/draft.h"
+#include "annealing/threshold_rules.h"
 #include "common/random.h"
 #include "scoring/evaluator.h"
 
@@ -14,10 +15,14 @@ class Scorer {
   public:
     static constexpr int EMPTY = 0; // a leaf's number, so never a node's
 
-    Scorer(Draft& draft, Random& random, scoring::FormTable forms);
+    Scorer(Draft& draft, Random& random, scoring::FormTable forms, ThresholdRules thresholds);
 
     // Charge the draft's terms, and return its objective without the costs of the nodes.
     double charge();
+
+    // Give each node whose place has a pinned split that split.
+    void pin_nodes();
+    [[nodiscard]] bool is_pinned(int u) const { return is_pinned_[u] != 0; }
 
     // Update the weights from the diagram last charged, and draw new costs for the proposals.
     void adapt();
@@ -41,6 +46,8 @@ class Scorer {
   private:
     void charge_features();
     void charge_places();
+    void charge_thresholds();
+    void charge_monotone();
     int seat(int v, int level);
     void charge_place(int v, int level);
     Set passing_to(int v, int level);
@@ -51,6 +58,10 @@ class Scorer {
     const Graph& graph_;
     Random& random_;
     scoring::Evaluator evaluator_;
+    ThresholdRules thresholds_;
+    scoring::MonotoneCheck monotone_;
+    std::vector<char> is_pinned_; // by target
+    std::vector<int> position_;   // by target, among the nodes in use
     std::vector<double> priced_costs_;
     std::vector<int> occupants_;
     std::vector<int> place_in_tree_; // by target

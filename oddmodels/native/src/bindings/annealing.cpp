@@ -48,6 +48,18 @@ std::shared_ptr<const annealing::Data> annealing_data(nb::handle source) {
     return std::make_shared<Data>(data);
 }
 
+annealing::ThresholdRules threshold_rules(nb::handle source) {
+    return {.constraint = Attribute{source, "constraint"},
+            .place = Attribute{source, "place"},
+            .feature = Attribute{source, "feature"},
+            .lowest = Attribute{source, "lowest"},
+            .highest = Attribute{source, "highest"},
+            .weight = Attribute{source, "weight"},
+            .pinned_feature = Attribute{source, "pinned_feature"},
+            .pinned_cut = Attribute{source, "pinned_cut"},
+            .monotone = monotone_table(source.attr("monotone"))};
+}
+
 void bind_snapshot(nb::module_& module) {
     using namespace annealing;
     nb::class_<Node>(module, "Node")
@@ -83,13 +95,13 @@ void bind_annealer(nb::module_& module) {
         .def(
             "__init__",
             [](Annealer* self, std::shared_ptr<SplitTable> table, nb::handle forms,
-               std::uint64_t random_state) {
+               nb::handle thresholds, std::uint64_t random_state) {
                 new (self)
                     Annealer(std::move(table),
                              forms.is_none() ? std::nullopt : std::optional(form_table(forms)),
-                             random_state);
+                             threshold_rules(thresholds), random_state);
             },
-            "table"_a, "forms"_a.none(), "random_state"_a)
+            "table"_a, "forms"_a.none(), "thresholds"_a, "random_state"_a)
         .def("begin_round", &Annealer::begin_round, "origin"_a, "schedule"_a)
         .def("run", &Annealer::run, "work"_a, "steps"_a, "target"_a, WithoutGil())
         .def("tidy", &Annealer::tidy, "work"_a, WithoutGil())

@@ -95,6 +95,8 @@ void bind_search(nb::module_& module) {
                 return self.solve({now, later, layer, spare, sets}, cutoff, spend);
             },
             "sets"_a, "now"_a, "later"_a, "layer"_a, "spare"_a, "cutoff"_a, "spend"_a, WithoutGil())
+        .def("leaf_cost",
+             [](Search& self, const Array<const Word>& items) { return self.leaf_cost(items); })
         .def("lower_cutoff",
              [](Search& self, Cost cutoff) {
                  self.root.cutoff = std::min(self.root.cutoff, cutoff);

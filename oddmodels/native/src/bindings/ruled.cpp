@@ -4,6 +4,7 @@
 #include <string>
 
 #include "bindings/python.h"
+#include "bindings/scoring.h"
 #include "ruled/descent.h"
 
 namespace oddmodels {
@@ -106,6 +107,14 @@ Structure read_structure(nb::handle table, const Samples& samples, int nodes,
     return structure;
 }
 
+ThresholdRules read_thresholds(nb::handle source, const Samples& samples, int nodes) {
+    const auto least = nb::cast<Array<const std::int32_t>>(source.attr("least"));
+    require(least.empty() || least.size() == std::size_t(nodes) * (samples.features + 1), "least");
+    return {.least = least,
+            .greatest = sized<const std::int32_t>(source, "greatest", least.size()),
+            .monotone = monotone_table(source.attr("monotone"))};
+}
+
 Constraints read_constraints(nb::handle source, const Samples& samples, int nodes) {
     const auto slack = nb::cast<Array<const double>>(source.attr("slack"));
     const auto usable = sized<const bool>(source, "usable", samples.features + 1);
@@ -114,6 +123,7 @@ Constraints read_constraints(nb::handle source, const Samples& samples, int node
     return {.predictions = read_predictions(source.attr("predictions"), samples, count),
             .visits = read_visits(source.attr("visits"), samples, nodes, count),
             .structure = read_structure(source.attr("structure"), samples, nodes, count),
+            .thresholds = read_thresholds(source.attr("thresholds"), samples, nodes),
             .slack = slack,
             .surrogate_slack = sized<const Cost>(source, "surrogate_slack", Vector::SIZE),
             .usable = usable,

@@ -1,10 +1,11 @@
-// Reading a `warmstart.scoring.tables.FormTable`, for the bindings of both local searches.
+// Reading the tables of `warmstart.scoring`, which several searches use.
 #pragma once
 
 #include <stdexcept>
 
 #include "bindings/python.h"
 #include "scoring/form_table.h"
+#include "scoring/monotone.h"
 
 namespace oddmodels {
 
@@ -34,6 +35,19 @@ inline scoring::FormTable form_table(nb::handle table) {
             .ends = Attribute{table, "ends"},
             .first_child = Attribute{table, "first_child"},
             .column_source = Attribute{table, "column_source"}};
+}
+
+inline scoring::MonotoneTable monotone_table(nb::handle table) {
+    return {.constraint = Attribute{table, "constraint"},
+            .raised = Attribute{table, "raised"},
+            .rank = Attribute{table, "rank"},
+            .has_numbers = Attribute{table, "has_numbers"},
+            .others = Attribute{table, "others"},
+            .column = Attribute{table, "column"},
+            .is_indicator = Attribute{table, "is_indicator"},
+            .ones = Attribute{table, "ones"},
+            .zero_at = Attribute{table, "zero_at"},
+            .one_at = Attribute{table, "one_at"}};
 }
 
 } // namespace oddmodels

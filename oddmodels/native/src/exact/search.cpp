@@ -49,6 +49,13 @@ Answer Search::solve(const Frontier& frontier, Cost cutoff, const Spend& spend) 
     return solve_frontier(frontier, cutoff, 1);
 }
 
+Cost Search::leaf_cost(Set items) {
+    const Spend unheard = [](std::int64_t) {};
+    const Meter::Listening listening(meter_, unheard);
+    const Arena::Scope scope(arena_);
+    return terminal_->tally(items).leaf;
+}
+
 // During a report, Python may look at how full the cache is, and make it larger.
 Spend Search::refreshing(const Spend& spend) {
     return [this, &spend](std::int64_t work) {

@@ -65,6 +65,9 @@ class Search {
     // Any frontier, of which a node may also end up as a leaf.
     Answer solve(const Frontier& frontier, Cost cutoff, const Spend& spend);
 
+    // The cost of the best leaf for some items.
+    Cost leaf_cost(Set items);
+
     [[nodiscard]] std::int64_t work() const { return meter_.work(); }
 
   private:

@@ -25,8 +25,10 @@ class Bounds::LeastBound {
 // Lists every cut of one feature that stays within a limit, with each pair of leaves that does.
 class Bounds::Listing {
   public:
-    Listing(const Bounds& bounds, const Scan& scan, int f, const Vector& limit, Options& options)
+    Listing(const Bounds& bounds, const Scan& scan, int v, int f, const Vector& limit,
+            Options& options)
         : limit_(limit), node_(scan.node), cuts_(scan.cuts), options_(options),
+          rules_(bounds.constraints_.thresholds), test_(bounds.constraints_.structure.test(v, f)),
           meter_(bounds.meter_), feature_(f), classes_(bounds.samples_.classes),
           // No sample reaches the leaf of a node that only passes them on, so one class will do.
           passes_through_(bounds.shape_.idle == Idle::PASS_THROUGH &&
@@ -37,6 +39,11 @@ class Bounds::Listing {
     void skip(const Vector& /*bound*/) {}
 
     void take(int cut) {
+        const std::int32_t least = cuts_.least_threshold(cut),
+                           greatest = cuts_.greatest_threshold(cut);
+        if (rules_.exist() && (least > rules_.greatest[test_] || greatest < rules_.least[test_])) {
+            return;
+        }
         const int low_labels = node_.has_leaf(LOW) ? classes_ : 1;
         const int high_labels = node_.has_leaf(HIGH) && !passes_through_ ? classes_ : 1;
         const std::int32_t threshold = cuts_.threshold(cut);
@@ -48,7 +55,9 @@ class Bounds::Listing {
                 const Vector bound = side_bound(cut, LOW, low) + side_bound(cut, HIGH, high);
                 if (!bound.exceeds(limit_)) {
                     best_ = min(best_, bound);
-                    options_.add({feature_, {low, high}, threshold, cuts_.low_samples(cut)}, bound);
+                    options_.add(
+                        {feature_, {low, high}, threshold, cuts_.low_samples(cut), least, greatest},
+                        bound);
                 }
             }
         }
@@ -65,6 +74,8 @@ class Bounds::Listing {
     const Node& node_;
     const Cuts& cuts_;
     Options& options_;
+    const ThresholdRules& rules_;
+    int test_;
     Meter& meter_;
     int feature_, classes_;
     bool passes_through_;
@@ -101,7 +112,7 @@ Vector Bounds::list_options(int layer, int v, const Subset& subset, const Vector
         }
         const Scan scan = find_cuts(0, node, *f);
         const int last = scan.cuts.last();
-        Listing listing(*this, scan, *f, limit - *test_cost, options);
+        Listing listing(*this, scan, v, *f, limit - *test_cost, options);
         bisect(scan, 1, last - 1, listing);
         if (may_idle(node, *f, HIGH)) {
             bisect(scan, 0, 0, listing);

@@ -12,6 +12,7 @@
 
 #include "common/array.h"
 #include "ruled/vector.h"
+#include "scoring/monotone.h"
 
 namespace oddmodels::ruled {
 
@@ -69,10 +70,22 @@ struct Structure {
     }
 };
 
+// The rules that tell thresholds apart even where they divide the samples alike. Python has the
+// last word on them, so whatever may meet them is listed.
+struct ThresholdRules {
+    // By node and feature, as `Structure::test` numbers them: the least and the greatest rank at
+    // which it may test that. Empty if there are no such rules.
+    Array<const std::int32_t> least, greatest;
+    scoring::MonotoneTable monotone;
+
+    [[nodiscard]] bool exist() const { return !least.empty(); }
+};
+
 struct Constraints {
     Predictions predictions;
     Visits visits;
     Structure structure;
+    ThresholdRules thresholds;
     // The activity that each constraint allows, and the cost that each surrogate does. Python may
     // lower both whenever the meter reports.
     Array<const double> slack;

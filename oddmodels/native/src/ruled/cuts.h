@@ -33,6 +33,16 @@ class Cuts {
         return (sorted_[low_samples(cut) - 1].rank + sorted_[low_samples(cut)].rank + 1) / 2;
     }
 
+    // The least and the greatest rank that would do in its place.
+    [[nodiscard]] std::int32_t least_threshold(int cut) const {
+        const int low = low_samples(cut);
+        return low == 0 ? std::numeric_limits<std::int32_t>::min() : sorted_[low - 1].rank + 1;
+    }
+    [[nodiscard]] std::int32_t greatest_threshold(int cut) const {
+        const std::size_t low = low_samples(cut);
+        return low == sorted_.size() ? std::numeric_limits<std::int32_t>::max() : sorted_[low].rank;
+    }
+
     [[nodiscard]] Subset samples(int cut, int side) const {
         const LowSide& low = low_sides_[cut];
         return side == LOW ? Subset{sorted_.first(low.size), low.key}

@@ -10,8 +10,8 @@ Descent::Descent(Workspace& workspace, const Shape& shape, const Constraints& co
     : workspace_(workspace), shape_(shape), constraints_(constraints), meter_(workspace.meter),
       solution_(std::move(solution)), announce_(std::move(announce)), routing_(workspace, shape),
       activities_(workspace, shape, constraints),
-      bounds_(workspace, shape, constraints, activities_), options_(shape.size()),
-      floors_(shape.size()) {}
+      bounds_(workspace, shape, constraints, activities_),
+      monotone_(constraints.thresholds.monotone), options_(shape.size()), floors_(shape.size()) {}
 
 void Descent::enter_layer(int layer, int above, const Costs& costs) {
     activities_.begin(layer);
@@ -78,7 +78,7 @@ void Descent::branch(int v, int layer, const Costs& costs) {
         }
         const Option option = options.lowest();
         const std::optional<Vector> added = activities_.hand_on(v, option);
-        if (!added || (bound + *added).exceeds(room)) {
+        if (!added || (bound + *added).exceeds(room) || surely_reverse(v)) {
             continue;
         }
         const Costs next{costs.fixed + *added, costs.placed + bound};
@@ -150,7 +150,42 @@ bool Descent::list_layer(int layer, Vector room) {
     return true;
 }
 
+bool Descent::surely_reverse(int last) {
+    using Check = scoring::MonotoneCheck;
+    if (monotone_.table.rules() == 0) {
+        return false;
+    }
+    monotone_.clear();
+    for (int v = 0; v <= last; ++v) {
+        const Option &lowest = options_[v].lowest(), &highest = options_[v].highest();
+        const auto target = [&](int side) {
+            const int child = shape_.nodes[v].child[side];
+            return child == LEAF  ? Check::leaf(lowest.labels[side])
+                   : child > last ? Check::UNKNOWN
+                                  : child;
+        };
+        if (lowest.feature != workspace_.samples.constant_feature()) {
+            monotone_.add_split(lowest.feature, lowest.least_threshold, highest.greatest_threshold,
+                                {target(LOW), target(HIGH)});
+        } else if (lowest.threshold == highest.threshold) {
+            monotone_.add_constant(target(lowest.threshold == 0 ? HIGH : LOW));
+        } else {
+            monotone_.add_constant(Check::UNKNOWN);
+        }
+    }
+    std::int64_t work = std::int64_t{10} * last;
+    bool is_broken = false;
+    for (int rule = 0; rule < monotone_.table.rules() && !is_broken; ++rule) {
+        is_broken = monotone_.breaks(rule, work);
+    }
+    meter_.charge(work);
+    return is_broken;
+}
+
 bool Descent::is_repeat(int layer) {
+    if (constraints_.thresholds.exist()) {
+        return false; // the way by which the samples came matters too
+    }
     const Key key = activities_.mixed_into(routing_.key(layer) + (shape_.key + layer), layer);
     Key& slot = workspace_.states[key.one & (workspace_.states.size() - 1)];
     const bool is_known = std::exchange(slot, key) == key;

@@ -62,6 +62,8 @@ class Descent {
     // List the options of a layer's nodes, given the room above their floors. False if one has
     // none.
     bool list_layer(int layer, Vector room);
+    // Whether the nodes up to `last` break a monotone rule, whichever thresholds they get.
+    bool surely_reverse(int last);
     // Whether a layer was reached before with the same places, activities and features.
     bool is_repeat(int layer);
 
@@ -74,6 +76,7 @@ class Descent {
     Routing routing_;
     Activities activities_;
     Bounds bounds_;
+    scoring::MonotoneCheck monotone_;
     // By node: its options, and a bound on what its samples cost with any of those.
     std::vector<Options> options_;
     std::vector<Vector> floors_;

@@ -11,7 +11,8 @@ namespace {
 constexpr Cost RANKING_STEP = Cost{1} << 24;
 
 bool differ_only_in_threshold(const Option& a, const Option& b) {
-    return a.feature == b.feature && a.labels[0] == b.labels[0] && a.labels[1] == b.labels[1];
+    return a.feature == b.feature && a.labels[0] == b.labels[0] && a.labels[1] == b.labels[1] &&
+           a.low_samples != b.low_samples;
 }
 
 } // namespace

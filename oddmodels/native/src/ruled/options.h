@@ -21,6 +21,8 @@ struct Option {
     // The least rank that goes high, and how many of the node's samples go low.
     std::int32_t threshold;
     int low_samples;
+    // Any threshold from the first of these to the second divides those samples alike.
+    std::int32_t least_threshold, greatest_threshold;
 };
 
 // The options from one position to another, both included.

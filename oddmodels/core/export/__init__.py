@@ -1,0 +1,1 @@
+"""A diagram as code that runs without the library."""
