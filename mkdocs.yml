@@ -21,6 +21,7 @@ nav:
   - Start here: index.md
   - Tutorials:
       - tutorials/first-diagram.md
+      - tutorials/what-you-know.md
       - tutorials/extend.md
       - tutorials/blank-page.md
       - tutorials/compare.md
@@ -49,6 +50,7 @@ nav:
       - reference/estimators.md
       - reference/data.md
       - reference/model-files.md
+      - reference/export.md
       - reference/pictures.md
       - reference/command-line.md
       - reference/grids.md

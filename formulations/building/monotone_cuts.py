@@ -54,8 +54,8 @@ class MonotoneCuts:
 
         for row, demand in problem.rule_rows.monotone:
             constraint = model.find_component(f"rules.row[{row}]")
-            if constraint is None or not constraint.active:  # an edit has switched the rule off
-                continue
+            if constraint is None or not (constraint.active and model.rules.active):
+                continue  # an edit has switched the rule off
             for pair in itertools.islice(reversals(diagram, demand), _MOST):
                 regions = reversing_regions(problem.schema, demand, pair)
                 inputs = (example_features(problem.schema, own) for own in regions)

@@ -80,9 +80,8 @@ def _uses(model: pyo.ConcreteModel) -> pyo.Var:
     """uses[j] is the logical or of tests[v, j] over the nodes, and over a column's features."""
     problem, tests, b = origin(model).problem, entries(model, "tests"), terms_block(model)
     if b.component("uses") is None:
-        nodes, features = problem.skeleton.nodes, [(j,) for j in problem.features]
-        features += problem.schema.wide_columns
-        sources = range(len(features))
+        features = [*((j,) for j in problem.features), *problem.schema.wide_columns]
+        nodes, sources = problem.skeleton.nodes, range(len(features))
         with recording(model, b):
             b.uses = pyo.Var(sources, within=pyo.Binary)
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pyomo.environ as pyo
 from pyomo.contrib.fbbt.fbbt import compute_bounds_on_expr
 from pyomo.core.expr.numvalue import NumericValue
+from pyomo.repn import generate_standard_repn
 
 from oddmodels.core import NEGATIVE, POSITIVE, SIDES, Diagram, Leaf, Split
 from oddmodels.core.costs import non_negative
@@ -108,13 +109,17 @@ def _ends(
 
 
 def _if_taken(taken: Any, score: Feature, end: float, side: int) -> Any:
-    """The score is beyond `end` if the side is taken. The row is scaled to a range of 1."""
+    """The score is beyond `end` if the side is taken."""
     sign, worst, best = (1, score.low, score.high) if side else (-1, score.high, score.low)
     if sign * best < sign * end:
         return taken <= 0
     if sign * worst >= sign * end:
         return pyo.Constraint.Skip
-    return (score.value - worst) / (end - worst) >= taken
+    # Solvers drop coefficients under 1e-9, and a date has a range of 1e9. So centre them on 1.
+    weights = generate_standard_repn(score.value, quadratic=False).linear_coefs
+    reach = abs(end - worst)
+    scale = math.sqrt(reach * min(map(abs, filter(None, weights)), default=1.0))
+    return sign * (score.value - worst) / scale >= reach / scale * taken
 
 
 def input_features(diagram: Diagram, inputs: Mapping[Any, Any]) -> dict[int, Feature]:
@@ -129,7 +134,7 @@ def input_features(diagram: Diagram, inputs: Mapping[Any, Any]) -> dict[int, Fea
             schema.columns[key] if by_position and key in range(len(schema.columns)) else str(key)
         ] = value
     tested = {j for node in diagram.nodes.values() for j in node.split.features}
-    features = {}
+    features: dict[int, Feature] = {}
     for column in dict.fromkeys(schema.parts[j][0] for j in sorted(tested)):
         if column.name not in given:
             raise InputError(f"The diagram tests column {column.name!r}. Give it in the inputs.")
@@ -143,7 +148,7 @@ def _column_features(schema: Schema, column: Column, given: Any) -> list[Feature
         frame = pd.DataFrame({column.name: pd.Series([value], dtype=object).infer_objects()})
         return schema.with_columns([column]).transform(frame)[0].tolist()
 
-    if hasattr(given, "items"):
+    if hasattr(given, "items") and not isinstance(given, NumericValue):
         if column.kind not in ("category", "ordered"):
             raise InputError(f"Column {column.name!r} has no categories. Give one variable for it.")
         values, choices = list(given.keys()), list(given.values())

@@ -39,7 +39,8 @@ def reoptimise(problem: Problem, diagram: Diagram, keep: Iterable[int], **option
     numbers = _places(diagram, placed)
     nodes = {v: placed.nodes[v] for u in kept for v in numbers[u]}
     pinned = problem.replace(rules=[*problem.rules, kept_nodes(_Nodes(nodes))])
-    return solve(pinned, **{"start": SearchFrom(first=placed)} | options)
+    options.setdefault("start", SearchFrom(first=placed))
+    return solve(pinned, **options)
 
 
 class _Nodes(dict[int, Node]):

@@ -69,7 +69,7 @@ def with_subsets(
     columns = [replace(c, subsets=subsets.get(c.name, ())) for c in schema.encoding]
     if columns == list(schema.encoding):
         return schema, X
-    parts, start = [], 0
+    parts, start = list[np.ndarray](), 0
     for old, new in zip(schema.encoding, columns):
         own = X[:, start : start + len(old.features) - len(old.subsets)]
         parts += [own, own @ new.membership] if new.subsets else [own]

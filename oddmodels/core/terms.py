@@ -53,7 +53,7 @@ def barred_features(term: str, barred: np.ndarray, problem: Instance) -> np.ndar
     """The features that no node may test, given the entries of ``tests`` or ``uses`` that are 0."""
     count = problem.X.shape[1]
     if term == "tests":
-        return barred.reshape(-1, count).all(axis=0)
+        return np.asarray(barred.reshape(-1, count).all(axis=0))
     return barred[:count] | np.append(barred, False)[column_sources(problem)]
 
 

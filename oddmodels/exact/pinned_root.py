@@ -13,8 +13,8 @@ from oddmodels.exact.tracing import Tracer
 from oddmodels.exact.worker import Worker
 from oddmodels.native import exact as native
 
-#: The sides of the root that may lead to a node. The others end at a leaf.
-_OPENED = ((), (0,), (1,), (0, 1))
+#: The sides of the root that may lead to a node. The others end at a leaf. The likeliest is first.
+_OPENED = ((0, 1), (0,), (1,), ())
 
 
 @dataclass(frozen=True)

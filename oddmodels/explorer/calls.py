@@ -110,7 +110,8 @@ def _hints(entry: Any) -> Iterator[tuple[str, str]]:
 def _argument(parameter: inspect.Parameter, text: str) -> Any:
     """A parameter's value. The text's own form decides, as few parameters declare their type."""
     declared = str(parameter.annotation)
-    if parameter.name in ("label", "group", "given") or declared in ("str", str(str)):
+    is_column = parameter.name == "feature" and "str" in declared
+    if is_column or parameter.name in ("label", "group", "given") or declared in ("str", str(str)):
         return text  # a label or a column may look like a number, or hold any sign
     if (table := table_of(text)) is not None:
         return table
@@ -121,6 +122,8 @@ def _argument(parameter: inspect.Parameter, text: str) -> Any:
     is_list = len(numbers) > 1 or "Sequence" in declared
     if is_list and not any(isinstance(number, str) for number in numbers):
         return numbers
+    if is_list and parameter.name == "threshold":
+        return items  # a set of categories
     if isinstance(value := value_of(text), str) and parameter.name == "costs":
         raise InputError(
             f"Cannot read the costs {text!r}. Give one number for all columns, or a cost for each "

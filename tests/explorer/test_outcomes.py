@@ -127,3 +127,21 @@ def test_a_solve_that_dies_keeps_its_best_diagram(visit, monkeypatch):
         visitor.page.click("#solve")
     assert "process died" in visitor.text("#warnings") and visitor.text("#used") == "0 of 3"
     assert visitor.listed()[1:] == [visitor.text("#objective"), "failed · 0.1 s"]
+
+
+def test_subsets_pins_and_monotone_rules_reach_the_picture(visit):
+    rows = [f"{c},{x},{int(c in 'ace' or x > 6)}" for c in "abcdefg" for x in range(10)]
+    visitor = visit(data="iris", skeleton="1-2", alpha=0.01)
+    with visitor.redrawing():
+        visitor.upload("letters.csv", "\n".join(["c,x,y", *rows]))
+    with visitor.redrawing():
+        visitor.page.click("#splits label:has-text('Subsets')")
+    visitor.add("rules", "monotone", feature="x")
+    visitor.add("rules", "fixed_split", node="0", feature="c", threshold="a, c, e")
+    visitor.wait_for("#runs [aria-current=true]", "a, c, e")
+    with visitor.redrawing():
+        visitor.page.click("#solve")
+    visitor.wait_for("#picture", "c in {a, c, e}")
+    assert visitor.listed()[2].startswith("optimal")
+    for _ in visitor.at_each_size():
+        assert visitor.page.evaluate("splits.scrollWidth <= splits.clientWidth")

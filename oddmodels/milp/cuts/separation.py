@@ -15,6 +15,7 @@ from pyomo.core.base.constraint import ConstraintData
 from formulations.block import origin
 from formulations.building.compiled import Compiled
 from formulations.building.members import function_of, members_of
+from formulations.building.monotone_cuts import MonotoneCuts
 from formulations.milp import Milp, Rows
 from oddmodels.core import Diagram
 from oddmodels.errors import FormulationError
@@ -125,9 +126,12 @@ class Cuts:
         return found
 
     def refusing(self, x: np.ndarray) -> str | None:
-        """The user's slot with a required cut that an injected point breaks, or None."""
+        """The slot with a required cut that an injected point breaks, or None."""
+        # The other stock cuts hold for every diagram.
+        blocks = self._origin.formulation.blocks
+        ruled = {slot for slot, block in blocks.items() if isinstance(block, MonotoneCuts)}
         if not self.required.broken_by(x, VIOLATION):
-            self.separate(x, [slot for slot in self.counts if slot in self._own])
+            self.separate(x, [slot for slot in self.counts if slot in self._own | ruled])
         return self.required.broken_by(x, VIOLATION)
 
     def separate(self, x: np.ndarray, slots: list[str]) -> Rows | None:
