@@ -21,7 +21,7 @@ def require_certifiable(problem: Problem) -> None:
     if problem.loss:
         why = "regression, where the leaves' values are free"
     elif not problem.family.has_complete_chains or any(c.subsets for c in problem.schema.encoding):
-        why = f"splits={problem.splits!r}, only axis-parallel splits"
+        why = "oblique splits" if problem.splits == "oblique" else "splits on sets of categories"
     elif problem.rule_rows.read_thresholds:
         why = f"the rule {problem.rule_rows.using(THRESHOLD_TERM)[0]}, which reads thresholds"
     elif problem.pieces:

@@ -11,6 +11,7 @@ from tests.warmstart.problems import noisy_problem
 from warmstart.construction import Construction
 from warmstart.construction.data import construction_data
 from warmstart.search.data import search_data
+from warmstart.search.threshold_rules import threshold_rules
 
 PROBLEM = noisy_problem(100, 3)
 
@@ -28,8 +29,9 @@ def test_arrays_of_the_wrong_size_are_refused():
 def test_a_diagram_of_another_problem_is_refused(feature, cut, target):
     table = annealing.SplitTable(search_data(PROBLEM, Ranks(PROBLEM.X)), 8, unmetered)
     nodes = [annealing.Node(0, 0, [3, 0], 0), annealing.Node(feature, cut, [target, 1], 0)]
+    thresholds = threshold_rules(PROBLEM, Ranks(PROBLEM.X))
     with pytest.raises(ValueError, match="does not belong"):
-        annealing.Annealer(table, None, 0).begin_round(
+        annealing.Annealer(table, None, thresholds, 0).begin_round(
             annealing.Snapshot(nodes), annealing.Schedule(1.0, 1.0, 0.0, 0.0, 0.0)
         )
 

@@ -23,11 +23,13 @@ RULES = {
     "equal_opportunity": lambda rng: ("group", rng.choice([0.1, 0.4]), "b"),
     "equalised_odds": lambda rng: ("group", rng.choice([0.1, 0.4]), "b"),
     "feature_budget": lambda rng: (1,),
+    "fixed_split": lambda rng: (0, "size", rng.choice([1.5, 3])),
     "max_merges": lambda rng: (0,),
     "max_share": lambda rng: ("b", rng.choice([0.2, 0.35])),
     "min_precision": lambda rng: ("b", rng.choice([0.7, 0.9])),
     "min_recall": lambda rng: ("b", rng.choice([0.7, 0.9])),
     "min_support": lambda rng: (rng.choice([0.6, 7]),),
+    "monotone": lambda rng: ("size", rng.choice(["increasing", "decreasing"])),
     "node_budget": lambda rng: (1,),
     "ordered_features": lambda rng: (),
     "predictive_equality": lambda rng: ("group", rng.choice([0.1, 0.4]), "b"),
@@ -42,7 +44,13 @@ OBJECTIVES = {
 }
 _OF_SHAPE = ["banned_features", "feature_budget", "max_merges", "min_support", "node_budget"]
 _OF_SHAPE += ["ordered_features"]
-_OF_PREDICTIONS = ["conditional_parity", "max_share", "statistical_parity"]
+_OF_PREDICTIONS = [
+    "conditional_parity",
+    "max_share",
+    "statistical_parity",
+    "fixed_split",
+    "monotone",
+]
 #: Each task with each rule and objective that it takes. "plain" is neither.
 SETTINGS = [
     *(("classes", name) for name in ["plain", "balanced", "cost_matrix", *RULES, *OBJECTIVES]),
