@@ -33,7 +33,9 @@ def unexplained(text):
     def blank(match):
         return " " * len(match[0])
 
-    no_prose = r"```.*?```|`[^`\n]*`|\$\$.*?\$\$|^#[^\n]*|!\[.*?\)|(?<=\])\([^)]*\)|<[^>\n]*>"
+    no_prose = (
+        r"```.*?```|`[^`\n]*`|\$\$.*?\$\$|\$[^$\n]*\$|^#[^\n]*|!\[.*?\)|(?<=\])\([^)]*\)|<[^>\n]*>"
+    )
     prose = re.sub(no_prose, blank, text, flags=re.DOTALL | re.MULTILINE)
     explained = [m.span() for m in re.finditer(r"\*\*[^*]+\*\*|\[[^]]+\]", prose)]
     for entry in set(GLOSSARY) - COMMON:

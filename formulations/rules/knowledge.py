@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from formulations.rules.rule import rule
 from formulations.rules.symbols import as_threshold, require_one_feature
 from oddmodels.core import Problem
@@ -53,7 +55,10 @@ def fixed_split(
         raise InputError(f"give the threshold at which to test {column.name!r}.")
     else:
         j = features[0]
-        value = 0.5 if threshold is None else as_threshold(problem, j, threshold)
+        is_flag = threshold is None or isinstance(threshold, bool | np.bool_)
+        value = (
+            0.5 if is_flag and column.is_indicator(part) else as_threshold(problem, j, threshold)
+        )
     yield from exact_split(t, node, j, value)
 
 

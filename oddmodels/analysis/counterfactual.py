@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,18 +11,18 @@ import pandas as pd
 import pyomo.environ as pyo
 
 from formulations.building.compiled import Compiled
-from oddmodels.analysis.embedding import GAP, diagram_block, input_features
+from oddmodels.analysis.changes import Choice, Shift
+from oddmodels.analysis.embedding import diagram_block, input_features
 from oddmodels.core import Diagram
 from oddmodels.core.costs import non_negative
-from oddmodels.core.diagram import route
-from oddmodels.core.regions import Region, side_region, whole
-from oddmodels.core.schema import lacking
-from oddmodels.core.tables.categories import meant
+from oddmodels.core.export.values import missing_numbers
+from oddmodels.core.schema import Schema, lacking
 from oddmodels.core.tables.column import Column
 from oddmodels.core.tables.containers import as_frame, is_table
 from oddmodels.core.tables.labels import position
 from oddmodels.core.tables.marks import is_mark
 from oddmodels.errors import InfeasibleError, InputError, SolverError, unknown
+from oddmodels.plotting.flows import as_diagram
 from oddmodels.solvers import Job, Solver, require_solver
 from oddmodels.solvers.session import Session
 
@@ -56,7 +55,7 @@ class Counterfactual:
 
 
 def counterfactual(
-    diagram: Diagram,
+    diagram: Any,
     sample: Any,
     label: Any = None,
     *,
@@ -68,11 +67,13 @@ def counterfactual(
     Find the least change to a sample that makes the diagram predict another label.
 
     The size of a change is a sum over the columns. Moving a number across its whole training range
-    counts 1, and so does changing a category. A number stays within that range, or as far outside
-    as the sample or a threshold is. A missing value stays missing.
+    counts 1, and so does changing a category. No missing value is filled in, and no value is made
+    missing. A number that an oblique split reads stays within its training range.
 
     Parameters
     ----------
+    diagram
+        A `Diagram`, a `Result` or a fitted estimator.
     sample
         One row of a table, a mapping by column, or a list of values.
     label
@@ -87,116 +88,68 @@ def counterfactual(
     InfeasibleError
         If no change gives such a label.
     """
-    if not isinstance(diagram, Diagram):
-        raise InputError(f"Give a Diagram, such as result.diagram, not {diagram!r:.60}.")
+    diagram = as_diagram(diagram)
     schema, before = diagram.schema, _by_column(diagram, sample)
-    x = schema.transform(pd.DataFrame([before]))
-    wanted = _wanted(diagram, label, int(route(diagram, x).predicted[0]))
+    wanted = _wanted(diagram, label, int(diagram.route(pd.DataFrame([before])).predicted[0]))
     held = {schema.part_of(name)[0] for name in ([fixed] if isinstance(fixed, str) else fixed)}
     prices = {schema.part_of(c)[0]: non_negative("A cost", v) for c, v in (costs or {}).items()}
-    tested = (schema.parts[j][0] for node in diagram.nodes.values() for j in node.split.features)
+    tested = [schema.part_of(name)[0] for name in diagram.tested_columns]
+    missing = [column for column in tested if _is_missing(schema, column, before[column.name])]
+    model, changes = _model(diagram, before, [c for c in tested if c not in {*held, *missing}])
 
-    model, changes = pyo.ConcreteModel(), {}
-    for number, column in enumerate(dict.fromkeys(tested)):
-        own = x[0, list(schema.features_of(column.name))]
-        if column not in held and not _is_missing(column, own, before[column.name]):
-            model.add_component(f"column{number}", b := pyo.Block())
-            changes[column] = _Change(b, diagram, column, before[column.name], own)
-    inputs = before | {column.name: change.input for column, change in changes.items()}
-    model.diagram = diagram_block(diagram, input_features(diagram, inputs), None, clear=True)
     model.reached = pyo.Var(bounds=(1, 1))
     predicted = sum(model.diagram.predicts[c] for c in {diagram.classes[k] for k in wanted})
     model.wanted = pyo.Constraint(expr=predicted == model.reached)
-    model.size = pyo.Objective(expr=sum(prices.get(c, 1) * own.size for c, own in changes.items()))
+    sizes = [(prices.get(c, 1) * s, v) for c, change in changes.items() for s, v in change.sizes]
+    # Solvers overlook tiny costs, so the least becomes 1, as far as the others allow.
+    positive = [size for size, _ in sizes if size > 0] or [1.0]
+    unit = max(min(positive), 1e-12 * max(positive))
+    model.size = pyo.Objective(expr=sum(size / unit * variable for size, variable in sizes))
     model.other_path = pyo.ConstraintList()
 
     while _is_solved(model, solver):
-        path = [arc for arc, taken in model.diagram.takes.items() if taken.value > 0.5]
-        found = {column: change.settled(path) for column, change in changes.items()}
+        found = {column: change.outcome() for column, change in changes.items()}
         new = {column.name: value for column, (value, size) in found.items() if size}
         after = pd.DataFrame([before | new])
-        if (k := route(diagram, schema.transform(after)).predicted[0]) in wanted:
+        if (k := diagram.route(after).predicted[0]) in wanted:
             distance = sum(prices.get(column, 1) * size for column, (_, size) in found.items())
             pairs = {name: (before[name], value) for name, value in new.items()}
             return Counterfactual(after, pairs, diagram.classes[k], float(distance))
         # The path is open only within the solver's tolerance.
-        model.other_path.add(sum(model.diagram.takes[arc] for arc in path) <= len(path) - 1)
-    labels = [diagram.classes[k] for k in sorted(wanted)]
-    raise InfeasibleError(f"No change to this sample gives any of {labels}. Fix fewer columns.")
+        path = [taken for taken in model.diagram.takes.values() if taken.value > 0.5]
+        model.other_path.add(sum(path) <= len(path) - 1)
+
+    limits = [f"{c.name!r} is held fixed" for c in tested if c in held]
+    limits += [f"{c.name!r} stays missing" for c in missing]
+    limits += [
+        f"{c.name!r} stays in its training range" for c in changes if isinstance(changes[c], Shift)
+    ]
+    labels = " or ".join(repr(diagram.classes[k]) for k in sorted(wanted)) or "another label"
+    condition = f" while {' and '.join(limits)}" if limits else ", short of making a value missing"
+    raise InfeasibleError(f"No change to this sample gives {labels}{condition}.")
 
 
-class _Change:
-    """
-    The variables by which one column changes.
-
-    Attributes
-    ----------
-    input, size
-        The column's input for the diagram's block, and the size of its change.
-    """
-
-    def __init__(
-        self, b: pyo.Block, diagram: Diagram, column: Column, value: Any, features: np.ndarray
-    ) -> None:
-        self._b, self._diagram, self._column = b, diagram, column
-        self._feature, self._start = diagram.schema.features_of(column.name)[0], features[0]
-        self.input: Any
-        if column.kind == "category":
-            (own,) = meant(column, [value])
-            b.chosen = pyo.Var(range(len(column.categories)), within=pyo.Binary)
-            self.input = dict(zip(column.categories, b.chosen.values()))
-            # An unseen category stays if none is chosen.
-            b.one = pyo.Constraint(expr=(int(own is not None), sum(b.chosen.values()), 1))
-            self.size = sum(v for category, v in self.input.items() if category != own)
-            self._own = own
-            return
-        self._range = column.levels - 1 if column.levels else column.high - column.low
-        self._range = self._range or 1.0
-        low, high = self._limits()
-        b.up = pyo.Var(bounds=(0, (high - self._start) / self._range))
-        b.down = pyo.Var(bounds=(0, (self._start - low) / self._range))
-        self.input, self.size = self._start + self._range * (b.up - b.down), b.up + b.down
-        if column.levels:
-            b.level = pyo.Var(within=pyo.Integers, bounds=(low, high))
-            b.is_level = pyo.Constraint(expr=b.level == self.input)
-
-    def _limits(self) -> tuple[float, float]:
-        column, splits = self._column, (node.split for node in self._diagram.nodes.values())
-        if column.levels:
-            return 0, column.levels - 1
-        own = [s.threshold for s in splits if s.is_axis and s.features == (self._feature,)]
-        ends = [column.low, column.high, self._start, *own]
-        return min(*ends, *(t - 4 * GAP * self._range for t in own)), max(ends)
-
-    def settled(self, path: list[tuple[int, int]]) -> tuple[Any, float]:
-        """The new value, free of the solver's rounding, and the size of the change."""
-        column, b = self._column, self._b
-        if column.kind == "category":
-            chosen = next((c for c, variable in self.input.items() if variable.value > 0.5), None)
-            return chosen, float(chosen != self._own)
-        region, number = whole(column), self._start
-        for u, side in path:
-            split = self._diagram.nodes[u].split
-            if split.is_axis and split.features == (self._feature,):
-                region &= side_region(column, 0, split.threshold, side)
-            elif self._feature in split.features and pyo.value(b.up + b.down) > 1e-9:
-                number = round(b.level.value) if column.levels else pyo.value(self.input)
-        number = self._nearest(number, region)
-        return column.value_of(number), abs(number - self._start) / self._range
-
-    def _nearest(self, number: float, region: Region) -> float:
-        column = self._column
-        if region.low <= number < region.high:
-            return number
-        # Dates and times have whole seconds, which also survive the way to a value and back.
-        is_whole = column.kind != "number"
-        if number < region.low:
-            return math.ceil(region.low) if is_whole else region.low
-        if is_whole:
-            return math.ceil(region.high) - 1
-        gap = 10 ** math.floor(math.log10(min(GAP * self._range, column.step / 4 or math.inf)))
-        below = min(float(f"{region.high - gap:.15g}"), math.nextafter(region.high, -math.inf))
-        return max(below, region.low)
+def _model(
+    diagram: Diagram, sample: Mapping[str, Any], free: list[Column]
+) -> tuple[pyo.ConcreteModel, dict[Column, Choice | Shift]]:
+    """The diagram's block, on a sample in which these columns may change."""
+    schema, model = diagram.schema, pyo.ConcreteModel()
+    splits = {u: node.split for u, node in diagram.nodes.items()}
+    in_planes = {schema.parts[j] for s in splits.values() if not s.is_axis for j in s.features}
+    features, changes = input_features(diagram, sample), dict[Column, Choice | Shift]()
+    for number, column in enumerate(free):
+        model.add_component(f"column{number}", b := pyo.Block())
+        shifts = (column, 0) in in_planes and not column.levels and column.kind != "category"
+        changes[column] = (Shift if shifts else Choice)(b, diagram, column, sample[column.name])
+        features |= dict(zip(schema.features_of(column.name), changes[column].features))
+    positive = {}
+    for u, split in splits.items():
+        if split.is_axis:
+            column, part = schema.parts[split.features[0]]
+            if isinstance(change := changes.get(column), Choice):
+                positive[u] = change.reaches(part, split.threshold)
+    model.diagram = diagram_block(diagram, features, None, positive)
+    return model, changes
 
 
 def _is_solved(model: pyo.ConcreteModel, solver: Solver | str) -> bool:
@@ -231,9 +184,11 @@ def _by_column(diagram: Diagram, sample: Any) -> dict[str, Any]:
     return {c: v.item() if isinstance(v, np.number) else v for c, v in zip(columns, sample)}
 
 
-def _is_missing(column: Column, features: np.ndarray, value: Any) -> bool:
-    is_flagged = column.marks_missing and features[len(features) - len(column.subsets) - 1] == 1
-    return bool(is_flagged or pd.isna(value) or (column.kind != "category" and is_mark(value)))
+def _is_missing(schema: Schema, column: Column, value: Any) -> bool:
+    if pd.isna(value) or column.kind == "category":
+        return bool(pd.isna(value))
+    marks = missing_numbers(column, schema.reading.missing_numbers if schema.reading else ())
+    return (is_mark(value) and not column.categories) or value in marks
 
 
 def _wanted(diagram: Diagram, label: Any, present: int) -> set[int]:

@@ -6,9 +6,11 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyomo.environ as pyo
 from pyomo.contrib.fbbt.fbbt import compute_bounds_on_expr
+from pyomo.core.expr import identify_mutable_parameters
 from pyomo.core.expr.numvalue import NumericValue
 from pyomo.repn import generate_standard_repn
 
@@ -18,6 +20,7 @@ from oddmodels.core.schema import Schema
 from oddmodels.core.tables.categories import meant
 from oddmodels.core.tables.column import Column
 from oddmodels.errors import InputError, unknown
+from oddmodels.plotting.flows import as_diagram
 
 #: The default gap, as a share of the range of a split's score. Solvers blur about a tenth of it.
 GAP = 1e-5
@@ -32,7 +35,7 @@ class Feature(NamedTuple):
     is_whole: bool
 
 
-def embed(diagram: Diagram, inputs: Mapping[Any, Any], gap: float | None = None) -> pyo.Block:
+def embed(diagram: Any, inputs: Mapping[Any, Any], gap: float | None = None) -> pyo.Block:
     """
     A block that ties a diagram's prediction to variables of your model. Assign it to that model.
 
@@ -45,6 +48,8 @@ def embed(diagram: Diagram, inputs: Mapping[Any, Any], gap: float | None = None)
 
     Parameters
     ----------
+    diagram
+        A `Diagram`, a `Result` or a fitted estimator.
     inputs
         By name or position, for each column that the diagram tests: a fixed value, which may be
         missing, or a Pyomo variable or expression with finite bounds. A date then counts in seconds
@@ -54,16 +59,23 @@ def embed(diagram: Diagram, inputs: Mapping[Any, Any], gap: float | None = None)
         In the units of a split's threshold. The default is 0.00001 of the range that the bounds
         allow, but at most a quarter of the least difference between two training values.
     """
-    if not isinstance(diagram, Diagram):
-        raise InputError(f"embed needs a Diagram, such as result.diagram, not {diagram!r:.60}.")
+    diagram = as_diagram(diagram)
     gap = gap if gap is None else non_negative("gap", gap)
     return diagram_block(diagram, input_features(diagram, inputs), gap)
 
 
 def diagram_block(
-    diagram: Diagram, features: Mapping[int, Feature], gap: float | None, clear: bool = False
+    diagram: Diagram,
+    features: Mapping[int, Feature],
+    gap: float | None,
+    positive: Mapping[int, Any] | None = None,
 ) -> pyo.Block:
-    """The block of `embed`. With `clear`, an oblique split leaves a gap on both sides."""
+    """
+    The block of `embed`.
+
+    If `positive` is given, it has for some nodes an expression that is 1 where the input goes to
+    the positive side. All other nodes then leave a gap on both sides.
+    """
     b = pyo.Block(concrete=True)
     b.takes = pyo.Var([(u, side) for u in diagram.nodes for side in SIDES], within=pyo.Binary)
     b.flow, b.split = pyo.Constraint(list(diagram.nodes)), pyo.Constraint(b.takes.index_set())
@@ -71,7 +83,9 @@ def diagram_block(
     for u, node in diagram.nodes.items():
         b.flow[u] = b.takes[u, NEGATIVE] + b.takes[u, POSITIVE] == arriving[u]
         score = _score(node.split, features)
-        ends = _ends(node.split, score, gap, clear, diagram.schema)
+        ends = _ends(node.split, score, gap, positive is not None, diagram.schema)
+        if positive and u in positive:
+            score, ends = Feature(positive[u], 0, 1, True), (0, 1)
         for side, target in enumerate(node.targets):
             arriving[target] = arriving.get(target, 0) + b.takes[u, side]
             b.split[u, side] = _if_taken(b.takes[u, side], score, ends[side], side)
@@ -105,7 +119,11 @@ def _ends(
     if gap is None:
         step = schema.parts[split.features[0]][0].step if split.is_axis else 0
         gap = min(GAP * (score.high - score.low), step / 4 or math.inf)
-    return max(threshold - gap, score.low), threshold + gap * (clear and not split.is_axis)
+    # Without this, a solver's rounding could put its point on the threshold a last digit below.
+    rounding = 16 * math.ulp(max(-score.low, score.high))
+    return max(threshold - gap, score.low), min(
+        threshold + (gap if clear else rounding), score.high
+    )
 
 
 def _if_taken(taken: Any, score: Feature, end: float, side: int) -> Any:
@@ -143,11 +161,13 @@ def input_features(diagram: Diagram, inputs: Mapping[Any, Any]) -> dict[int, Fea
     return features
 
 
-def _column_features(schema: Schema, column: Column, given: Any) -> list[Feature]:
-    def encoded(value: Any) -> list[float]:
-        frame = pd.DataFrame({column.name: pd.Series([value], dtype=object).infer_objects()})
-        return schema.with_columns([column]).transform(frame)[0].tolist()
+def encoded(schema: Schema, column: Column, values: list[Any]) -> np.ndarray:
+    """By value, the features of one column."""
+    frame = pd.DataFrame({column.name: pd.Series(values, dtype=object).infer_objects()})
+    return schema.with_columns([column]).transform(frame)
 
+
+def _column_features(schema: Schema, column: Column, given: Any) -> list[Feature]:
     if hasattr(given, "items") and not isinstance(given, NumericValue):
         if column.kind not in ("category", "ordered"):
             raise InputError(f"Column {column.name!r} has no categories. Give one variable for it.")
@@ -164,12 +184,19 @@ def _column_features(schema: Schema, column: Column, given: Any) -> list[Feature
                 max(base, *owns),
                 True,
             )
-            for base, *owns in zip(rest, *map(encoded, values))
+            for base, *owns in zip(rest, *encoded(schema, column, values).tolist())
         ]
     if not isinstance(given, NumericValue):
-        return [Feature(x, x, x, x.is_integer()) for x in encoded(given)]
+        return [
+            Feature(x, x, x, x.is_integer()) for x in encoded(schema, column, [given])[0].tolist()
+        ]
     if column.kind == "category":
         raise InputError(f"Column {column.name!r} holds categories. Map each to a binary variable.")
+    if next(iter(identify_mutable_parameters(given)), None) is not None:
+        raise InputError(
+            f"The input for {column.name!r} has a mutable parameter, so its bounds may change. "
+            "Give a variable with bounds, and tie that to the expression."
+        )
     # A variable that is fixed now may be freed later, so only its bounds count.
     low, high = compute_bounds_on_expr(given, ignore_fixed=True)
     if low is None or high is None:

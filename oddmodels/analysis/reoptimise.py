@@ -24,7 +24,8 @@ def reoptimise(problem: Problem, diagram: Diagram, keep: Iterable[int], **option
     Parameters
     ----------
     problem
-        A problem with axis-parallel splits. It may have other data or rules than the diagram had.
+        A problem with axis-parallel splits. It may have other rules or other data than the diagram
+        had. A missing value then counts as the median of that data, in the given diagram too.
     keep
         The numbers of the nodes, as the diagram's picture shows them.
     **options

@@ -76,6 +76,12 @@ class Graph:
         """The number of layers; 0 for a bare leaf."""
         return 1 + max(self.layer_of.values(), default=-1)
 
+    @property
+    def tested_columns(self) -> list[str]:
+        """The names of the columns that some node tests, from the root down."""
+        tested = (j for node in self.nodes.values() for j in node.split.features)
+        return list(dict.fromkeys(self.schema.parts[j][0].name for j in tested))
+
     def with_nodes(self, nodes: Mapping[int, Node], root: Target = 0) -> Self:
         """Another diagram over the same features and classes."""
         return replace(self, nodes=nodes, root=root, counts=None)

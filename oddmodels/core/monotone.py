@@ -84,7 +84,7 @@ def reversals(
     diagram: Graph, demand: Monotone, unsure: Mapping[int, tuple[float, float]] | None = None
 ) -> Iterator[Reversal]:
     """
-    Every pair of paths that breaks the demand. Missing values of its own column play no part.
+    Pairs of paths that break the demand, if any do. Missing values of its own column play no part.
 
     Two inputs go down together. They agree in all other columns, and the first stays below the
     second. For the nodes in `unsure`, only the least and the greatest possible threshold are known.
@@ -96,12 +96,25 @@ def reversals(
         return
     least, most = _rank_ranges(nodes, demand.ranks(diagram.classes, diagram.task))
     turn: dict[Target, int] = {u: at for at, u in enumerate(nodes)}
+    below, seen = _columns_below(nodes, schema), set()
     numbers = whole(own)._replace(others=0)
     waiting = [((diagram.root, diagram.root), Reversal(((), ()), (numbers, numbers), {}))]
     while waiting:
         (first, second), pair = waiting.pop()
         if most[first] <= least[second] or pair.values[0].low >= pair.values[1].high:
             continue
+        if below:
+            # Where paths merge, all that matters of the way is in the columns still to be tested.
+            ahead = below[first] | below[second]
+            state = (
+                first,
+                second,
+                pair.values,
+                frozenset(x for x in pair.shared.items() if x[0] in ahead),
+            )
+            if state in seen:
+                continue
+            seen.add(state)
         # The input that is further up moves, so that both pass a shared node one after the other.
         mover = int(turn.get(second, math.inf) < turn.get(first, math.inf))
         if isinstance(u := (first, second)[mover], Leaf):
@@ -124,6 +137,18 @@ def reversals(
             target = nodes[u].targets[side]
             moved = Reversal((paths[0], paths[1]), (values[0], values[1]), shared)
             waiting.append(((first, target) if mover else (target, second), moved))
+
+
+def _columns_below(nodes: Mapping[int, Node], schema: Schema) -> dict[Target, set[str]]:
+    """For each node and leaf, the columns that are tested from there on; nothing for a tree."""
+    arcs = [v for node in nodes.values() for v in node.targets]
+    if sum(not isinstance(v, Leaf) for v in arcs) < len(nodes):
+        return {}
+    below: dict[Target, set[str]] = {v: set() for v in arcs}
+    for u, node in reversed(list(nodes.items())):
+        own = {schema.parts[j][0].name for j in node.split.features}
+        below[u] = own | below[node.negative] | below[node.positive]
+    return below
 
 
 def _rank_ranges(

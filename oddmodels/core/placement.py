@@ -10,6 +10,7 @@ from oddmodels.core.families import SplitFamily
 from oddmodels.core.instance import Instance
 from oddmodels.core.node import NEGATIVE, Leaf, Node, Split, Target
 from oddmodels.core.skeleton import Skeleton
+from oddmodels.core.tables.column import Column
 from oddmodels.errors import InputError
 
 
@@ -85,8 +86,31 @@ def _in_terms_of(problem: Instance, diagram: Diagram) -> Diagram:
     for u, node in diagram.nodes.items():
         old = node.split
         split = Split(tuple(map(feature, old.features)), old.weights, old.threshold)
+        for j, new in zip(old.features, split.features):
+            split = _in_levels_of(problem.schema.parts[new], diagram.schema.parts[j][0], split)
         nodes[u] = Node(split, target(node.negative), target(node.positive))
     return problem.diagram(nodes, target(diagram.root))
+
+
+def _in_levels_of(feature: tuple[Column, int], old: Column, split: Split) -> Split:
+    """An ordered category counts by its place, which other data may give to another level."""
+    column, part = feature
+    if (
+        part
+        or column.kind != "ordered"
+        or old.kind != "ordered"
+        or old.categories == column.categories
+    ):
+        return split
+    is_high = {c: k >= split.threshold for k, c in enumerate(old.categories)}
+    sides = [is_high.get(category) for category in column.categories]
+    known = [side for side in sides if side is not None]
+    if not split.is_axis or not known or known != sorted(known):
+        raise InputError(
+            f"The diagram orders {old.name!r} as {list(old.categories)}, and the problem's data "
+            f"as {list(column.categories)}. Give both the same categories."
+        )
+    return Split.axis(split.features[0], [*sides, True].index(True) - 0.5)
 
 
 def _sits_in(diagram: Diagram, skeleton: Skeleton) -> bool:

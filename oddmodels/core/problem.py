@@ -42,7 +42,8 @@ from oddmodels.core.threshold_choice import ThresholdChoice
 from oddmodels.errors import InputError, unknown
 from oddmodels.leaf_kinds import known_task
 
-_TRIES = 100
+#: The tries for the thresholds of a diagram, times its nodes.
+_TRIES = 1000
 
 
 class Problem(Instance):
@@ -339,11 +340,11 @@ class Problem(Instance):
         """
         The same routing, with thresholds that meet the rules if there are such.
 
-        The search for them ends when `goes_on` says no, or by default after a hundred tries.
+        The search for them ends when `goes_on` says no, or by default after a short while.
         """
         if not self.rule_rows.read_thresholds:
             return routing
-        tries = iter(range(_TRIES, 0, -1))
+        tries = iter(range(1 + _TRIES // (1 + len(routing.diagram.nodes)), 0, -1))
         choice = ThresholdChoice(self, self.rule_rows, routing, goes_on or partial(next, tries, 0))
         return replace(routing, diagram=choice.best() or routing.diagram)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -74,7 +75,7 @@ def conflict_in_words(names: tuple[str, ...]) -> str:
 
 def _rule_lines(result: Any) -> Iterator[tuple[str, str]]:
     for name, slack in result.slack.items():
-        yield "rule", f"{name} holds, with {f'{slack:.4g}' if slack else 'nothing'} to spare"
+        yield "rule", f"{name} holds" + f", with {slack:.4g} to spare" * (0 < slack < math.inf)
     for name, price in result.prices.items():
         saving = f"would lower the objective by about {price:.4g}"
         yield "price", f"one more unit of room in {name} {saving}"

@@ -19,7 +19,7 @@ def as_diagram(source: Any) -> Diagram:
     diagram = getattr(source, "diagram_", source)
     if not isinstance(diagram, Diagram):
         raise InputError(
-            f"Cannot show a {type(source).__name__}. Give a Diagram, Result or fitted estimator."
+            f"Cannot use a {type(source).__name__}. Give a Diagram, Result or fitted estimator."
         )
     return diagram
 

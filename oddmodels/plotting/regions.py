@@ -58,7 +58,7 @@ def plot_regions(
     if not is_table(X):
         table.columns = list(diagram.schema.columns)
     table = table.rename(columns=str)
-    tested = _tested_columns(diagram)
+    tested = diagram.tested_columns
     pair = _pair(table, features, tested)
     points = [table[name].to_numpy(dtype=float, na_value=np.nan) for name in pair]
     edges = [_cell_edges(values, name) for values, name in zip(points, pair)]
@@ -98,14 +98,6 @@ def plot_regions(
         where = ", ".join(values) if len(others) <= 3 else f"fixed values of {len(others)} columns"
         ax.set_title("\n".join(wrap(printable(f"Slice at {where}"), 9, 320)), size=9, **style)
     return ax
-
-
-def _tested_columns(diagram: Diagram) -> list[str]:
-    """The user's columns that the diagram tests, from the root down."""
-    schema = diagram.schema
-    column_of = {j: str(name) for name in schema.columns for j in schema.features_of(name)}
-    tested = (j for node in diagram.nodes.values() for j in node.split.features)
-    return list(dict.fromkeys(column_of[j] for j in tested))
 
 
 def _pair(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from oddmodels.core import Diagram, Leaf, Schema, Target
+from oddmodels.core.diagram import route
 from oddmodels.core.tables.containers import is_table
 from oddmodels.errors import InputError
 from oddmodels.leaf_kinds import TASKS
@@ -113,15 +114,19 @@ class Explanation:
         For each node on the path that tests something, what holds for the sample.
     task
         What the label is one of: "classes", "decisions" or "values".
+    missing
+        The columns whose condition says "or missing", where that is what holds.
     """
 
     label: Any
     path: tuple[tuple[int, int], ...]
     conditions: Mapping[int, str]
     task: str = "classes"
+    missing: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         lines = [f"node {u}: {text}" for u, text in self.conditions.items()]
+        lines += [f"({printable(name)} is missing here)" for name in self.missing]
         return "\n".join([*lines, f"-> {TASKS[self.task]} {printable(self.label)}"])
 
 
@@ -137,10 +142,18 @@ def explain(diagram: Any, row: Any) -> Explanation:
         A Series, a mapping from column to value, a table of one row, or the values in order.
     """
     diagram = as_diagram(diagram)
-    routing = diagram.route(_one_row(row))
+    features = diagram.schema.transform(_one_row(row))
+    routing = route(diagram, features)
     path = tuple((u, s) for u in diagram.nodes for s in (0, 1) if len(routing.rows.get((u, s), ())))
     tests = {u: condition(diagram, u, s) for u, s in path if not diagram.nodes[u].split.is_constant}
-    return Explanation(diagram.classes[routing.predicted[0]], path, tests, diagram.task)
+    tested = (diagram.schema.parts[j][0] for u in tests for j in diagram.nodes[u].split.features)
+    flags = {
+        c.name: diagram.schema.features_of(c.name)[-1]
+        for c in tested
+        if c.marks_missing and c.kind != "category"
+    }
+    missing = tuple(name for name, flag in flags.items() if features[0, flag])
+    return Explanation(diagram.classes[routing.predicted[0]], path, tests, diagram.task, missing)
 
 
 def _one_row(row: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,10 +32,12 @@ def offer_cart(problem: RegressionProblem, ledger: Ledger) -> None:
     cells = _CELLS[problem.loss.name] * min((ledger.deadline.at - ledger.deadline.began) / 4, 1)
     if len(rows) > (size := max(int(cells) // len(problem.features), 200)):
         rows = np.random.default_rng(0).choice(rows, size, replace=False)
+    signs = {demand.feature: demand.sign for _, demand in problem.rule_rows.monotone}
     model = DecisionTreeRegressor(
         criterion=f"{problem.loss.name}_error",
         max_depth=skeleton.depth,
         max_leaf_nodes=2**skeleton.depth if skeleton.depth < 8 else 2 * len(skeleton.nodes),
+        monotonic_cst=[signs.get(j, 0) for j in problem.features] if signs else None,
         random_state=0,
     )
     # Ranks, as scikit-learn would round the features to float32.
@@ -65,5 +68,9 @@ def offer_cart(problem: RegressionProblem, ledger: Ledger) -> None:
         nodes = {
             u: Node(splits[u], *(targets.get(v, v) for v in children[u].tolist())) for u in inner
         }
-        ledger.offer(revalued(problem, problem.numbered(len(ends)).diagram(nodes)))
+        diagram = problem.numbered(len(ends)).diagram(nodes)
+        if signs and len(ends) <= len(problem.classes):  # its own values are monotone, unlike means
+            values = problem.centre + problem.scale * tree.value[ends].ravel()
+            ledger.offer(replace(diagram, classes=tuple(values.tolist())))
+        ledger.offer(revalued(problem, diagram))
         spend(100.0 * len(problem.X) * skeleton.depth)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from oddmodels.core import Diagram
@@ -9,7 +11,11 @@ from oddmodels.core.diagram import route
 from oddmodels.core.monotone import reversals
 from oddmodels.core.prediction import exits
 from oddmodels.core.regression import RegressionProblem, with_exit_values
+from oddmodels.core.thresholds import pinned_splits
 from oddmodels.regression.clusters import Clusters
+
+#: The most times that values are pooled, times the diagram's nodes.
+_POOLINGS = 500
 
 
 def revalued(problem: RegressionProblem, diagram: Diagram) -> Diagram:
@@ -18,7 +24,7 @@ def revalued(problem: RegressionProblem, diagram: Diagram) -> Diagram:
 
     If that makes too many values, exits share them. They are grouped by clustering their own
     values, which is best under squared loss, or else as they were if that is better. Exits whose
-    values break a monotone rule are pooled, until none do.
+    values break a monotone rule are pooled, two at a time, for a while.
     """
     loss, y, weights = problem.loss, problem.target, problem.weights
     leaves, taken = exits(diagram), route(diagram, problem.X).rows
@@ -41,7 +47,7 @@ def revalued(problem: RegressionProblem, diagram: Diagram) -> Diagram:
         groupings = nearest, np.array([leaves[arc] for arc in rows])
         values = min(shared(labels) for labels in groupings if len(set(labels)) <= most)[1]
 
-    while True:
+    for _ in range(1 + _POOLINGS // (1 + len(diagram.nodes))):
         placed = _with_values(problem, diagram, dict(zip(rows, values)))
         if not (clash := _reversed_values(problem, placed) & set(values)):
             return placed
@@ -50,11 +56,12 @@ def revalued(problem: RegressionProblem, diagram: Diagram) -> Diagram:
         if (pooled := shared(labels)[1]) == values:
             return placed
         values = pooled
+    return placed
 
 
 def _reversed_values(problem: RegressionProblem, diagram: Diagram) -> set[float]:
     """Two values whose exits break a monotone rule, or none."""
-    if problem.rule_rows.monotone:
+    if problem.rule_rows.monotone and len(diagram.nodes) < 16:
         diagram = problem.adjusted(problem.route(diagram)).diagram
     for _, demand in problem.rule_rows.monotone:
         for pair in reversals(diagram, demand):
@@ -72,4 +79,8 @@ def _with_values(
         # test.
         others = [value for value in values if value != chosen.get((u, 1 - side))] or values
         chosen[u, side] = min(others, key=lambda value: abs(value - problem.centre))
+    for u in pinned_splits(problem, problem.rule_rows):
+        # Two exits of one value would make the node pass through, and lose its test.
+        if (u, 1) in chosen and chosen.get((u, 0)) == chosen[u, 1]:
+            chosen[u, 1] = math.nextafter(chosen[u, 1], math.inf)
     return problem.place(with_exit_values(diagram, chosen))

@@ -141,3 +141,29 @@ def test_what_code_cannot_name_is_refused():
         diagram.to_sql()
     with pytest.raises(om.InputError, match="identifier"):
         diagram.to_python("f(): pass\ndef g")
+
+
+def stump(X, y):
+    return om.solve(om.Problem(X, list(y), "1")).diagram
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M:%S%z", "zoned"])
+def test_sql_reads_the_time_zone(form):
+    X = pd.DataFrame({"t": pd.date_range("2024-01-01 03:00", periods=4, freq="s", tz="UTC")})
+    database = need_module("duckdb").connect()
+    database.execute("SET TimeZone = 'America/St_Johns'")
+    local = X.t.dt.tz_convert("Asia/Kolkata") if "%z" in form else X.t
+    database.register("rows", X if form == "zoned" else X.assign(t=local.dt.strftime(form)))
+    found = database.execute(f"SELECT {stump(X, 'aabb').to_sql()} FROM rows").fetchall()
+    assert "".join(label for (label,) in found) == "aabb"
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [(pd.period_range("2020", periods=3, freq="Y"),) * 2, (["01", "02", "03"], [1, 2, 3])],
+    ids=["periods", "leading zeros"],
+)
+def test_python_reads_rows_as_pandas_gives_them(trained, given):
+    scope = {}
+    exec(stump(pd.DataFrame({2023: trained}), "aab").to_python(), scope)
+    assert [scope["predict"](row) for _, row in pd.DataFrame({2023: given}).iterrows()] == [*"aab"]

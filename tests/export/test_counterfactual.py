@@ -47,7 +47,7 @@ def test_the_change_is_the_least(seed):
     for i, label, fixed in itertools.product(range(3), "abc", [(), ("age",), ("colour", "debt")]):
         least = least_change(diagram, X, X.iloc[i], label, fixed)
         if math.isnan(least):
-            with pytest.raises(om.InfeasibleError, match="Fix fewer columns"):
+            with pytest.raises(om.InfeasibleError, match="held fixed|short of"):
                 om.counterfactual(diagram, X.iloc[i], label, fixed=fixed)
             continue
         found = om.counterfactual(diagram, X.iloc[i], label, fixed=fixed)
@@ -116,3 +116,55 @@ def test_bad_inputs_are_refused(change, words):
         om.embed(diagram, {"age": 3, "colour": "red"} | change(model))
     with pytest.raises(om.InputError, match="tests column 'colour'"):
         om.embed(diagram, {"age": 3})
+
+
+def stump_or_two(X, y):
+    return om.solve(om.Problem(X, list(y), "1-2", split_cost=0.001))
+
+
+def test_an_outlier_or_a_tiny_cost_does_not_hide_the_least_change():
+    result = stump_or_two(pd.DataFrame({"x": [*range(11), 1e7]}), "bbaaaaaaabbb")
+    assert om.counterfactual(result, {"x": 8}).changes == {"x": (8, 8.5)}
+    either = stump_or_two(pd.DataFrame({"x": [0, 1, 0, 1], "z": [0, 0, 1, 1]}), "abbb")
+    found = om.counterfactual(either, [0, 0], costs={"x": 1e-7, "z": 1e-8})
+    assert list(found.changes) == ["z"]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pd.date_range("2024-01-01", periods=6, freq="100ms", tz="Asia/Tokyo"),
+        pd.to_timedelta(range(6), "h"),
+        pd.Categorical([1, 2, 3, 4, 5, 6]),
+        np.linspace(-1, 1, 6) * 1.7e308,
+        np.arange(6) * 1e-310,
+    ],
+    ids=["dates", "durations", "codes", "huge", "tiny"],
+)
+def test_a_change_is_found_at_any_scale_and_keeps_its_type(values):
+    X = pd.DataFrame({"v": values})
+    result = stump_or_two(X, "aabbaa")
+    for i in (0, 5):
+        found = om.counterfactual(result, X.iloc[[i]])
+        assert result.predict(found.sample) == ["b"] and not isinstance(found.sample.v[0], str)
+        assert getattr(found.sample.v[0], "tz", None) == getattr(X.v[0], "tz", None)
+
+
+def test_a_refusal_says_what_was_held():
+    result = stump_or_two(pd.DataFrame({"income": [10, 20, np.nan, 30, 80, 90]}), "aaaabb")
+    with pytest.raises(om.InfeasibleError, match="gives 'b' while 'income' stays missing"):
+        om.counterfactual(result, {"income": np.nan})
+
+
+def test_a_point_that_is_pushed_onto_a_threshold_is_predicted_as_the_block_says():
+    for seed in range(8):
+        x = np.random.default_rng(seed).random((2000, 1))
+        result, model = stump_or_two(x, np.where(x[:, 0] > 0.4, "b", "a")), pyo.ConcreteModel()
+        model.x, model.shift = pyo.Var(bounds=(-0.3, 1)), pyo.Param(initialize=0, mutable=True)
+        model.tree = om.embed(result, {0: model.x})
+        model.wanted = pyo.Constraint(expr=model.tree.predicts["b"] == 1)
+        model.least = pyo.Objective(expr=model.x)
+        pyo.SolverFactory("appsi_highs").solve(model)
+        assert result.predict([[model.x.value]]) == ["b"]
+    with pytest.raises(om.InputError, match="mutable parameter"):
+        om.embed(result, {0: model.x + model.shift})

@@ -86,6 +86,7 @@ TABLE = pd.DataFrame(
         ("colour", ["white", "blue"], "colour in {blue, white}"),
         ("colour", ["green", "red"], "colour in {blue, white}"),
         ("sex", "f", "sex is m"),
+        ("member", False, "member is true"),
         ("member", None, "member is true"),
     ],
 )
@@ -201,3 +202,35 @@ def test_the_search_alone_places_deep_pins_and_stays_monotone():
     problem = om.Problem(data.X, data.y, om.Skeleton.tree(4), split_cost=0.002, rules=stated)
     result = om.solve(problem, solver=None, iterations=60_000, time_limit=60)
     assert problem.meets_rules(result.diagram) and result.errors < 30
+
+
+def test_a_kept_split_keeps_its_level_in_data_with_more_levels():
+    def sizes(levels):
+        return pd.DataFrame({"size": pd.Categorical(levels * 2, levels, ordered=True)})
+
+    diagram = om.solve(om.Problem(sizes([*"SML"]), list("aab") * 2, "1")).diagram
+    problem = om.Problem(sizes(["XS", *"SML"]), list("aaab") * 2, "1")
+    assert problem.errors(diagram) == om.reoptimise(problem, diagram, [0]).errors == 0
+    with pytest.raises(om.InputError, match="same categories"):
+        om.Problem(sizes([*"LMS"]), list("aab") * 2, "1").place(diagram)
+
+
+@pytest.mark.parametrize(("threshold", "y"), [(1.5, [1, 2, 2, 1]), (9, [1, 1, 2, 2])])
+def test_a_pinned_regression_split_may_gain_nothing(threshold, y):
+    pin = rules.fixed_split(0, 0, threshold)
+    result = om.solve(om.RegressionProblem([[0], [1], [2], [3]], y, "1", rules=[pin]))
+    assert result.status == "optimal" and result.objective == pytest.approx(1)
+    assert result.diagram.nodes[0].split.threshold == threshold
+
+
+def test_a_diagram_with_millions_of_paths_is_checked():
+    """Its first 30 layers work out a parity, which chooses between two rising splits."""
+    problem = om.Problem(np.eye(31), np.arange(31) % 2, "1")
+    nodes = {61 + k: om.Node(om.Split.axis(30, k), om.Leaf(0), om.Leaf(1)) for k in (0, 1)}
+    nodes[0] = om.Node(om.Split.axis(0, 0.5), 3, 4)
+    for j in range(1, 30):
+        for odd in (0, 1):
+            nodes[2 * j + 1 + odd] = om.Node(
+                om.Split.axis(j, 0.5), 2 * j + 3 + odd, 2 * j + 4 - odd
+            )
+    assert problem.diagram(nodes).is_monotone(30) and not problem.diagram(nodes).is_monotone(3)

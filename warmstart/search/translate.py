@@ -41,13 +41,13 @@ def to_diagram(problem: Problem, order: np.ndarray, snapshot: annealing.Snapshot
     def target(v: int) -> Target:
         return Leaf(v) if v < entry else v
 
-    root = graph[0].targets[NEGATIVE]
+    root, as_cut = graph[0].targets[NEGATIVE], problem.rule_rows.read_thresholds
     nodes: dict[int, Node] = {}
     waiting = [root]
     while waiting:
         if (v := waiting.pop()) > entry and v not in nodes:
             node = graph[v - entry]
-            nodes[v] = Node(_split(problem.X, order, node), *map(target, node.targets))
+            nodes[v] = Node(_split(problem.X, order, node, as_cut), *map(target, node.targets))
             waiting += node.targets
     diagram = problem.diagram(nodes, target(root))
     if nodes and (occupants := snapshot.occupants):
@@ -75,11 +75,12 @@ def _feature_and_cut(X: np.ndarray, order: np.ndarray, split: Split) -> tuple[in
     return j, bisect_left(order[j], split.threshold, key=lambda i: X[i, j])
 
 
-def _split(X: np.ndarray, order: np.ndarray, node: annealing.Node) -> Split:
+def _split(X: np.ndarray, order: np.ndarray, node: annealing.Node, as_cut: bool) -> Split:
+    """Midway between the node's own samples; or `as_cut`, where the rules were checked."""
     j, cut, low, high = node.feature, node.cut, node.low, node.high
     if j == annealing.NO_FEATURE:
         return Split.constant(NEGATIVE if cut else POSITIVE)
-    if low < 0 or high == len(X):  # all the node's samples go one way
+    if as_cut or low < 0 or high == len(X):  # the last two: its samples all go one way
         low, high = cut - 1, cut
     if high == len(X):
         return Split.axis(j, math.nextafter(X[order[j, low], j], sys.float_info.max))

@@ -36,6 +36,7 @@ _HELPERS = {
     "seconds": '''
         def seconds(value):
             """Since 1970 or midnight, in UTC, from a date or time or from its ISO text."""
+            value = getattr(value, "start_time", value)  # of a period
             text, days, offset = str(value).strip().replace("T", " ").rstrip("Z"), 0, 0
             if text[4:5] == "-":
                 year, month, day = map(int, text[:10].split("-"))
@@ -70,6 +71,8 @@ def python_function(diagram: Graph, name: str) -> str:
         raise InputError(f"{name!r} cannot name a Python function. Choose an identifier.")
     tested = sorted({j for node in diagram.nodes.values() for j in node.split.features})
     features = [f"x{j} = {_feature(diagram, j)}" for j in tested]
+    if diagram.schema.named and any(not name.isidentifier() for name in diagram.tested_columns):
+        features.insert(0, "sample = {str(name): value for name, value in sample.items()}")
     calls = {helper for j in tested for helper in _calls(diagram.schema.parts[j][0])}
     helpers = [textwrap.dedent(code).strip() for key, code in _HELPERS.items() if key in calls]
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable
-from datetime import timedelta
 
 from oddmodels.core.export.values import listed_values, missing_numbers, plain_label, spellings
 from oddmodels.core.graph import Graph
 from oddmodels.core.node import NEGATIVE, POSITIVE, Leaf, Split, Target
-from oddmodels.core.tables.column import EPOCH, Column
+from oddmodels.core.tables.column import Column
 from oddmodels.errors import InputError
 
 #: An expression has no variables, so a merged node is written once for each way to it.
@@ -79,8 +78,7 @@ class _Conditions:
             return " OR ".join([is_present] * takes(0) + [is_missing] * takes(1)) or "1 = 0"
         else:
             missing = math.nan if column.fill is None else column.fill
-            end = threshold if column.kind == "number" else _moment(column, threshold)
-            test = f"{self._cell(column)} {sign} {_literal(end)}"
+            test = f"{self._number(column)} {sign} {_literal(threshold)}"
         # A test of NULL is never true, so only a missing value that takes this side needs a word.
         is_named = not math.isnan(missing) and takes(missing)
         return f"{test} OR {self._cell(column)} IS NULL" if is_named else test
@@ -95,12 +93,15 @@ class _Conditions:
             raise InputError(f"SQL cannot tell column {column.name!r} from one in another case.")
         name = self._prefix + _name(column.name)
         if column.kind != "number":
-            text = f"CAST({name} AS VARCHAR)"
-            return f"REPLACE({text}, 'T', ' ')" if column.kind == "date" else text
+            return f"CAST({name} AS VARCHAR)"
         cell, reading = f"NULLIF(CAST({name} AS DOUBLE PRECISION), 'NaN')", self._schema.reading
         for mark in missing_numbers(column, reading.missing_numbers if reading else ()):
             cell = f"NULLIF({cell}, {_literal(mark)})"
         return cell
+
+    def _number(self, column: Column) -> str:
+        cell = self._cell(column)
+        return cell if column.kind == "number" else _seconds(column, cell)
 
     def _is_among(self, column: Column, places: Iterable[int], negated: bool = False) -> str:
         cell, known = self._cell(column), spellings(column)
@@ -129,43 +130,40 @@ class _Conditions:
             return f"CASE {' '.join(cases)} ELSE {_literal(other)} END"
         if part:
             return f"CASE WHEN {cell} IS NULL THEN 1 ELSE 0 END"
-        number = cell if column.kind == "number" else _seconds(column, cell)
+        number = self._number(column)
         return number if column.fill is None else f"COALESCE({number}, {_literal(column.fill)})"
 
 
-def _moment(column: Column, threshold: float) -> str:
-    """The first date or time at or after a threshold, as text that sorts as times do."""
-    limits = (-6e10, 2.5e11) if column.kind == "date" else (0, 86_400 - 1e-6)
-    if not limits[0] <= threshold <= limits[1]:
-        return "" if threshold < limits[0] else ":"  # which sorts after the digits
-    low, high = (math.floor(threshold - 1) * 10**6, math.ceil(threshold + 1) * 10**6)
-    while high - low > 1:  # in microseconds, rounded as the encoding does
-        middle = (low + high) // 2
-        low, high = (low, middle) if float(middle) / 1e6 >= threshold else (middle, high)
-    day, clock = (EPOCH + timedelta(microseconds=high)).isoformat(" ", "microseconds").split()
-    clock = clock.rstrip("0:.")
-    return f"{day} {clock}".strip() if column.kind == "date" else clock
-
-
 def _seconds(column: Column, cell: str) -> str:
-    """The seconds since 1970, or since midnight, from the digits of the text."""
+    """
+    The seconds since 1970 or midnight, in UTC, from the digits of the text.
 
-    def digits(start: int, length: int) -> str:
-        return f"CAST('0' || SUBSTR({cell}, {start}, {length}) AS DOUBLE PRECISION)"
+    Databases share no function for that, and some write a timestamp in the session's time zone.
+    """
+
+    def number(text: str) -> str:
+        return f"CAST('0' || {text} AS DOUBLE PRECISION)"
+
+    def digits(start: int, length: int, text: str = cell) -> str:
+        return number(f"SUBSTR({text}, {start}, {length})")
 
     at = 12 if column.kind == "date" else 1
-    tail = f"REPLACE(REPLACE(REPLACE(SUBSTR({cell}, {at + 6}), '+00:00', ''), '+00', ''), 'Z', '')"
-    clock = f"3600 * {digits(at, 2)} + 60 * {digits(at + 3, 2)}"
-    clock += f" + CAST('0' || {tail} AS DOUBLE PRECISION)"
-    if column.kind == "time":
-        return f"({clock})"
-    # With years that begin in March, the leap day is a year's last.
-    month = digits(6, 2)
-    year = f"CAST({digits(1, 4)} - CASE WHEN {month} < 3 THEN 1 ELSE 0 END AS BIGINT)"
-    every = [f"({year} - {year} % {n}) / {n}" for n in (4, 100, 400)]
-    before = " ".join(f"WHEN {m} THEN {days}" for m, days in enumerate(_DAYS_BEFORE_MONTH, 1))
-    days = f"365 * {year} + {every[0]} - {every[1]} + {every[2]} + CASE {month} {before} END"
-    return f"(86400 * ({days} + {digits(9, 2)} - 719469) + {clock})"
+    rest = f"REPLACE(SUBSTR({cell}, {at + 5}), ':', '')"  # as in 07.25+0200
+    zone = f"LTRIM({rest}, '.0123456789')"
+    sign = f"CASE SUBSTR({zone}, 1, 1) WHEN '-' THEN -1 ELSE 1 END"
+    minutes = f"60 * {digits(at, 2)} + {digits(at + 3, 2)}"
+    minutes += f" - {sign} * (60 * {digits(2, 2, zone)} + {digits(4, 2, zone)})"
+    if column.kind == "date":
+        # With years that begin in March, the leap day is a year's last.
+        month = digits(6, 2)
+        year = f"CAST({digits(1, 4)} - CASE WHEN {month} < 3 THEN 1 ELSE 0 END AS BIGINT)"
+        every = [f"({year} - {year} % {n}) / {n}" for n in (4, 100, 400)]
+        before = " ".join(f"WHEN {m} THEN {days}" for m, days in enumerate(_DAYS_BEFORE_MONTH, 1))
+        days = f"365 * {year} + {every[0]} - {every[1]} + {every[2]} + CASE {month} {before} END"
+        minutes += f" + 1440 * ({days} + {digits(9, 2)} - 719469)"
+    seconds = number(f"REPLACE({rest}, {zone}, '')")
+    # Whole microseconds first, which rounds as the encoding does.
+    return f"((6e7 * ({minutes}) + ROUND(1e6 * {seconds})) / 1e6)"
 
 
 def _name(name: str) -> str:

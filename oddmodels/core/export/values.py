@@ -34,7 +34,8 @@ def spellings(column: Column) -> list[Spellings]:
     known, found = set(column.categories), []
     for category in column.categories:
         # Two spaces in front make a text that is no category itself, and matches loosely or not.
-        forms = [category.strip(" "), f"{category}.0", *TRUTH, "0.0", "1.0"]
+        short = category.lstrip("+0") or "0"
+        forms = [category.strip(" "), short, f"{short}.0", *TRUTH, "0.0", "1.0"]
         probes = [f"  {form}" for form in forms]
         texts = [form for form, own in zip(forms, meant(column, probes)) if own == category]
         is_loose = forms[0] in texts and probes[0] not in known

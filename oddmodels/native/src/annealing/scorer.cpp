@@ -20,7 +20,7 @@ constexpr int TRIALS = 16;                 // tabulated splits, in a fit by eval
 Scorer::Scorer(Draft& draft, Random& random, scoring::FormTable forms, ThresholdRules thresholds)
     : draft_(draft), data_(draft.data), graph_(draft.graph), random_(random),
       evaluator_(std::move(forms)), thresholds_(std::move(thresholds)),
-      monotone_(thresholds_.monotone), is_pinned_(data_.targets), position_(data_.targets),
+      monotone_(thresholds_.monotone, true), is_pinned_(data_.targets), position_(data_.targets),
       occupants_(data_.names_places ? data_.places : 0), place_in_tree_(data_.targets),
       is_charged_(2 * std::size_t(data_.features)), passing_(data_.words) {
     if (data_.steered) {

@@ -11,7 +11,8 @@ Descent::Descent(Workspace& workspace, const Shape& shape, const Constraints& co
       solution_(std::move(solution)), announce_(std::move(announce)), routing_(workspace, shape),
       activities_(workspace, shape, constraints),
       bounds_(workspace, shape, constraints, activities_),
-      monotone_(constraints.thresholds.monotone), options_(shape.size()), floors_(shape.size()) {}
+      monotone_(constraints.thresholds.monotone, false), options_(shape.size()),
+      floors_(shape.size()) {}
 
 void Descent::enter_layer(int layer, int above, const Costs& costs) {
     activities_.begin(layer);

@@ -54,7 +54,9 @@ class MonotoneCheck {
     static constexpr int UNKNOWN = ABOVE_ALL;
     static constexpr int leaf(int label) { return ~label; }
 
-    explicit MonotoneCheck(MonotoneTable monotone) : table(std::move(monotone)) {
+    // A check that takes too long, as it may where many paths merge, gives the answer `in_doubt`.
+    MonotoneCheck(MonotoneTable monotone, bool in_doubt)
+        : table(std::move(monotone)), in_doubt_(in_doubt) {
         for (std::size_t column = 0; column < table.others.size(); ++column) {
             const int end = table.has_numbers[column] ? ABOVE_ALL : BELOW_ALL;
             shared_.push_back({BELOW_ALL, end, table.others[column]});
@@ -98,11 +100,14 @@ class MonotoneCheck {
             node->most = std::max(most(node->targets[0]), most(node->targets[1]));
         }
         const Region numbers{BELOW_ALL, ABOVE_ALL};
-        return descend({0, 0}, {numbers, numbers}, work);
+        end_ = work + MOST_WORK;
+        const bool is_found = descend({0, 0}, {numbers, numbers}, work);
+        return work > end_ ? in_doubt_ : is_found;
     }
 
   private:
     static constexpr int NO_COLUMN = -1;
+    static constexpr std::int64_t MOST_WORK = 10'000'000;
 
     struct Node {
         int column;
@@ -129,7 +134,7 @@ class MonotoneCheck {
         if (most(at[0]) <= least(at[1]) || values[0].low >= values[1].high) {
             return false;
         }
-        if (at[0] < 0 && at[1] < 0) {
+        if ((at[0] < 0 && at[1] < 0) || work > end_) {
             return true;
         }
         const int mover = static_cast<int>(at[0] < 0 || (at[1] >= 0 && at[1] < at[0]));
@@ -150,10 +155,12 @@ class MonotoneCheck {
         return is_found;
     }
 
+    bool in_doubt_;
     std::vector<Node> nodes_;
     // By column, the values that both inputs may still have.
     std::vector<Region> shared_;
     // Of the rule at hand.
+    std::int64_t end_ = 0;
     int raised_ = 0;
     std::span<const std::int64_t> ranks_;
 };
