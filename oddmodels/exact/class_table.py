@@ -14,7 +14,7 @@ from oddmodels.native import exact as native
 from oddmodels.runtime.effort import Spend
 
 #: The most that lanes of 16 bits hold, and the most splits for which pairs pay.
-_NARROW, _MOST_SPLITS = 2**15 - 1, 4096
+_NARROW, _MOST_SPLITS = 2**15 - 1, 16384
 
 
 @dataclass(frozen=True)
