@@ -72,6 +72,7 @@ plugins:
         python:
           paths: [.]
           options:
+            allow_inspection: false  # it would load every build of the native code at once
             docstring_style: numpy
             docstring_options:
               warn_missing_types: false
