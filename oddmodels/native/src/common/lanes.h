@@ -130,7 +130,8 @@ template <class T, int COUNT>
         own_bit[lane] = Whole(1 << lane);
     }
     return Lanes<T, COUNT>::by_parts([&](int p) {
-        const auto is_set = (Mask)((own_bit & Whole(bits >> p * WIDTH)) == own_bit);
+        const auto own = Whole(bits >> p * WIDTH);
+        const auto is_set = (Mask)((own_bit & own) == own_bit);
         return (Register)(((Mask)chosen.parts[p] & is_set) | ((Mask)other.parts[p] & ~is_set));
     });
 #endif
