@@ -14,8 +14,9 @@ from scipy.optimize import linprog
 from oddmodels.core import SIDES, Diagram, Leaf, Node, Problem, Split, Target
 from oddmodels.core.families import AXIS
 from oddmodels.core.forms import Forms
-from oddmodels.core.rule_rows import TOLERANCE
+from oddmodels.core.rule_rows import THRESHOLD_TERM, TOLERANCE
 from oddmodels.core.terms import sources_of, term_shapes, vertex
+from oddmodels.errors import InputError
 
 #: A plain statement of which diagrams count.
 Predicate = Callable[[Diagram, Problem], bool]
@@ -59,6 +60,11 @@ def brute_force(problem: Problem, allows: Predicate | None = None) -> tuple[floa
     ``allows(diagram, problem)``, only the diagrams that it accepts count. It sees one split for
     each feature and each way of dividing a node's samples.
     """
+    if names := problem.rule_rows.using(THRESHOLD_TERM):
+        raise InputError(
+            f"This brute force tries each way to divide the samples only once, so it cannot judge "
+            f"{names[0]}, which reads thresholds. Test that rule with problem.meets_rules."
+        )
     search = _Enumeration(problem, allows)
     everything = (1 << len(problem.X)) - 1
     for leaf in search.leaves:

@@ -16,7 +16,7 @@ from formulations.milp import Rows
 from formulations.rules.goal import Goal
 from oddmodels.core import Diagram, Problem, Skeleton
 from oddmodels.core.diagram import route
-from oddmodels.core.families import FAMILIES
+from oddmodels.core.families import AXIS, OBLIQUE
 from oddmodels.core.terms import term_shapes, term_values
 from oddmodels.errors import FormulationError
 from oddmodels.milp.extension.stock_part import is_all_stock
@@ -56,7 +56,7 @@ def problems_for(
         kinds: list[dict[str, Any]] = [
             {"skeleton": skeleton, "splits": splits, "binary": binary}
             for skeleton in shapes
-            for splits in FAMILIES
+            for splits in (AXIS.name, OBLIQUE.name)
         ]
         if kinds := list(filter(accepts, kinds)):
             # The offset keeps a kind from always meeting the same costs, which also cycle.

@@ -11,6 +11,7 @@ import pytest
 import oddmodels as om
 from oddmodels import rules
 from oddmodels.cli import main
+from oddmodels.testing import brute_force
 
 HILL = pd.DataFrame({"x": np.arange(9.0)}), list("aaabbbbaa")
 
@@ -126,6 +127,8 @@ def test_what_cannot_state_the_rule_refuses_it_by_name(stated, tmp_path):
             om.solve(problem, formulation)
     with pytest.raises(om.FormulationError, match=f"{name}.*axis-parallel"):
         problem.replace(splits="oblique")
+    with pytest.raises(om.InputError, match=f"cannot judge {name}"):
+        brute_force(problem)
     with pytest.raises(om.InputError, match=f"do not cover the rule {name}"):
         om.certify(problem, om.solve(problem), tmp_path / "proof.cert")
 

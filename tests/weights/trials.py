@@ -117,6 +117,12 @@ def best_regression(problem):
     return best
 
 
+def proven_optimum(problem):
+    result = solve(problem, time_limit=600)
+    assert result.status in ("optimal", "infeasible")
+    return math.inf if result.diagram is None else result.objective
+
+
 def trial(task, name, seed, **options):
     """Check one problem. Returns its outcome, and whether ignoring the weights would show."""
     table, weights = samples(np.random.default_rng(seed))
@@ -126,6 +132,8 @@ def trial(task, name, seed, **options):
     assert weighted.classes == repeated.classes or weighted.loss
 
     best = best_regression if weighted.loss else lambda problem: brute_force(problem)[0]
+    if weighted.rule_rows.read_thresholds:  # tests/knowledge holds `solve` to its own brute force
+        best = proven_optimum
     optimum = best(repeated)
     assert best(weighted) == pytest.approx(optimum, abs=1e-7)
 
