@@ -12,7 +12,7 @@ from formulations.rules.rule import rule
 from formulations.rules.symbols import as_threshold, require_one_feature
 from oddmodels.core import Problem
 from oddmodels.core.monotone import Monotone
-from oddmodels.core.subsets import smaller_side
+from oddmodels.core.subsets import MOST_VALUES, smaller_side
 from oddmodels.core.tables.categories import meant
 from oddmodels.core.tables.column import Column
 from oddmodels.errors import InputError, unknown
@@ -88,5 +88,5 @@ def _part_for(column: Column, chosen: Any) -> int:
             return part
     raise InputError(
         f"no split tests {column.name!r} for just {given}. Leave some category out of the list, "
-        'and pass splits="subsets" with a column of at most 11 categories.'
+        f'and pass splits="subsets" with a column of at most {MOST_VALUES} categories.'
     )

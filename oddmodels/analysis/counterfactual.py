@@ -15,7 +15,6 @@ from oddmodels.analysis.changes import Choice, Shift
 from oddmodels.analysis.embedding import diagram_block, input_features
 from oddmodels.core import Diagram
 from oddmodels.core.costs import non_negative
-from oddmodels.core.export.values import missing_numbers
 from oddmodels.core.schema import Schema, lacking
 from oddmodels.core.tables.column import Column
 from oddmodels.core.tables.containers import as_frame, is_table
@@ -187,7 +186,7 @@ def _by_column(diagram: Diagram, sample: Any) -> dict[str, Any]:
 def _is_missing(schema: Schema, column: Column, value: Any) -> bool:
     if pd.isna(value) or column.kind == "category":
         return bool(pd.isna(value))
-    marks = missing_numbers(column, schema.reading.missing_numbers if schema.reading else ())
+    marks = schema.marks_in(column)
     return (is_mark(value) and not column.categories) or value in marks
 
 

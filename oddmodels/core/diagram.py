@@ -207,7 +207,7 @@ def route(diagram: Diagram, X: np.ndarray, start: Target | None = None) -> Routi
 
 def route_plain(diagram: Diagram, X: np.ndarray) -> Routing:
     """Route a matrix that is encoded without any subsets of categories."""
-    lean = without_untested(diagram)
+    lean = diagram._lean
     subsets = {column.name: column.subsets for column in lean.schema.encoding}
     plain = lean.schema.with_columns(replace(c, subsets=()) for c in lean.schema.encoding)
     return route(lean, with_subsets(plain, X, subsets)[1])

@@ -242,13 +242,13 @@ class Problem(Instance):
         """Give each set of categories that a split may test a feature, or take those away."""
         wanted, subsets = self.splits == "subsets", {}
         if wanted:
-            subsets = listed_subsets(self.schema, self.X, self.sample_weight, self._leaning)
+            subsets = listed_subsets(self.schema, self.X, self.sample_weight, self._responses)
         if subsets or any(column.subsets for column in self.schema.encoding):
             self.schema, self.X = with_subsets(self.schema, self.X, subsets)
         self._lacks_subsets = wanted and partly_listed(self.schema) is not None
 
-    def _leaning(self) -> np.ndarray:
-        """Weighted numbers by sample, in which categories that belong together are alike."""
+    def _responses(self) -> np.ndarray:
+        """By sample, the weighted numbers by whose means a column's categories are sorted."""
         return self.default_cost - self.default_cost.mean(axis=1, keepdims=True)
 
     def _set_objective(self, objective: Any) -> None:

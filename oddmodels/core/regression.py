@@ -118,7 +118,7 @@ class RegressionProblem(Problem):
         self.classes = tuple(range(min(most, cap or most)))
         return np.broadcast_to(0.0, (len(self.X), len(self.classes)))
 
-    def _leaning(self) -> np.ndarray:
+    def _responses(self) -> np.ndarray:
         return (self.weights * np.where(self.weights > 0, self.scaled(self.target), 0))[:, None]
 
     def keep_samples(self, kept: np.ndarray) -> None:

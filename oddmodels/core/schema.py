@@ -116,6 +116,10 @@ class Schema:
             raise InputError(f"Column {column!r} has no values to test.")
         return self.parts[features[0]]
 
+    def marks_in(self, column: Column) -> list[float]:
+        """The numbers that mean a missing value in a column, as they did in the training file."""
+        return self.reading.marks_in(column) if self.reading else []
+
     def transform(self, X: Any) -> np.ndarray:
         """
         The finite float64 feature matrix of a table.

@@ -26,13 +26,13 @@ Subsets = tuple[tuple[int, ...], ...]
 
 
 def listed_subsets(
-    schema: Schema, X: np.ndarray, weights: np.ndarray, leaning: Callable[[], np.ndarray]
+    schema: Schema, X: np.ndarray, weights: np.ndarray, responses: Callable[[], np.ndarray]
 ) -> dict[str, Subsets]:
     """
     By column, the sets that splits may test, beyond the single categories.
 
-    A column that is too large gets only some. Its categories are sorted by the mean of each column
-    of `leaning()`, which is by sample and has the weights in it, and that order is cut anywhere.
+    A column that is too large gets only some. `responses()` has weighted numbers by sample. The
+    categories are sorted by their mean response, as in CART, and prefixes of that order are sets.
     """
     found, room = {}, MOST_CELLS // len(X)
     for column in sorted(filter(_has_subsets, schema.encoding), key=_count):
@@ -42,7 +42,7 @@ def listed_subsets(
             sets = [s for size in sizes for s in itertools.combinations(range(count), size)]
         else:
             flags = X[:, schema.features_of(column.name)[:count]]
-            means = flags.T @ leaning() / np.maximum(flags.T @ weights, 1e-300)[:, None]
+            means = flags.T @ responses() / np.maximum(flags.T @ weights, 1e-300)[:, None]
             orders = means.T.argsort(axis=1, kind="stable").tolist()
             cuts = np.unique(np.linspace(2, count - 2, min(count, 64)).astype(int))
             sets = [tuple(order[:cut]) for order in orders[:16] for cut in cuts]

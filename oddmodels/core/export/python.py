@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 import textwrap
 
-from oddmodels.core.export.values import listed_values, missing_numbers, plain_label, spellings
+from oddmodels.core.export.values import listed_values, plain_label, spellings
 from oddmodels.core.graph import Graph
 from oddmodels.core.node import Leaf, Split, Target
 from oddmodels.core.tables.column import Column
@@ -109,7 +109,7 @@ def _feature(diagram: Graph, j: int) -> str:
     column, part = schema.parts[j]
     cell = f"sample[{column.name if schema.named else schema.columns.index(column.name)!r}]"
     if column.kind in _CONVERTERS:
-        marks = missing_numbers(column, schema.reading.missing_numbers if schema.reading else ())
+        marks = schema.marks_in(column)
         fill = None if part or column.fill is None else float(column.fill)
         call = f"read({cell}, {_CONVERTERS[column.kind]}, {fill!r}{f', {marks}' * bool(marks)})"
         return f"{call} is None" if part else call

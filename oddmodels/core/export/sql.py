@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from oddmodels.core.export.values import listed_values, missing_numbers, plain_label, spellings
+from oddmodels.core.export.values import listed_values, plain_label, spellings
 from oddmodels.core.graph import Graph
 from oddmodels.core.node import NEGATIVE, POSITIVE, Leaf, Split, Target
 from oddmodels.core.tables.column import Column
@@ -94,8 +94,8 @@ class _Conditions:
         name = self._prefix + _name(column.name)
         if column.kind != "number":
             return f"CAST({name} AS VARCHAR)"
-        cell, reading = f"NULLIF(CAST({name} AS DOUBLE PRECISION), 'NaN')", self._schema.reading
-        for mark in missing_numbers(column, reading.missing_numbers if reading else ()):
+        cell = f"NULLIF(CAST({name} AS DOUBLE PRECISION), 'NaN')"
+        for mark in self._schema.marks_in(column):
             cell = f"NULLIF({cell}, {_literal(mark)})"
         return cell
 

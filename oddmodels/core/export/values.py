@@ -52,11 +52,6 @@ def listed_values(column: Column, part: int) -> tuple[list[float], float, float]
     return [float(c in ones) for c in column.categories], 0.0, float(len(names) in members)
 
 
-def missing_numbers(column: Column, marks: tuple[float, ...]) -> list[float]:
-    """Those of a training file's marks that mean a missing value in this column."""
-    return [m for m in marks if column.kind == "number" and not column.low <= m <= column.high]
-
-
 def plain_label(label: Any) -> bool | int | float | str:
     """A label as a type that code can spell. Any other becomes its text."""
     label = label.item() if isinstance(label, np.number | np.bool_) else label

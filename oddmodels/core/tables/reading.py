@@ -49,12 +49,17 @@ class Reading:
     missing: tuple[str, ...] = ()
     missing_numbers: tuple[float, ...] = ()
 
+    def marks_in(self, column: Column) -> list[float]:
+        """The numbers that mean a missing value in this column."""
+        # Within the range of training, the number may be a value that the user computed.
+        marks = self.missing_numbers if column.kind == "number" else ()
+        return [mark for mark in marks if not column.low <= mark <= column.high]
+
     def without_marks(self, frame: Any, columns: Sequence[Column], places: Iterable[int]) -> Any:
         """A DataFrame, with these columns at these places, in which the marks are missing."""
         for column, j in zip(columns, places) if self.missing_numbers else ():
-            # Within the range of training, the number may be a value that the user computed.
-            marks = [m for m in self.missing_numbers if not column.low <= m <= column.high]
-            if column.kind == "number" and (marked := frame.iloc[:, j].isin(marks)).any():
+            marks = self.marks_in(column)
+            if marks and (marked := frame.iloc[:, j].isin(marks)).any():
                 frame = frame.copy(deep=False)
                 frame.isetitem(j, frame.iloc[:, j].mask(marked))
         return frame
