@@ -45,7 +45,8 @@ def run_jobs(
 
 
 @cache
-def _load_libraries() -> None:
+def load_libraries() -> None:
+    """Solve once, so that no later time includes an import."""
     random = np.random.default_rng(0)
     X, y = random.random((60, 4)), random.integers(2, size=60)
     om.solve(om.Problem(X, y, rules=[om.rules.min_recall(0, 0.9)]), time_limit=1, progress=False)
@@ -53,7 +54,7 @@ def _load_libraries() -> None:
 
 def timed_solve(make: Callable[[], om.Problem], seconds: float) -> tuple[om.Result, dict]:
     """A solve and its figures. The CPU time includes making the problem, but no imports."""
-    _load_libraries()
+    load_libraries()
     began = time.process_time()
     result = om.solve(make(), time_limit=seconds, progress=False)
     cpu = time.process_time() - began

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import random
+import zipfile
 from functools import cache
 from pathlib import Path
 
@@ -110,3 +111,17 @@ def treatment_costs(X: np.ndarray, treatments: int, seed: int) -> np.ndarray:
     given, scores = rng.integers(treatments, size=len(X)), np.zeros_like(effects)
     scores[rows, given] = treatments * (effects[rows, given] + rng.normal(size=len(X)))
     return scores.max(axis=1, keepdims=True) - scores
+
+
+def smallest_case(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """A case of the table `smallest-trees`."""
+    with zipfile.ZipFile(SHARED / "data" / "smallest" / "cases.zip") as archive:
+        member = next(each for each in archive.namelist() if Path(each).name.startswith(f"{name}."))
+        table = np.loadtxt(archive.open(member), ndmin=2)
+    return table[:, 1:], table[:, 0].astype(int)
+
+
+def deep(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """All samples of a set for deep trees."""
+    table = pd.read_csv(SHARED / "data" / "deep" / f"{name}.csv.gz")
+    return table.iloc[:, :-1].to_numpy(float), np.unique(table.iloc[:, -1], return_inverse=True)[1]

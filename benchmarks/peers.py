@@ -3,6 +3,8 @@ Proofs of optimal trees beside pystreed and pycontree, on one thread each.
 
 `TASKS` has one line for each kind of problem. Times are CPU seconds of the whole call, and ours
 include making the problem. Each side's objective is worked out here from its predictions.
+
+With --deep it counts the errors of trees of depth 5 to 7 after 10 s, beside anytime ConTree.
 """
 
 from __future__ import annotations
@@ -19,7 +21,7 @@ import pandas as pd
 
 import oddmodels as om
 from benchmarks import data
-from benchmarks.common import OUT, geometric_mean
+from benchmarks.common import OUT, geometric_mean, load_libraries
 from oddmodels.runtime.child import Child, Ended
 
 PARITY_LIMIT = 0.02
@@ -243,12 +245,34 @@ def report(name: str, runs: pd.DataFrame) -> int:
     return ((runs.optimum - runs.peer_optimum).abs() > 1e-6).sum()
 
 
+def deep_trees(quick: bool) -> bool:
+    """Print both sides' errors. True if ours are ever more."""
+    import pytrees
+
+    load_libraries()
+    print("| Set | Depth | Our errors | Anytime ConTree's |")
+    is_behind = False
+    for name in data.names("deep")[: 1 if quick else None]:
+        X, y = data.deep(name)
+        for depth in (5,) if quick else (5, 6, 7):
+            result = om.solve(Case(name, X, y, depth).problem(), time_limit=10, progress=False)
+            settings = {"use_lds": True, "sort_by_heuristic": True, "split_selection": "first"}
+            peer = pytrees.ConTreeClassifier(max_depth=depth, max_time=10, **settings).fit(X, y)
+            errors, theirs = ((model.predict(X) != y).sum() for model in (result, peer))
+            print(f"| {name} | {depth} | {errors:,} | {theirs:,} |", flush=True)
+            is_behind |= errors > theirs
+    return is_behind
+
+
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--seconds", type=float, default=20, help="the limit of each run")
     parser.add_argument("--quick", action="store_true", help="a few cases, to see that it runs")
+    parser.add_argument("--deep", action="store_true", help="deep trees, in place of the tasks")
     args = parser.parse_args()
+    if args.deep:
+        return deep_trees(args.quick)
     OUT.mkdir(exist_ok=True)
     print(
         "Pairs are oddmodels / peer. Speeds are the peer's time over ours, with the case count.\n\n"

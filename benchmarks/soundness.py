@@ -10,6 +10,7 @@ Random tiny problems against a brute force that shares no code with the library.
 | differential | random edits of a model; the truth is plain Pyomo with another solver |
 | certificates | honest certificates, and a dozen or more forgeries of each |
 | knowledge | monotone rules, pinned splits and subsets in turn, by both searches and two solvers |
+| any-depth | trees of any depth and `smallest`; the truth is a recursion over all trees |
 | conflicts | several rules and blocks that often cannot hold together |
 
 The exit code is 1 if any status, objective, bound or diagram is wrong.
@@ -26,6 +27,7 @@ from oddmodels import solve
 from tests.cases import SOLVERS
 from tests.certificates.trials import run_trial as run_certificate_trial
 from tests.differential.trial import run_trial as run_differential_trial
+from tests.exact.any_depth import run_trial as run_any_depth_trial
 from tests.knowledge.trials import run_trial as run_knowledge_trial
 from tests.knowledge.truth import optimum as knowledge_optimum
 from tests.policies.cases import priced_case, priced_problem
@@ -61,6 +63,7 @@ SUITES = {
     "differential": (run_differential_trial, 3_000),
     "certificates": (run_certificate_trial, 2_200),
     "knowledge": (run_knowledge_trial, 3_000),
+    "any-depth": (run_any_depth_trial, 4_000),
     "conflicts": (run_conflict_trial, 500),
 }
 BATCH = 100
@@ -85,6 +88,8 @@ def replay(suite: str, seed: int, solvers: list[str]) -> bool:
     print(getattr(trial, "case", ""), ", ".join(trial.traits), sep="\n\n")
     if suite == "differential":
         print(f"\ntruth: {trial.truth}\n\n{trial.result}")
+    elif suite == "any-depth":
+        print(trial.result)
     elif suite == "knowledge":
         print(f"\ntruth: {knowledge_optimum(trial.case):.6g}\n\n{trial.result}")
     elif suite == "oblique":

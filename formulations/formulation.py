@@ -125,6 +125,7 @@ class Formulation:
 
     def check(self, problem: Problem) -> None:
         """Raise `FormulationError` if the slots do not fit, or cannot express the problem."""
+        problem.skeleton.require_depth(f"The formulation {self.name}")
         members = self.members
         if problem.family is SOME_SUBSETS and (column := partly_listed(problem.schema)):
             raise FormulationError(

@@ -37,6 +37,7 @@ from .analysis.near import near_optimal as near_optimal
 from .analysis.paths import alpha_path as alpha_path
 from .analysis.paths import frontier as frontier
 from .analysis.reoptimise import reoptimise as reoptimise
+from .analysis.smallest import smallest as smallest
 from .certificates.checker import Report as Report
 from .certificates.verifying import verify as verify
 from .certificates.writing import certify as certify
@@ -55,8 +56,10 @@ from .errors import InputError as InputError
 from .errors import OddError as OddError
 from .errors import SolverError as SolverError
 from .estimators import ODDClassifier as ODDClassifier
+from .estimators import ODDClassifierCV as ODDClassifierCV
 from .estimators import ODDPolicy as ODDPolicy
 from .estimators import ODDRegressor as ODDRegressor
+from .estimators import ODDRegressorCV as ODDRegressorCV
 from .estimators import SOCTClassifier as SOCTClassifier
 from .estimators import TunedAlphaClassifier as TunedAlphaClassifier
 from .experiments import compare as compare

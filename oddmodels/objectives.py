@@ -15,7 +15,7 @@ from oddmodels.core import Problem
 from oddmodels.core.costs import non_negative
 from oddmodels.errors import InputError
 
-__all__ = ["f_score", "feature_costs", "path_length", "worst_class", "worst_group"]
+__all__ = ["f_score", "feature_costs", "path_length", "split_size", "worst_class", "worst_group"]
 
 
 @objective
@@ -72,3 +72,10 @@ def path_length(t: Any, problem: Problem, cost: float) -> Iterator[Any]:
     """The mismatch cost, plus `cost` times the mean number of nodes that a sample visits."""
     visits = sum(t.visits.count(problem.rows, v) for v in problem.skeleton.nodes)
     yield t.mismatch + non_negative("cost", cost) * visits / problem.count()
+
+
+@objective
+def split_size(t: Any, problem: Problem, cost: float) -> Iterator[Any]:
+    """The mismatch cost, plus `cost` for each feature of each split. It keeps planes sparse."""
+    tests = sum(t.tests[v, j] for v in problem.skeleton.nodes for j in problem.features)
+    yield t.mismatch + non_negative("cost", cost) * tests

@@ -9,7 +9,7 @@ from formulations.rules.fairness import (
     statistical_parity,
 )
 from formulations.rules.knowledge import fixed_split, monotone
-from formulations.rules.performance import max_share, min_precision, min_recall
+from formulations.rules.performance import max_errors, max_share, min_precision, min_recall
 from formulations.rules.rule import rule as rule
 from formulations.rules.shape import max_merges, ordered_features
 
@@ -20,6 +20,7 @@ __all__ = [
     "equalised_odds",
     "feature_budget",
     "fixed_split",
+    "max_errors",
     "max_merges",
     "max_share",
     "min_precision",

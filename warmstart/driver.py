@@ -32,6 +32,7 @@ class RunState:
     stagnation: bool = True
     iterations: int | None = None
     starts: Sequence[Diagram] = ()
+    reproducible: bool = False
     pools: dict[int, WorkerPool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -66,7 +67,9 @@ class Driver(ABC):
         seed: int = 0,
         threads: int = 1,
         stagnation: bool = True,
+        iterations: int | None = None,
         starts: Sequence[Diagram] = (),
+        reproducible: bool = False,
         tally: Callable[[int], object] = int,
     ) -> None:
         """
@@ -74,9 +77,11 @@ class Driver(ABC):
 
         It ends at the sink's bound, when `spend` raises, or with `stagnation` once further gains
         look unlikely. No schedule depends on how long that will take. `starts` need not meet the
-        rules. However it ends, `tally` is told the number of iterations.
+        rules. However it ends, `tally` is told the number of iterations. With `reproducible`, one
+        thread calls `spend` at the same points of every run, though less often on large data.
         """
-        state = RunState(seed, threads, stagnation, None, list(map(problem.place, starts)))
+        placed = list(map(problem.place, starts))
+        state = RunState(seed, threads, stagnation, iterations, placed, reproducible)
         try:
             self._search(problem, sink, spend, state)
         finally:
@@ -137,7 +142,8 @@ class Driver(ABC):
         sampled = size < len(problem.X)
         settings = replace(state, stagnation=True) if sampled else state
         workers = self._workers(subsample(problem, size, state.seed), settings, spend)
-        pool = state.pools[size] = WorkerPool(problem, workers, state.iterations, sampled)
+        pool = WorkerPool(problem, workers, state.iterations, sampled, state.reproducible)
+        state.pools[size] = pool
         for start in state.starts:
             pool.adopt(start, sink.objective if start is sink.diagram else math.inf)
         return pool

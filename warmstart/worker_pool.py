@@ -28,6 +28,8 @@ class WorkerPool:
         A limit that the workers share equally.
     sampled
         Whether the workers see only a subsample, so that their objectives are mere estimates.
+    reproducible
+        Whether even a slow worker runs in the calling thread, which then cannot look at it early.
     """
 
     def __init__(
@@ -36,7 +38,9 @@ class WorkerPool:
         workers: Sequence[Worker],
         iterations: int | None = None,
         sampled: bool = False,
+        reproducible: bool = False,
     ) -> None:
+        self._in_threads = range(0 if workers[0].slow and not reproducible else 1, len(workers))
         self.workers, self._sampled, self._counted = workers, sampled, iterations is not None
         total, count = (
             ENDLESS if iterations is None else min(int(iterations), ENDLESS),
@@ -50,7 +54,7 @@ class WorkerPool:
         self._slice = _SLICE * (1 if count == 1 else 4)
         per_test = problem.family.routing_work(problem)
         self._judging = 300_000 + per_test * len(problem.X) * min(problem.skeleton.depth, 8)
-        self._offers, self._next_offer = 0, 0.0
+        self._offers, self._next_offer, self._depth = 0, 0.0, problem.skeleton.depth
         self._offered: Candidate | None = None
         self._known = math.inf
         self._target = -math.inf
@@ -70,9 +74,9 @@ class WorkerPool:
         return "iterations" if "iterations" in self._stops else "stagnation"
 
     def adopt(self, diagram: Diagram, objective: float) -> None:
-        """Give every worker a start."""
+        """Give every worker a start, unless it is deeper than the skeleton has places for."""
         self._known = min(self._known, objective)
-        for worker in self.workers if diagram.nodes else ():
+        for worker in self.workers if 0 < diagram.depth <= self._depth else ():
             worker.adopt(diagram)
 
     def work(self, sink: Sink, spend: Spend, effort: float = math.inf) -> None:
@@ -85,7 +89,7 @@ class WorkerPool:
         self._hand_in(sink, last=is_closed(sink))
 
     def _work(self, sink: Sink, spend: Spend, end: float) -> None:
-        in_threads = range(0 if self.workers[0].slow else 1, len(self.workers))
+        in_threads = self._in_threads
         self._resting, tasks = False, list[Future[None]]()
         self._follow(sink)
         with ThreadPoolExecutor(len(self.workers), "warmstart") as threads:

@@ -27,6 +27,18 @@ def asymmetric_rule(problem: Problem) -> str | None:
     return _changed(problem, node_exchanges(problem.skeleton)) if problem.terms & _MOVING else None
 
 
+def rule_naming_places(problem: Problem) -> str | None:
+    """The name of a rule or objective that changes when the nodes are renumbered at will."""
+    rows, nodes = problem.rule_rows, np.array(problem.skeleton.nodes)
+    for entry in rows.thresholds:
+        return rows.names[rows.rule[entry.row]]
+    if "arc" in problem.terms:
+        return [*rows.using("arc"), getattr(problem.pieces, "name", None)][0]
+    # One exchange and one rotation generate all renumberings.
+    orders = np.append(nodes[1::-1], nodes[2:]), np.roll(nodes, 1)
+    return _changed(problem, ((order, ()) for order in orders)) if problem.terms & _MOVING else None
+
+
 def one_sided_rule(problem: Problem) -> str | None:
     """The name of a rule or objective that tells a node's two sides apart, or None."""
     return _changed(problem, side_exchanges(problem.skeleton)) if "arc" in problem.terms else None

@@ -1,4 +1,4 @@
-"""Limits on how well and how often one label is predicted. Samples count by their weights."""
+"""Limits on how well and how often labels are predicted. Samples count by their weights."""
 
 from __future__ import annotations
 
@@ -10,6 +10,14 @@ from formulations.rules.groups import counting_unit
 from formulations.rules.rule import rule
 from oddmodels.core import Problem, costs
 from oddmodels.core.tables.weights import are_whole
+
+
+@rule
+def max_errors(t: Any, problem: Problem, errors: float) -> Iterator[Any]:
+    """At most so many samples are misclassified."""
+    right = sum(t.predicts.count(problem.rows_of(label), label) for label in problem.classes)
+    unit = counting_unit(problem)
+    yield right / unit >= (problem.count() - costs.non_negative("errors", errors)) / unit
 
 
 @rule

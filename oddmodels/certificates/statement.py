@@ -18,6 +18,7 @@ OTHER_WAY = 'For another way, see "Check a model with an exact solver" in the ma
 
 def require_certifiable(problem: Problem) -> None:
     """Raise an `InputError` that says why no certificate can state the problem, if none can."""
+    problem.skeleton.require_depth("A certificate")
     if problem.loss:
         why = "regression, where the leaves' values are free"
     elif not problem.family.has_complete_chains or any(c.subsets for c in problem.schema.encoding):

@@ -13,6 +13,7 @@ from oddmodels.cli.outputs import INTERRUPTED, check_outputs, stdout_to_stderr, 
 from oddmodels.errors import InputError
 from oddmodels.options import OPTIONS, options_for
 from oddmodels.options.config import Config
+from oddmodels.options.table import time_limit_of
 
 if TYPE_CHECKING:
     from oddmodels.core import Diagram
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
         rows, columns = dataset.X.shape
         size = f"{rows:,} samples, {columns:,} columns, {dataset.choices:,} {dataset.task}"
         tell(f"{dataset.name}: target {dataset.y.name!r}, {size}", *dataset.notes)
-        limit = config.time_limit or OPTIONS["time_limit"].default
+        limit = time_limit_of(config.solve_settings())
         # Imports and reading count against the limit, but may not starve the training.
         left = max(limit - args.clock.elapsed(), limit / 2)
         fit = fitting.fit(dataset, config, time_limit=left, progress=True)
@@ -74,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
         return INTERRUPTED
     result.require_diagram()
     if config.certificate:
-        _certify(fit, config.certificate, limit)
+        _certify(fit, config.certificate, config.time_limit or OPTIONS["time_limit"].default)
     return 0
 
 

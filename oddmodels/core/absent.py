@@ -21,11 +21,11 @@ def without_absent(problem: Problem) -> Problem:
     One that a user's rule or objective names all the same stays: that is how to demand a
     prediction for a case that is not in the data.
     """
-    own, shapes = problem.own_objective, term_shapes(problem)
-    kept = problem.sample_weight > 0
+    own, kept = problem.own_objective, problem.sample_weight > 0
     # A problem from an earlier release's pickle has its own objective only as costs.
     if kept.all() or (own is None and problem.cost is not problem.default_cost):
         return problem
+    shapes = term_shapes(problem)
     for forms in [problem.rule_rows.forms, *([own.numerators, own.denominators] if own else [])]:
         for term in forms.matrices.keys() & _BY_SAMPLE:
             kept[forms.matrices[term].indices // shapes[term][1]] = True

@@ -103,6 +103,13 @@ def node_costs(skeleton: Skeleton, alpha: float | None, split_cost: float | None
         if alpha is not None:
             raise InputError("Give alpha or split_cost, not both: each sets the cost of a node.")
         return np.full(size, non_negative("split_cost", split_cost))
+    if skeleton.is_unlimited:
+        if alpha:
+            raise InputError(
+                "alpha is the cost of using all nodes, and a tree of any depth has no such number. "
+                "Give split_cost, or the rule node_budget."
+            )
+        return np.zeros(size)
     total = non_negative("alpha", DEFAULT_ALPHA if alpha is None else alpha)
     return np.array([0.0] + [total / max(size - 1, 1)] * (size - 1))
 

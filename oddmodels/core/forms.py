@@ -79,10 +79,17 @@ class Forms:
     @classmethod
     def stack(cls, parts: Sequence[Forms]) -> Forms:
         """The forms of all the parts, one after another."""
+        if len(some := [part for part in parts if len(part)]) == 1:
+            return some[0]
         widths = {term: m.shape[1] for part in parts for term, m in part.matrices.items()}
         matrices = {
             term: sparse.vstack(
-                [part.matrices.get(term, sparse.csr_array((len(part), width))) for part in parts],
+                [
+                    part.matrices[term]
+                    if term in part.matrices
+                    else sparse.csr_array((len(part), width))
+                    for part in some
+                ],
                 format="csr",
             )
             for term, width in widths.items()
@@ -100,9 +107,14 @@ class Forms:
 
     def minus(self, other: Forms, factor: float | np.ndarray) -> Forms:
         """Each form less `factor` times the same one of `other`."""
-        one = sparse.eye_array(len(self))
-        weights = sparse.hstack([one, -sparse.diags_array(factor * np.ones(len(self)))])
-        return Forms.stack([self, other]).combined(weights)
+        factors, matrices = factor * np.ones(len(self)), dict(self.matrices)
+        for term, matrix in other.matrices.items():
+            values = matrix.data * np.repeat(-factors, np.diff(matrix.indptr))
+            less = sparse.csr_array(
+                (values, matrix.indices, matrix.indptr), matrix.shape, copy=True
+            )
+            matrices[term] = matrices[term] + less if term in matrices else less
+        return Forms(_pruned(matrices), self.constant - factors * other.constant)
 
     def moved(self, move: Callable[[str, sparse.csr_array], sparse.csr_array]) -> Forms:
         """The forms with each term's matrix rewritten."""
@@ -117,18 +129,26 @@ class Forms:
 
     def least(self, problem: Instance) -> np.ndarray:
         """A lower bound on each form, given only that each sample gets one class."""
-        total = self.constant.copy()
-        for term, matrix in self.matrices.items():
-            if term != "predicts":
-                total += matrix.minimum(0).sum(axis=1)
-                continue
-            for r in range(len(self)):
-                total[r] += matrix[[r]].toarray().reshape(len(problem.X), -1).min(axis=1).sum()
-        return total
+        return self._extreme(np.minimum, problem)
 
     def most(self, problem: Instance) -> np.ndarray:
         """An upper bound on each form."""
-        return -self.combined(-sparse.eye_array(len(self))).least(problem)
+        return self._extreme(np.maximum, problem)
+
+    def _extreme(self, pick: np.ufunc, problem: Instance) -> np.ndarray:
+        total = self.constant.copy()
+        for term, matrix in self.matrices.items():
+            starts = matrix.indptr
+            if term != "predicts":
+                forms = np.repeat(np.arange(len(self)), np.diff(starts))
+                total += np.bincount(forms, pick(matrix.data, 0), len(self))
+                continue
+            for r in np.flatnonzero(np.diff(starts)).tolist():
+                own = slice(starts[r], starts[r + 1])
+                line = np.bincount(matrix.indices[own], matrix.data[own], matrix.shape[1])
+                # NumPy reduces a short last axis slowly.
+                total[r] += pick.reduce(list(line.reshape(len(problem.X), -1).T)).sum()
+        return total
 
 
 def _pruned(matrices: Mapping[str, sparse.csr_array]) -> dict[str, sparse.csr_array]:

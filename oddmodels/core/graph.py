@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import MappingProxyType
@@ -31,7 +30,7 @@ class Graph:
     def __post_init__(self) -> None:
         known_task(self.task)
         object.__setattr__(self, "classes", tuple(self.classes))
-        ordered = {u: self.nodes[u] for u in self._layers()}
+        ordered = {u: self.nodes[u] for u in self.layer_of}
         object.__setattr__(self, "nodes", MappingProxyType(ordered))
         width = len(self.schema.names)
         for u, node in ordered.items():
@@ -40,31 +39,39 @@ class Graph:
 
     def _layers(self) -> dict[int, int]:
         """Check the graph, and give each reachable node its longest distance from the root."""
-        arcs_into: Counter[int] = Counter()
-        stack = [self.root]
-        while stack:
-            target = stack.pop()
-            if isinstance(target, Leaf):
-                if not 0 <= target.index < len(self.classes):
-                    raise InputError(f"{target} is not one of the {len(self.classes)} classes.")
-            elif target not in self.nodes:
-                raise InputError(f"An arc leads to node {target!r}, which the diagram lacks.")
-            else:
-                arcs_into[target] += 1
-                if arcs_into[target] == 1:
-                    stack.extend(self.nodes[target].targets)
+        below: dict[int, list[int]] = {}
+        arcs_into: dict[int, int] = {}
+        waiting = self._nodes_among([self.root])
+        while waiting:
+            v = waiting.pop()
+            arcs_into[v] = arcs_into.get(v, 0) + 1
+            if v not in below:
+                below[v] = self._nodes_among(self.nodes[v].targets)
+                waiting += below[v]
 
         layers: dict[int, int] = {}
-        arriving, depth = [self.root], 0
+        arriving, depth = self._nodes_among([self.root]), 0
         while arriving:
-            inner = [v for v in arriving if not isinstance(v, Leaf)]
-            arcs_into.subtract(inner)
-            ready = sorted({v for v in inner if arcs_into[v] == 0})
+            for v in arriving:
+                arcs_into[v] -= 1
+            ready = sorted({v for v in arriving if arcs_into[v] == 0})
             layers.update(dict.fromkeys(ready, depth))
-            arriving, depth = [t for v in ready for t in self.nodes[v].targets], depth + 1
+            arriving, depth = [v for u in ready for v in below[u]], depth + 1
         if len(layers) != len(arcs_into):
             raise InputError("The diagram has a cycle. Every path must end at a leaf.")
         return layers
+
+    def _nodes_among(self, targets: Sequence[Target]) -> list[int]:
+        """Check some targets, and leave out the leaves."""
+        inner = []
+        for target in targets:
+            if not isinstance(target, Leaf):
+                if target not in self.nodes:
+                    raise InputError(f"An arc leads to node {target!r}, which the diagram lacks.")
+                inner.append(target)
+            elif not 0 <= target.index < len(self.classes):
+                raise InputError(f"{target} is not one of the {len(self.classes)} classes.")
+        return inner
 
     @cached_property
     def layer_of(self) -> Mapping[int, int]:
@@ -113,7 +120,7 @@ def send_through(diagram: Graph, X: np.ndarray, start: Target | None = None) -> 
     send(np.arange(len(X)), diagram.root if start is None else start)
     for u, node in diagram.nodes.items():
         if u in waiting:
-            rows = np.concatenate(waiting.pop(u))
+            rows = parts[0] if len(parts := waiting.pop(u)) == 1 else np.concatenate(parts)
             positive = node.split.is_positive(X, rows)
             taken[u, 0], taken[u, 1] = rows[~positive], rows[positive]
             send(taken[u, 0], node.negative)

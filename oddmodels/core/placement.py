@@ -33,6 +33,8 @@ def place(diagram: Diagram, problem: Instance, family: SplitFamily) -> Diagram:
 
     if _sits_in(diagram, skeleton):
         return diagram
+    if diagram.depth > skeleton.depth and skeleton.is_unlimited:
+        return _in_order(diagram, len(skeleton.nodes))
     if diagram.depth > skeleton.depth:
         raise InputError(
             f"The diagram has {diagram.depth} layers, but the skeleton ({skeleton}) has "
@@ -134,6 +136,22 @@ def _unrolled(diagram: Diagram) -> Diagram:
 
     copy(diagram.root, 0)
     return diagram.with_nodes(nodes)
+
+
+def _in_order(diagram: Diagram, most: int) -> Diagram:
+    """Copy shared nodes, and number all from 0 on, layer by layer."""
+    nodes: dict[int, Node] = {}
+    waiting = [diagram.root]
+    for u, old in enumerate(waiting):
+        if len(waiting) > most:
+            raise InputError(f"As a tree, the diagram has over {most:,} nodes, which is the limit.")
+        assert not isinstance(old, Leaf)
+        targets = []
+        for target in diagram.nodes[old].targets:
+            targets.append(target if isinstance(target, Leaf) else len(waiting))
+            waiting += [] if isinstance(target, Leaf) else [target]
+        nodes[u] = Node(diagram.nodes[old].split, *targets)
+    return diagram if nodes == diagram.nodes else diagram.with_nodes(nodes)
 
 
 def _layered(diagram: Diagram, skeleton: Skeleton) -> Diagram:

@@ -217,6 +217,11 @@ class Problem(Instance):
         given = self._settings["class_weight"], self._settings["cost_matrix"]
         return class_costs(*self._given_labels, self.sample_weight, *given)
 
+    @property
+    def class_weights(self) -> np.ndarray:
+        """For each sample, the factor that `class_weight` puts on its costs."""
+        return self._class_costs()[1][self._given_labels[1]]
+
     def stated_costs(self) -> np.ndarray:
         """The cost of each prediction before sample weights: by true class, or else by sample."""
         if self.task != "classes":
@@ -273,6 +278,11 @@ class Problem(Instance):
         if objective is not None:
             changed._set_objective(objective)
         return changed
+
+    @property
+    def stated_objective(self) -> Any:
+        """The `objective` as it was given, before it was compiled for these samples."""
+        return self._settings["objective"]
 
     @property
     def family(self) -> SplitFamily:
@@ -372,6 +382,8 @@ class Problem(Instance):
     def slack(self, diagram: Diagram) -> dict[str, float]:
         """The room left in each rule's tightest constraint; negative if the rule is broken."""
         rows = self.rule_rows
+        if not rows.names:
+            return {}
         slack = rows.slack(self.route(diagram), self) if len(rows) else np.empty(0)
         slack[np.abs(slack) <= TOLERANCE] = 0
         least = (slack[rows.rule == r].min(initial=np.inf) for r in range(len(rows.names)))
@@ -387,9 +399,10 @@ class Problem(Instance):
         def counts(some: np.ndarray) -> tuple[float, ...]:
             if self.task != "classes":
                 return (as_count(self.count(some)),)
-            totals = np.bincount(self.y[some], self.sample_weight[some], len(self.classes))
-            return tuple(map(as_count, totals))
+            totals = np.bincount(y[some], self.sample_weight[some], len(self.classes))
+            return tuple(map(as_count, totals.tolist()))
 
+        y = np.asarray(self.y)
         rows = route(diagram, self.X).rows or {(-1, 0): np.arange(len(self.X))}
         return replace(diagram, counts={arc: counts(some) for arc, some in rows.items()})
 

@@ -6,11 +6,12 @@ import itertools
 import math
 import weakref
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from oddmodels.core.node import Split, between
+from oddmodels.core.tables.matrix import are_bits
 from oddmodels.runtime.effort import Spend, unmetered
 
 _BLOCK = 24_000  # values handled at a time: few enough to stay in cache, and to stop in time
@@ -103,9 +104,7 @@ class _Sorted:
             spend(_SORTING * rows * min(step, features))
             start = self._done
             block = slice(start, start + step)
-            self.order[block], values = _sort(np.array(X[:, block].T, np.float64, order="C"))
-            rises = (values[:, 1:] > values[:, :-1]) * np.arange(1, rows, dtype=np.int32)
-            self.first[block, 1:] = np.maximum.accumulate(rises, axis=1)
+            self.order[block], self.first[block] = _ranked(X[:, block])
             self._done = max(self._done, start + step)
 
     def column(self, j: int) -> np.ndarray:
@@ -122,6 +121,19 @@ class _Sorted:
 
 
 _known: dict[int, _Sorted] = {}
+
+
+def _ranked(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`Ranks.order` and `Ranks.first` of some columns."""
+    positions = np.arange(len(X), dtype=np.int32)
+    if are_bits(X):
+        is_one = np.array(X.T != 0, order="C")
+        zeros = len(X) - is_one.sum(axis=1, dtype=np.int32, keepdims=True)
+        return is_one.argsort(axis=1, kind="stable"), (positions >= zeros) * zeros
+    order, values = _sort(np.array(X.T, np.float64, order="C"))
+    rises = np.zeros(values.shape, np.int32)
+    np.multiply(values[:, 1:] > values[:, :-1], positions[1:], out=rises[:, 1:])
+    return order, np.maximum.accumulate(rises, axis=1, out=rises)
 
 
 def _sort(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -180,9 +192,13 @@ def summed(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     return np.column_stack([np.bincount(group, column) for column in values.T])
 
 
+@lru_cache(maxsize=16)
+def _odd_factors(seed: int, count: int) -> np.ndarray:
+    return np.random.default_rng(seed).integers(2**64, size=count, dtype=np.uint64) | np.uint64(1)
+
+
 def _fingerprints(X: np.ndarray, seed: int, spend: Spend) -> np.ndarray:
-    factors = np.random.default_rng(seed).integers(2**64, size=X.shape[1] + 1, dtype=np.uint64)
-    factors |= np.uint64(1)
+    factors = _odd_factors(seed, X.shape[1] + 1)
     marks = np.empty(len(X), dtype=np.uint64)
     for some in _blocks(X, spend):
         bits = np.add(X[some], 0.0, dtype=np.float64).view(np.uint64)  # -0.0 becomes 0.0

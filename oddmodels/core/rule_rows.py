@@ -72,6 +72,8 @@ class RuleRows:
     @classmethod
     def stack(cls, parts: Sequence[RuleRows]) -> RuleRows:
         """The constraints of all the parts, one after another."""
+        if not parts:
+            return cls({}, np.empty(0), np.empty(0, int), ())
         forms = Forms.stack([part.forms for part in parts])
         offsets = np.cumsum([0, *(len(part.names) for part in parts)])
         starts = list(zip(parts, itertools.accumulate(map(len, parts), initial=0)))
@@ -120,7 +122,7 @@ class RuleRows:
 
     def hold(self, routing: Routing, problem: Instance) -> bool:
         """Whether a routed diagram meets every constraint."""
-        return bool((self.slack(routing, problem) >= -TOLERANCE).all())
+        return not len(self) or bool((self.slack(routing, problem) >= -TOLERANCE).all())
 
     def using(self, *terms: str) -> list[str]:
         """The names of the rules that use any of these terms."""

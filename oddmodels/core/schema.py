@@ -53,8 +53,9 @@ class Schema:
         object.__setattr__(self, "names", tuple(self.names))
         if not self.encoding:
             object.__setattr__(self, "encoding", tuple(map(Column, self.names)))
-        for name, count in (Counter(self.columns) | Counter(self.names)).items():
-            if count > 1:
+        for names in (self.columns, self.names):
+            if len(set(names)) < len(names):
+                name = next(name for name, count in Counter(names).items() if count > 1)
                 raise InputError(f"Two columns or features are named {name!r}. Rename one column.")
 
     @classmethod

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from numbers import Integral
@@ -22,10 +22,17 @@ class Skeleton:
 
     Any arc may end at a leaf, of which there is one per class. Make a skeleton with `layered`
     or `tree`. It holds at most 4,095 nodes.
+
+    Attributes
+    ----------
+    is_unlimited
+        Whether it stands for trees of any depth. Its layers are then those of the deepest tree that
+        has places, in which the heuristics work. The nodes of a deeper tree are numbered in order.
     """
 
     widths: tuple[int, ...]
     is_tree: bool = False
+    is_unlimited: bool = field(default=False, metadata={"optional": True})
 
     def __post_init__(self) -> None:
         widths = self.widths
@@ -54,8 +61,14 @@ class Skeleton:
         return cls(tuple(widths))
 
     @classmethod
-    def tree(cls, depth: int) -> Skeleton:
-        """A binary tree with `depth` layers of splits; node u's children are 2u+1 and 2u+2."""
+    def tree(cls, depth: int | None = None) -> Skeleton:
+        """
+        A binary tree with `depth` layers of splits; node u's children are 2u+1 and 2u+2.
+
+        Without a depth it holds trees of any depth, and nodes need a `split_cost` or a budget.
+        """
+        if depth is None:
+            return cls(cls.tree(MAX_DEPTH).widths, is_tree=True, is_unlimited=True)
         if isinstance(depth, bool) or not isinstance(depth, Integral) or not 0 < depth <= MAX_DEPTH:
             raise InputError(f"Depth must be a whole number from 1 to {MAX_DEPTH}, not {depth!r}.")
         return cls(tuple(2**layer for layer in range(depth)), is_tree=True)
@@ -95,5 +108,12 @@ class Skeleton:
             return [divmod(v - 1, 2)]
         return [(u, side) for u in self.layers[self.layer_of[v] - 1] for side in (0, 1)]
 
+    def require_depth(self, who: str) -> None:
+        """Refuse a tree of any depth, on behalf of something that needs places for all nodes."""
+        if self.is_unlimited:
+            raise InputError(f"{who} needs a limit on the depth. Use Skeleton.tree(depth).")
+
     def __str__(self) -> str:
+        if self.is_unlimited:
+            return "tree of any depth"
         return f"tree of depth {self.depth}" if self.is_tree else "-".join(map(str, self.widths))

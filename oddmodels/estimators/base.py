@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -14,6 +14,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 import oddmodels
+from oddmodels.core import Problem
 from oddmodels.core.diagram import Diagram, route
 from oddmodels.core.prediction import exit_taken, exits
 from oddmodels.core.tables.containers import as_frame, is_table
@@ -23,6 +24,12 @@ from oddmodels.estimators.inputs import numeric_array
 from oddmodels.ledger.result import Result
 from oddmodels.options import OPTIONS, RIVALS, Declared, Option, options_for
 from oddmodels.options.config import Config
+from oddmodels.solving.options import default_work_limit
+from oddmodels.solving.starts import as_heuristic
+from warmstart.driver import Driver
+
+#: To set one of these is to ask for a solver, or for a heuristic with a budget of its own.
+_TIMED = ("formulation", "solver", "solver_options", "iterations", "search_share")
 
 
 class DiagramEstimator(BaseEstimator):
@@ -48,12 +55,15 @@ class DiagramEstimator(BaseEstimator):
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
 
-    def _hold(self, result: Result, X: Any) -> None:
+    def _adopt(self, result: Result, problem: Problem, X: Any) -> None:
         """Become fitted. `X` is the table as given."""
-        diagram = result.require_diagram()
+        self._hold(result.require_diagram(), problem, X)
+        self.result_ = replace(result, diagram=self.diagram_)
+
+    def _hold(self, diagram: Diagram, problem: Problem, X: Any) -> None:
+        """Learn all that predictions need. A subclass adds what its leaves call for."""
         schema = replace(diagram.schema, named=is_table(X))
         self.diagram_ = replace(diagram, schema=schema)
-        self.result_ = replace(result, diagram=self.diagram_)
         self.exits_ = list(exits(diagram))
         self.n_features_in_ = len(schema.columns)
         if schema.named and all(isinstance(name, str) for name in as_frame(X).columns):
@@ -102,7 +112,10 @@ class DiagramEstimator(BaseEstimator):
 
 def parameters(without: Collection[str] = ()) -> list[Option]:
     """The options that an estimator has as parameters, for `with_fields`."""
-    return [option for name, option in options_for("estimator").items() if name not in without]
+    options = options_for("estimator") | {
+        "time_limit": replace(OPTIONS["time_limit"], default=None)
+    }
+    return [option for name, option in options.items() if name not in without]
 
 
 class SolvingEstimator(DiagramEstimator, Declared):
@@ -115,10 +128,13 @@ class SolvingEstimator(DiagramEstimator, Declared):
         """The arguments of the problem. A default gives way to its rival."""
         given = self._given("problem") | {"depth": self.max_depth}
         for name, rival in RIVALS.items():
-            if given[rival] is not None and given[name] == OPTIONS[name].default:
+            if given.get(rival) is not None and given.get(name) == OPTIONS[name].default:
                 given[name] = None
         if given["skeleton"] is not None and self.max_depth is not None:
             raise InputError("Give skeleton or max_depth, and set the other to None.")
+        has_no_depth = getattr(given["skeleton"], "is_unlimited", False)
+        if has_no_depth and given.get("alpha") == OPTIONS["alpha"].default:
+            given["alpha"] = None
         return Config(**given).problem_settings()
 
     def _seed(self) -> int:
@@ -127,14 +143,35 @@ class SolvingEstimator(DiagramEstimator, Declared):
             seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1)
         )
 
-    def _solve(
-        self, problem: Any, seed: int, adopt: Callable[[Result], None], solve: Any = None
-    ) -> None:
-        """Solve, and hand the result to `adopt`. Ctrl-C keeps the best diagram, and then raises."""
-        shown: dict[str, Any] = {"progress": self.verbose == 1, "log": self.verbose > 1}
-        result = (solve or oddmodels.solve)(problem, seed=seed, **self._given("solve"), **shown)
+    def _solve_settings(self, problem: Problem) -> dict[str, Any]:
+        """The arguments of `solve`. Without a limit of the user's, the work is limited."""
+        given = self._given("solve") | {"progress": self.verbose == 1, "log": self.verbose > 1}
+        if given["time_limit"] is None:
+            del given["time_limit"]
+            if given.get("work_limit") is None and not self._needs_time():
+                given["work_limit"] = default_work_limit(problem)
+        return given
+
+    def _needs_time(self) -> bool:
+        """Whether a parameter calls for something that counts no work."""
+        given = self._given("solve")
+        changed = (
+            given.get(name) is not None and given[name] != getattr(type(self), name)
+            for name in _TIMED
+        )
+        heuristic = as_heuristic(start := given.get("start", "search"))
+        is_own = heuristic is not None and not isinstance(heuristic, Driver)
+        return any(changed) or is_own or start is None or start is False
+
+    def _fit(self, problem: Problem, X: Any, seed: int) -> None:
+        """Solve, and become fitted."""
+        result = oddmodels.solve(problem, seed=seed, **self._solve_settings(problem))
+        self._finish(result, problem, X)
+
+    def _finish(self, result: Result, problem: Problem, X: Any) -> None:
+        """Become fitted. Ctrl-C keeps the best diagram, and then raises."""
         interrupted = result.stop_reason == "interrupt"
         if result.diagram is not None or not interrupted:
-            adopt(result)
+            self._adopt(result, problem, X)
         if interrupted:
             raise KeyboardInterrupt

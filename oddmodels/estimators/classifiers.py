@@ -5,15 +5,10 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
-import numpy as np
-
 from oddmodels.core import Problem, Skeleton
-from oddmodels.core.folds import for_fold
-from oddmodels.core.tables.containers import require_aligned
 from oddmodels.estimators.base import SolvingEstimator, parameters
 from oddmodels.estimators.fitted import DiagramClassifier
-from oddmodels.estimators.inputs import named_attributes, training_labels, training_table
-from oddmodels.ledger.result import Result
+from oddmodels.estimators.inputs import class_problem
 from oddmodels.options import OPTIONS, with_fields
 
 _SKELETON = OPTIONS["skeleton"].default
@@ -26,8 +21,10 @@ class ODDClassifier(DiagramClassifier, SolvingEstimator):
 
     The settings of `Problem` and of `solve` are parameters too, such as `splits`, `alpha`,
     `class_weight`, `objective`, `rules`, `formulation`, `solver` and `time_limit`. Objectives and
-    rules may be given by name, as in a config. With `iterations` and no solver, a fit that ends
-    within the time limit is reproducible.
+    rules may be given by name, as in a config.
+
+    By default a fit has a `work_limit` of a few seconds, and the same seed gives the same diagram.
+    Give a `time_limit` to seek the proof. Naming a solver or a formulation allows it 30 seconds.
 
     Parameters
     ----------
@@ -70,30 +67,11 @@ class ODDClassifier(DiagramClassifier, SolvingEstimator):
             with the best diagram so far, if there is one.
         """
         self._forget()
-        problem = self._problem(X, y, sample_weight, attributes)
-
-        def adopt(result: Result) -> None:
-            # Under 0/1 costs, a sample's dearest mistake is its sample weight times its class
-            # weight.
-            plain = problem
-            if self.cost_matrix is not None:
-                plain = problem.replace(cost_matrix=None, objective=None, rules=())
-            self._adopt(result, problem, X, np.max(plain.default_cost, axis=1))
-
-        self._solve(problem, self._seed(), adopt)
+        self._fit(self._problem(X, y, sample_weight, attributes), X, self._seed())
         return self
 
     def _problem(self, X: Any, y: Any, sample_weight: Any, attributes: Any) -> Problem:
-        settings = self._problem_settings()
-        require_aligned(X=X, y=y, sample_weight=sample_weight)
-        table, labels = training_table(X, self), training_labels(y, self)
-        return Problem(
-            table,
-            labels,
-            sample_weight=sample_weight,
-            attributes=named_attributes(attributes),
-            **for_fold(settings, labels),
-        )
+        return class_problem(self, self._problem_settings(), X, y, sample_weight, attributes)
 
 
 @dataclass(eq=False, repr=False)
@@ -102,7 +80,7 @@ class SOCTClassifier(ODDClassifier):
     An optimal oblique tree by S-OCT (Boutilier, Michini and Zhou).
 
     The parameters are those of `ODDClassifier`, with a tree of depth 3, oblique splits and the
-    formulation ``"soct"`` by default.
+    formulation ``"soct"`` by default. A solver runs it only if you give a `time_limit`.
     """
 
     max_depth: int | None = 3

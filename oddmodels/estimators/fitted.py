@@ -1,22 +1,22 @@
-"""What every classifier can do once it holds a diagram."""
+"""What every classifier and regressor can do once it holds a diagram."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_consistent_length
 
 from oddmodels.core import Diagram, Problem
-from oddmodels.core.diagram import route
-from oddmodels.core.prediction import exit_taken, exits
-from oddmodels.core.tables.containers import require_aligned
+from oddmodels.core.prediction import exit_taken
+from oddmodels.core.regression import RegressionProblem
+from oddmodels.core.tables.containers import as_column, require_aligned
 from oddmodels.core.tables.labels import label_array, observed_labels
 from oddmodels.core.tables.weights import given_weights
 from oddmodels.estimators.base import DiagramEstimator
-from oddmodels.estimators.importances import gini, importances
-from oddmodels.ledger.result import Result
+from oddmodels.estimators.importances import gini, importances, least_loss
+from oddmodels.estimators.probabilities import class_shares
 
 
 class DiagramClassifier(ClassifierMixin, DiagramEstimator):
@@ -32,17 +32,19 @@ class DiagramClassifier(ClassifierMixin, DiagramEstimator):
         As in scikit-learn.
     """
 
-    def _adopt(self, result: Result, problem: Problem, X: Any, weights: np.ndarray) -> None:
-        """Become fitted. `X` is the table as given, and `weights` include the classes' own."""
-        self._hold(result, X)
-        diagram = self.diagram_
+    def _hold(self, diagram: Diagram, problem: Problem, X: Any) -> None:
+        super()._hold(diagram, problem, X)
+        weights = problem.sample_weight * problem.class_weights
         self.classes_ = label_array(diagram.classes)
         self.feature_importances_ = importances(diagram, problem, weights, gini(problem, weights))
-        self._probabilities = _class_shares(diagram, problem)
+        self._probabilities = class_shares(diagram, problem)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """
         The class shares of the training samples that left by the same exit.
+
+        They are shrunk towards the shares upstream, as if by three more samples, so that no class
+        has probability 0. The plain counts are in ``diagram_.counts``.
 
         Samples count by `sample_weight` alone. Class weights, costs, rules and objectives choose
         the label and change no probability, so under them `predict` may give a less probable class.
@@ -61,16 +63,21 @@ class DiagramClassifier(ClassifierMixin, DiagramEstimator):
         return float(np.average(correct, weights=given_weights(sample_weight, len(truth))))
 
 
-def _class_shares(diagram: Diagram, problem: Problem) -> np.ndarray:
-    """For each exit, the shares among its samples; if it has none, at its node or among all."""
-    routing, everyone = route(diagram, problem.X), np.arange(len(problem.X))
-    shares = []
-    for (u, side), k in exits(diagram).items():
-        choices = routing.rows.get((u, side), everyone), routing.rows_at(u), everyone
-        samples = next(some for some in choices if problem.count(some))
-        totals = np.bincount(
-            problem.y[samples], problem.sample_weight[samples], len(diagram.classes)
-        )
-        totals[k] *= 1 + 1e-12  # so that of equally probable classes, argmax gives the predicted
-        shares.append(totals / totals.sum())
-    return np.array(shares)
+class DiagramRegressor(RegressorMixin, DiagramEstimator):
+    """The predictions of a fitted regressor."""
+
+    def _hold(self, diagram: Diagram, problem: Problem, X: Any) -> None:
+        assert isinstance(problem, RegressionProblem)
+        super()._hold(diagram, problem, X)
+        impurity = least_loss(problem)
+        self.feature_importances_ = importances(diagram, problem, problem.weights, impurity)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The coefficient of determination, R2."""
+        require_aligned(X=X, y=y, sample_weight=sample_weight)
+        return super().score(X, as_column(y), as_column(sample_weight))
+
+    @property
+    def values_(self) -> np.ndarray:
+        """The values of the leaves, rising."""
+        return np.array(self.diagram_.classes)

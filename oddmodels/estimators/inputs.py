@@ -10,7 +10,16 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 
-from oddmodels.core.tables.containers import as_column, as_frame, is_table, named_columns
+from oddmodels.core import Problem
+from oddmodels.core.folds import for_fold
+from oddmodels.core.regression import RegressionProblem
+from oddmodels.core.tables.containers import (
+    as_column,
+    as_frame,
+    is_table,
+    named_columns,
+    require_aligned,
+)
 from oddmodels.core.tables.matrix import as_numbers, as_table, require_finite, training_numbers
 from oddmodels.errors import InputError
 
@@ -41,9 +50,7 @@ def training_table(X: Any, estimator: Any) -> pd.DataFrame:
 
 def training_labels(y: Any, estimator: Any) -> Any:
     """One label per sample. Fractions are refused, since they nearly always mean regression."""
-    if y is None:
-        name = type(estimator).__name__
-        raise InputError(f"{name} requires y to be passed, but the target y is None.")
+    _require_target(y, estimator)
     y = as_column(y)
     is_flat_list = isinstance(y, list | tuple) and not any(isinstance(label, list) for label in y)
     if not is_flat_list and not isinstance(y, pd.Series):
@@ -69,3 +76,38 @@ def named_attributes(attributes: Any) -> dict[str, Any] | None:
     if isinstance(attributes, Mapping) or is_table(attributes):
         return named_columns(attributes)
     return {str(getattr(attributes, "name", None) or "group"): attributes, "group": attributes}
+
+
+def class_problem(
+    estimator: Any, settings: dict[str, Any], X: Any, y: Any, sample_weight: Any, attributes: Any
+) -> Problem:
+    """The problem that a classifier's `fit` is given."""
+    require_aligned(X=X, y=y, sample_weight=sample_weight)
+    table, labels = training_table(X, estimator), training_labels(y, estimator)
+    return Problem(
+        table,
+        labels,
+        sample_weight=sample_weight,
+        attributes=named_attributes(attributes),
+        **for_fold(settings, labels),
+    )
+
+
+def regression_problem(
+    estimator: Any, settings: dict[str, Any], X: Any, y: Any, sample_weight: Any, attributes: Any
+) -> RegressionProblem:
+    """The problem that a regressor's `fit` is given."""
+    _require_target(y, estimator)
+    require_aligned(X=X, y=y, sample_weight=sample_weight, attributes=attributes)
+    table, y = training_table(X, estimator), np.asarray(as_column(y))
+    if y.dtype.kind == "c":
+        raise InputError("Complex data not supported as a target.")
+    y = column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y
+    named = named_attributes(attributes)
+    return RegressionProblem(table, y, sample_weight=sample_weight, attributes=named, **settings)
+
+
+def _require_target(y: Any, estimator: Any) -> None:
+    if y is None:
+        name = type(estimator).__name__
+        raise InputError(f"{name} requires y to be passed, but the target y is None.")

@@ -17,7 +17,6 @@ from oddmodels.core.tables.weights import given_weights
 from oddmodels.errors import InputError
 from oddmodels.estimators.base import SolvingEstimator, parameters
 from oddmodels.estimators.inputs import named_attributes, training_table
-from oddmodels.ledger.result import Result
 from oddmodels.options import OPTIONS, with_fields
 from oddmodels.policies.columns import by_treatment, ready_scores, treatment_index
 from oddmodels.policies.observations import Observations
@@ -137,12 +136,13 @@ class ODDPolicy(SolvingEstimator):
             treatments, scores = ready_scores(scores, len(table))
             error = standard_error(without_penalties(scores, weights), weights)
 
-        def adopt(result: Result) -> None:
-            self._hold(result, X)
-            self.treatments_, self._scorer = label_array(treatments), scorer
-            self.scores_ = pd.DataFrame(scores, index=index_of(table), columns=self.treatments_)
-
-        self._solve(policy_problem(rows, scores, treatments, settings, error), seed, adopt)
+        problem = policy_problem(rows, scores, treatments, settings, error)
+        try:
+            self._fit(problem, X, seed)
+        finally:
+            if hasattr(self, "diagram_"):  # as it may be after Ctrl-C
+                self.treatments_, self._scorer = label_array(treatments), scorer
+                self.scores_ = pd.DataFrame(scores, index_of(table), self.treatments_)
         return self
 
     def evaluate(

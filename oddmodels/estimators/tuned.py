@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Self
@@ -12,15 +11,12 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from oddmodels.core import Problem
-from oddmodels.core.diagram import Routing
-from oddmodels.core.tables.categories import UnseenCategoryWarning
-from oddmodels.core.tables.containers import is_table
 from oddmodels.core.tables.weights import repeated
 from oddmodels.errors import InputError
 from oddmodels.estimators.classifiers import ODDClassifier
 from oddmodels.estimators.fitted import DiagramClassifier
-from oddmodels.estimators.inputs import named_attributes, training_table
+from oddmodels.tuning.candidates import warm_started
+from oddmodels.tuning.held_out import Fold, HeldOut
 
 
 class TunedAlphaClassifier(DiagramClassifier):
@@ -30,7 +26,7 @@ class TunedAlphaClassifier(DiagramClassifier):
     Parameters
     ----------
     estimator
-        An `ODDClassifier`, which is the default, or a `SOCTClassifier`. Its time limit holds for
+        An `ODDClassifier`, which is the default, or a `SOCTClassifier`. Its limits hold for
         each fit, and its weights, costs and objective also judge the held-out samples.
     alphas
         The candidates, by default the thesis's. A tie goes to the largest.
@@ -75,65 +71,35 @@ class TunedAlphaClassifier(DiagramClassifier):
         whole = template._problem(X, y, sample_weight, attributes)
         for alpha in self.alphas:  # so that a bad one is refused before any training
             whole.replace(alpha=alpha, rules=())
-        weights = whole.sample_weight
-        trained, held = self._divided(whole.y, weights)
+        fold = self._divided(whole.y, whole.sample_weight)
+        trained = whole.replace(sample_weight=fold.trained)
+        held_out = HeldOut(whole, trained, fold.held)
 
-        table = training_table(X, self)
-        columns = named_attributes(attributes) or {}
+        # Small diagrams are found fast, and grow well.
+        problems = {a: trained.replace(alpha=a) for a in sorted(self.alphas, reverse=True)}
+        options = template._solve_settings(trained) | {"seed": template._seed()}
+        results = dict(zip(problems, warm_started(list(problems.values()), **options)))
+        rows = []
+        for alpha in self.alphas:
+            diagram, status = results[alpha].require_diagram(), results[alpha].status
+            accuracy = np.average(held_out.predictions(diagram) == whole.y, weights=fold.held)
+            rows.append((alpha, held_out.cost(diagram), accuracy, len(diagram.nodes), status))
+        table = pd.DataFrame(rows, columns=["alpha", "cost", "accuracy", "nodes", "status"])
+        is_tied = table.cost <= table.cost.min() + 1e-14 * table.cost.abs().max()
+        alpha = list(self.alphas)[table.alpha[is_tied].idxmax()]
 
-        def part(share: np.ndarray) -> tuple[Any, ...]:
-            rows = share > 0
-            return (
-                table[rows] if is_table(X) else table[rows].to_numpy(),
-                whole.labels[rows],
-                share[rows],
-                {name: whole.column(name)[rows] for name in columns},
-            )
-
-        def fitted(alpha: float, *data: Any) -> ODDClassifier:
-            return clone(template).set_params(alpha=alpha, split_cost=None).fit(*data)
-
-        judge = None
-        if template.objective is not None:
-            free = clone(template).set_params(alpha=0, split_cost=None, rules=None)
-            judge = free._problem(*part(held))
-
-        candidates = [fitted(alpha, *part(trained)) for alpha in self.alphas]
-        scores, rows = [], np.flatnonzero(held)
-        for alpha, candidate in zip(self.alphas, candidates):
-            with warnings.catch_warnings():  # the categories are new only to this candidate
-                warnings.simplefilter("ignore", UnseenCategoryWarning)
-                routing = candidate.diagram_.route(table.iloc[rows])
-            predicted = routing.predicted
-            if judge is None:
-                paid = whole.cost[rows, predicted] / weights[rows] * weights.sum()
-                cost = np.average(paid, weights=held[rows])
-            else:
-                cost = _own_objective(judge, routing)
-            accuracy = np.average(predicted == whole.y[rows], weights=held[rows])
-            scores.append(
-                (alpha, cost, accuracy, candidate.result_.nodes, candidate.result_.status)
-            )
-        costs = np.array([score[1] for score in scores])
-        is_tied = costs <= costs.min() + 1e-14 * np.abs(costs).max()
-        best = max(np.flatnonzero(is_tied), key=lambda a: scores[a][0])
-
-        alpha = scores[best][0]
-        chosen = fitted(alpha, X, y, sample_weight, attributes) if self.refit else candidates[best]
+        chosen = clone(template).set_params(alpha=alpha, split_cost=None)
+        if self.refit:
+            chosen.fit(X, y, sample_weight, attributes)
+        else:
+            chosen._adopt(results[alpha], problems[alpha], X)
         self.__dict__.update({k: v for k, v in vars(chosen).items() if k.endswith("_")})
         self._probabilities = chosen._probabilities
-        self.alpha_, self.estimator_ = alpha, chosen
-        self.validation_ = pd.DataFrame(
-            scores, columns=["alpha", "cost", "accuracy", "nodes", "status"]
-        )
+        self.alpha_, self.estimator_, self.validation_ = alpha, chosen, table
         return self
 
-    def _divided(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """
-        The weight of each sample in training, and the weight that is held out.
-
-        The draw is stratified, and leaves every class something to train on.
-        """
+    def _divided(self, y: np.ndarray, weights: np.ndarray) -> Fold:
+        """The draw is stratified, and leaves every class something to train on."""
         fraction = self.validation_fraction
         if not isinstance(fraction, Real) or not 0 < float(fraction) < 1:
             raise InputError(f"validation_fraction must lie between 0 and 1, not {fraction!r}.")
@@ -148,18 +114,4 @@ class TunedAlphaClassifier(DiagramClassifier):
                 f"No sample can be held out of n_samples={len(sample)}, since each class has only "
                 "one. Use ODDClassifier with a fixed alpha."
             )
-        return np.bincount(sample, share * ~held, len(y)), np.bincount(sample, share * held, len(y))
-
-
-def _own_objective(held_out: Problem, routing: Routing) -> float:
-    """The objective on the held-out samples, of a diagram that was trained on the others."""
-    diagram = routing.diagram
-    by_feature = held_out.terms & {"tests", "uses"}
-    if held_out.classes != diagram.classes or (
-        by_feature and held_out.schema.names != diagram.schema.names
-    ):
-        raise InputError(
-            "The held-out samples and the others differ in their classes or categories, so the "
-            "objective cannot be judged on them. Merge the rarest, or fix alpha in ODDClassifier."
-        )
-    return held_out.value(routing)
+        return Fold(*(np.bincount(sample, share * part, len(y)) for part in (~held, held)))

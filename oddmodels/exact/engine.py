@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from oddmodels.core import Diagram, Problem
+from oddmodels.core import Diagram, Problem, Skeleton
 from oddmodels.core.sink import Sink
 from oddmodels.core.thresholds import pinned_splits
 from oddmodels.exact.layers import MOST_LAYERED_NODES
+from oddmodels.exact.lookahead import Lookahead
 from oddmodels.exact.search import ExactSearch
 from oddmodels.exact.subtrees import SubtreeReoptimisation
 from oddmodels.runtime.effort import Spend
@@ -21,6 +23,10 @@ SOURCE = "exact search"
 FIRST_ROUND, _GROWTH = 1e8, 0.45
 #: The factor by which each target should be harder than the one before.
 _PACE = 2.5
+#: Before trees of any depth, those up to this depth are searched, as they are found at once.
+_SHALLOW = 3
+#: Within this much work, finds and bounds need not be reported at once.
+_UNREPORTED = 4e6
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,17 @@ class _Stage:
     nodes: int
     layer: int
     sizes: range
+
+
+def _stages(skeleton: Skeleton, most: int) -> list[_Stage]:
+    """Trees by their depth and diagrams by their size, for at most so many nodes."""
+    if not skeleton.is_tree:
+        sizes = range(1, min(most, MOST_LAYERED_NODES) + 1)
+        return [_Stage(size, 0, range(size, size + 1)) for size in sizes]
+    last = min(_SHALLOW + 1 if skeleton.is_unlimited else skeleton.depth, most)
+    stages = [_Stage(most, skeleton.depth - d, range(d, d + 1)) for d in range(1, last)]
+    top = 0 if skeleton.is_unlimited else skeleton.depth - last
+    return [*stages, _Stage(most, top, range(last, most + 1))] if last > 0 else []
 
 
 def prove(
@@ -48,12 +65,10 @@ def prove(
     """
     proof = _Proof(problem, sink, spend, cost, features)
     tasks: list[Task] = [_Closing(proof)]
-    if (
-        problem.skeleton.is_tree
-        and problem.skeleton.depth > 4
-        and cost is None
-        and features is None
-    ):
+    is_deep = problem.skeleton.is_tree and problem.skeleton.depth > 4
+    if is_deep and cost is None and features is None and proof.search.table.columns:
+        if sink.most_nodes >= len(problem.skeleton.nodes):
+            tasks.append(Lookahead(proof.search, sink, spend))
         tasks.append(SubtreeReoptimisation(proof.search, sink, spend))
     tasks.append(_BoundTightening(proof))
     # A search that is cut off starts again with only its cache, so slices must grow without end.
@@ -130,23 +145,18 @@ class _Proof:
         most = min(sink.most_nodes, len(skeleton.nodes))
         # A tree's parts are independent if each pays for its own nodes. Merged parts are not.
         self._price = float(problem.node_cost[-1]) if skeleton.is_tree else 0.0
-        if skeleton.is_tree:
-            last = min(skeleton.depth, most)
-            self._stages = [
-                _Stage(
-                    most,
-                    skeleton.depth - depth,
-                    range(depth, 1 + (most if depth == last else depth)),
-                )
-                for depth in range(1, last + 1)
-            ]
-        else:
-            sizes = range(1, min(most, MOST_LAYERED_NODES) + 1)
-            self._stages = [_Stage(size, 0, range(size, size + 1)) for size in sizes]
+        self._stages = _stages(skeleton, most)
+        self._reports_late = skeleton.is_tree and cost is None and not problem.terms
+        self._untraced: Callable[[], Diagram] | None = None
         root = pinned_splits(problem, problem.rule_rows).get(0)
         self.search = search = ExactSearch(
             problem, spend, cost, features, price=self._price, threads=sink.threads, root=root
         )
+        # A proof is several times as fast if it starts with a good tree to beat.
+        has_room = skeleton.is_tree and most == len(skeleton.nodes) and root is None
+        self._to_look_ahead = [
+            s for s in self._stages if has_room and 3 <= skeleton.depth - s.layer <= 4
+        ]
         self._floor = search.forced + self._prices
         bounds = search.table.bounds_by_size()[: len(self._prices)]
         self._floor[: len(bounds)] += bounds - search.forced
@@ -172,16 +182,34 @@ class _Proof:
 
     def open_stages(self, target: float) -> list[_Stage]:
         """The stages in which a diagram might beat both the target and the incumbent."""
+        return [stage for stage in self._stages if self._is_open(stage, target)]
+
+    def _is_open(self, stage: _Stage, target: float) -> bool:
         goal = min(target, self.best) - 4 * self.search.tie
-        return [s for s in self._stages if self._floor[s.sizes.start : s.sizes.stop].min() < goal]
+        return self._floor[stage.sizes.start : stage.sizes.stop].min() < goal
 
     def reach(self, target: float, effort: float) -> bool:
         """Prove that nothing beats the target, or find what does, unless the effort runs out."""
         end = self.search.effort + effort
-        for stage in self._stages:
-            if stage in self.open_stages(target) and not self._settle(stage, target, end):
-                return False
-        return True
+        is_reached = all(
+            self._settle(stage, target, end)
+            for stage in self._stages
+            if self._is_open(stage, target)
+        )
+        self._report()
+        return is_reached
+
+    def _report(self) -> None:
+        """Hand in the best diagram and the bounds."""
+        if trace := self._untraced:
+            self._untraced = None
+            self._sink.offer(trace())
+        self._sink.claim_sizes(self._floor - self._prices, SOURCE)
+
+    @property
+    def _may_wait(self) -> bool:
+        """A shallow tree is soon beaten, and takes longer to report than the next does to find."""
+        return self._reports_late and self.search.effort < _UNREPORTED
 
     def _settle(self, stage: _Stage, target: float, end: float) -> bool:
         search, prices, first = self.search, self._prices, stage.sizes.start
@@ -189,11 +217,18 @@ class _Proof:
         # By size, what the objective adds to the search's cost.
         extra = prices - self._price * np.arange(len(prices))
 
-        def take(cost: float, diagram: Diagram) -> None:
+        def take(cost: float, trace: Callable[[], Diagram]) -> None:
+            if self._may_wait:  # in a tree, `extra` is the same for all sizes
+                self._own, self._untraced = min(self._own, cost + extra[1]), trace
+                return
+            diagram, self._untraced = trace(), None
             self._own = min(self._own, cost + extra[len(diagram.nodes) or 1])
             self._sink.offer(diagram)
 
-        bound = search.search(
+        if stage in self._to_look_ahead:
+            self._to_look_ahead.remove(stage)
+            search.find_quickly(stage.layer, lambda: self.best - extra[first], take)
+        bound = search.search_untraced(
             stage.nodes,
             lambda: min(target, self.best) - extra[first],
             take,
@@ -204,5 +239,6 @@ class _Proof:
         if bound is None:
             return False
         self._floor[sizes] = np.maximum(self._floor[sizes], bound + extra[sizes])
-        self._sink.claim_sizes(self._floor - prices, SOURCE)
+        if not self._may_wait:
+            self._report()
         return True

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class PinnedRoot:
         layer: int,
         nodes: int,
         cutoff: Callable[[], int],
-        take: Callable[[int, Diagram], object],
+        take: Callable[[int, Callable[[], Diagram]], object],
         effort: float,
     ) -> int | None:
         """As `SearchAttempt.run`, for a root in this layer with at most so many nodes in all."""
@@ -62,6 +63,8 @@ class PinnedRoot:
                 below = answer.cost
             least = min(least, fixed + below)
             if fixed + below < limit:
-                found = self.tracer.below(self.split, self.sides, opened, layer, spare, below)
+                found = partial(
+                    self.tracer.below, self.split, self.sides, opened, layer, spare, below
+                )
                 take(fixed + below, found)
         return least

@@ -10,6 +10,7 @@ import numpy as np
 
 from oddmodels.core import Diagram, Problem, Split
 from oddmodels.core.regression import RegressionProblem
+from oddmodels.core.skeleton import MAX_NODES
 from oddmodels.errors import InputError
 from oddmodels.exact import memory
 from oddmodels.exact.attempt import SearchAttempt
@@ -25,6 +26,8 @@ from oddmodels.runtime.effort import Spend
 
 #: Costs this close are a tie: the lesser of a share of what the best leaf can save, and an amount.
 _RELATIVE_TIE, _ABSOLUTE_TIE = 1e-10, 1e-8
+#: The splits that `find_quickly` tries at the root.
+_QUICK_WIDTH = 5
 
 
 class ExactSearch:
@@ -82,7 +85,8 @@ class ExactSearch:
             table = squared_table(problem, spend)
             problem = problem.numbered(len(problem.skeleton.nodes) + 1)
         else:
-            table = class_table(problem.X, problem.cost if cost is None else cost, features, spend)
+            cost = problem.cost if cost is None else cost
+            table = class_table(problem.X, cost, features, spend)
         self.problem, self.table, self._spend, self._threads = problem, table, spend, threads
         self._root = root
         self.forced, self.leaf = table.forced, table.best_leaf
@@ -93,7 +97,7 @@ class ExactSearch:
         self._scale = max(1, PARTS // (total + 1)) if price else 1
         self._unit, self._total = table.unit / self._scale, total * self._scale
         self._price = math.floor(min(price / self._unit, self._total + 1))
-        self._layers = layers_of(problem.skeleton.widths, problem.skeleton.is_tree)
+        self._layers = layers_of(problem.skeleton)
 
     @property
     def effort(self) -> int:
@@ -135,11 +139,31 @@ class ExactSearch:
         -------
         The least cost if it is under the cutoff. Otherwise a bound of at least the cutoff.
         """
+
+        def traced(cost: float, trace: Callable[[], Diagram]) -> None:
+            take(cost, trace())
+
+        return self.search_untraced(
+            nodes, cutoff, traced, layer=layer, rows=rows, enough=enough, effort=effort
+        )
+
+    def search_untraced(
+        self,
+        nodes: int,
+        cutoff: Callable[[], float],
+        take: Callable[[float, Callable[[], Diagram]], object],
+        *,
+        layer: int = 0,
+        rows: np.ndarray | None = None,
+        enough: float = -math.inf,
+        effort: float = math.inf,
+    ) -> float | None:
+        """As `search`, but `take` gets a function that makes the diagram, if that is wanted."""
         table, skeleton = self.table, self.problem.skeleton
         if not table.columns:
             return self.leaf[0] + self._price * self._unit
         items = np.ones(len(table.samples), bool) if rows is None else rows[table.samples]
-        nodes = min(nodes, int(self._layers.reach[layer]))
+        nodes = min(native.ANY if nodes >= MAX_NODES else nodes, int(self._layers.reach[layer]))
         if nodes > MOST_LAYERED_NODES and not skeleton.is_tree:
             raise InputError(f"The exact search takes at most {MOST_LAYERED_NODES} layered nodes.")
 
@@ -149,22 +173,46 @@ class ExactSearch:
         def limit() -> int:
             return math.ceil(whole(cutoff() - self.tie))
 
-        def hand_on(cost: int, diagram: Diagram) -> None:
-            placed = self.problem.place(diagram) if rows is None else diagram
+        def hand_on(cost: int, trace: Callable[[], Diagram]) -> None:
+            placed = trace if rows is not None else lambda: self.problem.place(trace())
             take(self.forced + self._unit * cost, placed)
 
-        def traced(move: native.Move, cost: int) -> None:
-            hand_on(cost, self._tracer.diagram(items, layer, nodes, move, cost))
+        def found(move: native.Move, cost: int) -> None:
+            hand_on(cost, lambda: self.tracer.diagram(items, layer, nodes, move, cost))
 
         if self._root and rows is None:
             bound = self._pinned(self._root).search(layer, nodes, limit, hand_on, effort)
         else:
             least = math.floor(whole(enough + self.tie / 2))
-            attempt = SearchAttempt(items, layer, nodes, limit, traced, least, effort)
+            attempt = SearchAttempt(items, layer, nodes, limit, found, least, effort)
             # The last two layers are one step, which threads cannot share.
             is_deep = nodes > 2 and skeleton.depth - layer > 2
             bound = attempt.run(self._first, lambda: self._others if is_deep else [])
         return None if bound is None else self.forced + self._unit * bound
+
+    def look_ahead(self, rows: np.ndarray, layer: int, width: int) -> Diagram:
+        """A good subtree for a mask of samples, in which each node has tried so many splits."""
+        tracer = Tracer(self.problem, self.table, self._first)
+        return tracer.looking_ahead(rows[self.table.samples], layer, width)
+
+    def find_quickly(
+        self,
+        layer: int,
+        cutoff: Callable[[], float],
+        take: Callable[[float, Callable[[], Diagram]], object],
+    ) -> None:
+        """Give `take` a tree from this layer down, if looking ahead finds one under the cutoff."""
+        if not self.table.columns:
+            return
+        items = np.ones(len(self.table.samples), bool)
+        found = self._first.look_ahead(items, layer, _QUICK_WIDTH)
+        cost = self.forced + self._unit * found.cost
+
+        def trace() -> Diagram:
+            return self.problem.place(self.tracer.looking_ahead(items, layer, _QUICK_WIDTH))
+
+        if found.move.split and cost < cutoff() - self.tie:
+            take(cost, trace)
 
     def least(self, nodes: int, cutoff: float = math.inf) -> tuple[float, Diagram | None]:
         """The least cost with at most `nodes` nodes and its diagram, or else a bound and None."""
@@ -194,7 +242,7 @@ class ExactSearch:
     def _pinned(self, split: Split) -> PinnedRoot:
         is_high = split.is_positive(self.problem.X, self.table.samples)
         sides = ~is_high, is_high
-        return PinnedRoot(split, sides, self._price, self._layers, self._first, self._tracer)
+        return PinnedRoot(split, sides, self._price, self._layers, self._first, self.tracer)
 
     @cached_property
     def _shared(self) -> Shared:
@@ -210,5 +258,6 @@ class ExactSearch:
         return [Worker(self._shared, number, self._threads) for number in range(1, self._threads)]
 
     @cached_property
-    def _tracer(self) -> Tracer:
+    def tracer(self) -> Tracer:
+        """What turns the moves of a solution into a diagram."""
         return Tracer(self.problem, self.table, Worker(self._shared))

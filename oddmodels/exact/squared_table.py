@@ -87,28 +87,30 @@ def squared_table(problem: RegressionProblem, spend: Spend) -> SquaredTable:
 
 def _features(X: np.ndarray, samples: np.ndarray, spend: Spend) -> dict:
     """As `sorted_features`, with each chain as one feature, whose splits bisection can rule out."""
-    chains = _chains(ranks := Ranks(X, spend), spend)
-    if len(chains) == X.shape[1]:
-        return sorted_features(X, samples, range(len(chains)), spend)
-    summed = np.column_stack([sum(map(ranks.dense, chain)) for chain in chains]).astype(float)
-    fields = sorted_features(summed, samples, range(len(chains)), spend)
+    ranks = Ranks(X, spend)
+    spend(EFFORT * X.size // 10)
+    is_last = ranks.first == ranks.first[:, -1:]
+    has_two = (is_last | (ranks.first == 0)).all(axis=1) & (ranks.first[:, -1] > 0)
+    if not (has_two[1:] & has_two[:-1]).any():
+        return sorted_features(X, samples, range(X.shape[1]), spend)
+    is_set = (X[ranks.order[:, -1], np.arange(X.shape[1])] == X).T
+    chains = _chains(is_set, has_two)
+    summed = [is_set[chain].sum(axis=0) if len(chain) > 1 else X[:, chain[0]] for chain in chains]
+    fields = sorted_features(np.array(summed, float).T, samples, range(len(chains)), spend)
     return fields | {"columns": [chains[j] for (j,) in fields["columns"]]}
 
 
-def _chains(ranks: Ranks, spend: Spend) -> list[list[int]]:
+def _chains(is_set: np.ndarray, has_two: np.ndarray) -> list[list[int]]:
     """Runs of two-valued columns that imply each other, as binarising a feature leaves them."""
+    sets = [int.from_bytes(line.tobytes(), "big") for line in np.packbits(is_set, axis=1)]
     chains: list[list[int]] = []
-    count = np.zeros(0)
-    for j, top in enumerate(ranks.top):
-        spend(EFFORT * ranks.order.shape[1])
-        follows = top == 1 and j > 0 and ranks.top[j - 1] == 1
-        is_set = ranks.dense(j) if top == 1 else count
-        if follows and (
-            (is_set >= (count > 0)).all() or (is_set <= (count == len(chains[-1]))).all()
-        ):
+    largest = smallest = 0
+    for j, members in enumerate(sets):
+        follows = j > 0 and has_two[j] and has_two[j - 1]
+        if follows and (not largest & ~members or not members & ~smallest):
             chains[-1].append(j)
-            count = count + is_set
+            largest, smallest = largest | members, smallest & members
         else:
             chains.append([j])
-            count = is_set
+            largest = smallest = members
     return chains

@@ -35,7 +35,8 @@ class SubtreeReoptimisation(Task):
             if tree is not self._tree:
                 self._tree, self._layers = tree, 3
             left = start + work * (1 if self._layers == 3 else 0.2) - search.effort
-            if left <= 0 or self._layers >= search.problem.skeleton.depth - 1:
+            depth = search.problem.skeleton.depth
+            if left <= 0 or self._layers >= depth - 1 or tree.depth > depth:
                 break
             better, is_complete = reoptimised(search, tree, self._layers, self._spend, left)
             if sink.offer(better):

@@ -16,8 +16,10 @@ from oddmodels.runtime.effort import Spend
 
 #: The weights of all items add up to at most this.
 PARTS = 2**56
-#: The values that are handled between two calls of `spend`, and the effort of each.
-_BLOCK, EFFORT = 50_000, 20
+#: The values that are ranked between two calls of `spend`, and the effort of each.
+_BLOCK, _RANKING = 100_000, 5
+#: The effort of a value in a pass of NumPy's.
+EFFORT = 20
 #: Going through all pairs of splits pays up to this many splits for each feature.
 _FEW_SPLITS = 12
 
@@ -81,52 +83,23 @@ def sorted_features(
 ) -> dict[str, Any]:
     """The fields of `Table` from `rank` on, for items that are these samples."""
     ranks, size = Ranks(X, spend), len(samples)
-    # Filled in place: joining the pieces at the end would be one long step.
     rank = np.zeros((len(columns), size + -size % 64), np.int32)
     order = np.empty(len(columns) * size, np.int32)
-    kept: list[list[int]] = []
-    descending, starts, numbering = [], [0], [1]
-    seen: dict[int, int] = {}
+    items = native.ItemRanks(
+        ranks.order, ranks.first, len(X), samples.astype(np.int64), rank, order
+    )
     step = max(1, _BLOCK // len(X))
     for begin in range(0, len(columns), step):
-        some = np.array(columns[begin : begin + step])
-        spend(EFFORT * len(some) * (len(X) + size))
-        lines = np.arange(len(some))[:, None]
-        places = np.empty((len(some), len(X)), np.int32)
-        places.ravel()[ranks.order[some] + lines * len(X)] = ranks.first[some]
-        keys = places.take(samples, axis=1).astype(np.int64)
-        # The larger of the two end groups goes on top, where it needs no entries.
-        is_least, is_most = (keys == end(keys, axis=1)[:, None] for end in (np.min, np.max))
-        surplus = np.count_nonzero(is_least, axis=1) - np.count_nonzero(is_most, axis=1)
-        flips = (surplus > 0) | ((surplus == 0) & is_most[:, 0])
-        keys *= np.where(flips, -(2**32), 2**32)[:, None]
-        keys += np.arange(size)
-        keys.sort(axis=1)
-        items, rises = keys.astype(np.int32), np.ones(keys.shape, bool)
-        keys >>= 32
-        rises[:, 1:] = keys[:, 1:] != keys[:, :-1]
-        by_value = np.cumsum(rises, axis=1, dtype=np.int32) - 1
-        by_item = np.empty_like(by_value)
-        by_item.ravel()[items + lines * size] = by_value
-        items |= rises * np.int32(-(2**31))
-        lengths = np.count_nonzero(by_value < by_value[:, -1:], axis=1).tolist()
-        for line, length in enumerate(lengths):
-            twin = seen.setdefault(hash(by_item[line].tobytes()), len(kept))
-            if not length or (twin < len(kept) and (rank[twin, :size] == by_item[line]).all()):
-                continue
-            rank[len(kept), :size] = by_item[line]
-            order[starts[-1] : starts[-1] + length] = items[line, :length]
-            starts.append(starts[-1] + length)
-            numbering.append(numbering[-1] + int(by_value[line, -1]))
-            kept.append([int(some[line])])
-            descending.append(bool(flips[line]))
+        some = list(columns[begin : begin + step])
+        spend(_RANKING * len(some) * (len(X) + size))
+        items.add(some)
     return {
-        "rank": rank[: len(kept)],
-        "columns": kept,
-        "descending": descending,
+        "rank": rank[: len(items.columns)],
+        "columns": [[j] for j in items.columns],
+        "descending": items.descending,
         "order": order,
-        "starts": np.array(starts, np.int64),
-        "numbering": np.array(numbering, np.int64),
+        "starts": np.array(items.starts, np.int64),
+        "numbering": np.array(items.numbering, np.int64),
     }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +34,44 @@ class Tracer:
     ) -> Diagram:
         """The diagram of these items whose root, in `layer`, makes this move, within this cost."""
         root = _Place(items)
-        self._make(move, [root], [], layer, nodes - 1, cost)
+        self._make(move, [root], [], layer, native.spare(nodes), cost)
+        return self._assembled(root)
+
+    def looking_ahead(self, items: np.ndarray, layer: int, width: int) -> Diagram:
+        """A good subtree from this layer down, in which each node has tried so many splits."""
+        root, depth = _Place(items), self._problem.skeleton.depth
+
+        def grow(place: _Place, layer: int) -> None:
+            if layer + 2 >= depth:
+                self._complete([place], [], layer, 2, native.INFINITE - 1)
+            elif split := self._worker.look_ahead(place.items, layer, width).move.split:
+                for child in self._divide(place, split):
+                    grow(child, layer + 1)
+
+        grow(root, layer)
+        return self._assembled(root)
+
+    def from_splits(self, items: np.ndarray, splits: Iterator[int]) -> Diagram:
+        """The tree with these splits, each before its low and its high subtree. 0 is a leaf."""
+        waiting = [root := _Place(items)]
+        for split in splits:
+            place = waiting.pop()
+            waiting += self._divide(place, split)[::-1] if split else []
+        return self._assembled(root)
+
+    def _divide(self, place: _Place, split: int) -> list[_Place]:
+        """Give a place a split, and each side a new place."""
+        is_low = self._low_side(place, split)
+        children = [_Place(is_low), _Place(place.items & ~is_low)]
+        place.sides = tuple((child.items, child) for child in children if child.items.any())
+        return children
+
+    def _low_side(self, place: _Place, split: int) -> np.ndarray:
+        table = self._table
+        place.feature = f = int(table.numbering.searchsorted(split, "right")) - 1
+        return place.items & (table.rank[f, : len(place.items)] <= split - table.numbering[f])
+
+    def _assembled(self, root: _Place) -> Diagram:
         found: dict[int, Node] = {}
         top = self._target(root, found, {})
         return self._problem.diagram(found, top)
@@ -66,13 +103,10 @@ class Tracer:
         cost: int,
     ) -> None:
         """Give the first open node its move, and complete the diagram."""
-        table, place, opened = self._table, now[0], len(later)
+        place, opened = now[0], len(later)
         split, targets = move.split, (move.low, move.high)
         if split or max(targets) != native.LEAF:
-            is_low = place.items
-            if split:
-                place.feature = f = int(table.numbering.searchsorted(split, "right")) - 1
-                is_low = is_low & (table.rank[f, : len(is_low)] <= split - table.numbering[f])
+            is_low = self._low_side(place, split) if split else place.items
             while len(later) <= max(targets):
                 later.append(_Place(np.zeros_like(is_low)))
             for items, target in zip((is_low, place.items & ~is_low), targets):
@@ -88,7 +122,7 @@ class Tracer:
         if not now:
             if not later:
                 return
-            now, later, layer = later, [], layer + 1
+            now, later, layer = later, [], self._worker.layers.below(layer)
             first = int(np.argmax([np.count_nonzero(place.items) for place in now]))
             now[0], now[first] = now[first], now[0]
         sets = [place.items for place in now], [place.items for place in later]
@@ -98,7 +132,7 @@ class Tracer:
         if answer.share:
             for j, place in enumerate(now):
                 nodes = 2 + spare - answer.share if j else answer.share
-                self._complete([place], [], layer, nodes - 1, answer.cost)
+                self._complete([place], [], layer, native.spare(nodes), answer.cost)
         else:
             self._make(answer.move, now, later, layer, spare, answer.cost)
 

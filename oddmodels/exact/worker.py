@@ -61,6 +61,7 @@ class Worker:
             typical_weight=int(some_weights[(len(some_weights) - 1) // 4]) * shared.scale,
             interval=QUANTUM // self._slowness,
         )
+        self.layers = shared.layers
         self.native = native.Search(shared.costs, shared.layers, shared.cache, settings)
 
     def solve_root(
@@ -75,7 +76,7 @@ class Worker:
         """The least cost with a root, or a bound. None if a report finds that it `is_over`."""
         with suppress(_Over):
             report = self._reporting(is_over)
-            return self.native.solve_root(_as_words([items]), layer, nodes, cutoff, enough, report)
+            return self.native.solve_root(as_words([items]), layer, nodes, cutoff, enough, report)
         return None
 
     def solve(
@@ -87,7 +88,7 @@ class Worker:
         cutoff: int,
     ) -> native.Answer:
         """Solve a frontier, given by a mask of items for each open node."""
-        sets = _as_words([*now, *later])
+        sets = as_words([*now, *later])
         return self.native.solve(sets, len(now), len(later), layer, spare, cutoff, self._report)
 
     def solve_until(
@@ -101,12 +102,16 @@ class Worker:
         """Solve the open nodes of one layer. None if a report finds that it `is_over`."""
         with suppress(_Over):
             report = self._reporting(is_over)
-            return self.native.solve(_as_words(now), len(now), 0, layer, spare, cutoff, report)
+            return self.native.solve(as_words(now), len(now), 0, layer, spare, cutoff, report)
         return None
+
+    def look_ahead(self, items: np.ndarray, layer: int, width: int) -> native.Answer:
+        """A good move for the root of a subtree, from so many of the purest splits."""
+        return self.native.look_ahead(as_words([items]), layer, width, self._report)
 
     def leaf_cost(self, items: np.ndarray) -> int:
         """The cost of the best leaf for a mask of items."""
-        return self.native.leaf_cost(_as_words([items])) if items.any() else 0
+        return self.native.leaf_cost(as_words([items])) if items.any() else 0
 
     def _reporting(self, is_over: Callable[[], bool]) -> Callable[[int], None]:
         def report(work: int) -> None:
@@ -120,7 +125,7 @@ class Worker:
         self._shared.spend(work * self._slowness + self._shared.cache.grow_if_full())
 
 
-def _as_words(masks: Sequence[np.ndarray]) -> np.ndarray:
+def as_words(masks: Sequence[np.ndarray]) -> np.ndarray:
     """The sets of the items in some masks, one after another."""
     items = len(masks[0])
     packed = np.zeros((len(masks), 8 * -(-items // 64)), np.uint8)

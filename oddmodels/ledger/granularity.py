@@ -17,7 +17,10 @@ NOISE = 8 * float(np.finfo(float).eps)
 
 def common_unit(amounts: np.ndarray) -> float | None:
     """The largest number of which all the positive amounts are multiples, if it is not tiny."""
-    values = np.unique(amounts[amounts > 0])
+    values = amounts[amounts > 0]
+    if len(values) and values.min() == values.max():
+        return float(values[0])
+    values = np.unique(values)
     if not 0 < len(values) <= 1000:
         return None
     multiples = np.outer(np.arange(1, 101), values / values[0])

@@ -126,7 +126,7 @@ class Ledger:
 
     def _improves(self, diagram: Diagram, objective: float, ties: bool) -> bool:
         """Among equals, the diagram with fewer nodes, and then fewer tests, is the better."""
-        ties = ties or (self.diagram is not None and _size(diagram) < _size(self.diagram))
+        ties = ties or (self.diagram is not None and size_of(diagram) < size_of(self.diagram))
         noise = 1e-6 * self.granularity.tolerance + NOISE * abs(objective)
         return objective < self.objective + (noise if ties else -noise)
 
@@ -284,5 +284,6 @@ class Ledger:
         self.trace.add(self.diagram, self.objective, self.bound)
 
 
-def _size(diagram: Diagram) -> tuple[int, int]:
+def size_of(diagram: Diagram) -> tuple[int, int]:
+    """The nodes, and the features of all splits."""
     return len(diagram.nodes), sum(len(node.split.features) for node in diagram.nodes.values())

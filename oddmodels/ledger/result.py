@@ -57,8 +57,8 @@ class Result:
     status
         "optimal", "optimal_within_margin", "feasible", "infeasible" or "unknown".
     stop_reason
-        "finished", "time_limit", "interrupt", "too_large", "gap_limit", "solver_limit" (a native
-        node or work limit) or "solver_error".
+        "finished", "time_limit", "work_limit", "interrupt", "too_large", "gap_limit",
+        "solver_limit" (a limit in the solver's own options) or "solver_error".
     objective, bound
         The diagram's objective, and a lower bound on all that `bound_covers`. None if unknown.
     diagram_objective
@@ -104,6 +104,9 @@ class Result:
     conflict
         If the status is "infeasible", a smallest set of rules and blocks that cannot hold together,
         named as in `slack` and `blocks` and in the problem's order. Otherwise it is empty.
+    clashes
+        If `smallest` is infeasible because identical samples differ in their class: the positions
+        of each set of such samples.
     notes
         Whatever was switched off, skipped or distrusted, and why.
     versions
@@ -146,6 +149,7 @@ class Result:
     root_bound: float | None = None
     diagram_objective: float | None = None
     conflict: tuple[str, ...] = ()
+    clashes: tuple[tuple[int, ...], ...] = ()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A result that was pickled before a field existed gets the field's default."""
@@ -210,7 +214,7 @@ class Result:
         plain["slack"] = {k: v if math.isfinite(v) else None for k, v in self.slack.items()}
         plain |= {"time_to_best": self.time_to_best, "primal_integral": self.primal_integral}
         lists = {name: [*plain[name]] for name in ("presolve", "notes", "conflict")}
-        return plain | {"gap": self.gap} | lists
+        return plain | {"gap": self.gap, "clashes": list(map(list, self.clashes))} | lists
 
     def summary(self) -> str:
         """The result in a few lines of text."""

@@ -17,6 +17,7 @@ _UNPROVEN = {"feasible": "a better diagram may exist", "unknown": "no diagram wa
 _STOPS = {
     "finished": "no step could do more",
     "time_limit": "the time ran out",
+    "work_limit": "the work limit was reached",
     "gap_limit": "the gap is as small as you asked",
     "solver_limit": "the solver reached a limit of its own",
     "interrupt": "you stopped the solve",
@@ -48,6 +49,12 @@ def summary_lines(result: Any) -> Iterator[tuple[str, str]]:
     yield "status", f"{status} ({meaning})"
     if result.conflict:
         yield "conflict", conflict_in_words(result.conflict)
+    if result.clashes:
+        sets = "; ".join(
+            ", ".join(map(str, rows[:6])) + ", ..." * (len(rows) > 6) for rows in result.clashes[:5]
+        )
+        more = f"; and {len(result.clashes) - 5:,} more sets" * (len(result.clashes) > 5)
+        yield "clashes", f"these rows are identical but for their class: {sets}{more}"
     if result.objective is not None:
         errors = "" if result.errors is None else f"{counted(result.errors, 'error')} in "
         counts = f"{errors}{counted(result.rows, 'sample')}, {counted(result.nodes, 'node')}"

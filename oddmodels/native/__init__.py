@@ -37,11 +37,13 @@ if TYPE_CHECKING:
     from oddmodels.native import annealing as annealing
     from oddmodels.native import construction as construction
     from oddmodels.native import exact as exact
+    from oddmodels.native import margins as margins
     from oddmodels.native import oblique as oblique
     from oddmodels.native import ruled as ruled
 else:
     annealing = _module.annealing
     construction = _module.construction
     exact = _module.exact
+    margins = _module.margins
     oblique = _module.oblique
     ruled = _module.ruled

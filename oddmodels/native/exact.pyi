@@ -8,6 +8,9 @@ import numpy as np
 LEAF: int
 INFINITE: int
 SIZES: int
+ANY: int
+
+def spare(nodes: int) -> int: ...
 
 class Move:
     split: int
@@ -57,5 +60,29 @@ class Search:
         cutoff: int,
         spend: Callable[[int], None],
     ) -> Answer: ...
+    def look_ahead(
+        self, items: np.ndarray, layer: int, width: int, spend: Callable[[int], None]
+    ) -> Answer: ...
     def leaf_cost(self, items: np.ndarray) -> int: ...
     def lower_cutoff(self, cutoff: int) -> None: ...
+
+class ErrorFreeTrees:
+    def __init__(self, table: Any, cache: Cache, interval: int) -> None: ...
+    def find(self, items: np.ndarray, nodes: int, spend: Callable[[int], object]) -> list[int]: ...
+
+class ItemRanks:
+    columns: list[int]
+    descending: list[bool]
+    starts: list[int]
+    numbering: list[int]
+    def __init__(
+        self,
+        sample_order: np.ndarray,
+        first: np.ndarray,
+        sample_count: int,
+        samples: np.ndarray,
+        rank: np.ndarray,
+        order: np.ndarray,
+        /,
+    ) -> None: ...
+    def add(self, columns: list[int]) -> None: ...

@@ -65,8 +65,10 @@ class Config(Declared):
         """A config from a file, from its keys, or from nothing."""
         if isinstance(given, Config):
             return given
-        if given is None or isinstance(given, Mapping):
-            return cls.from_mapping(given or {})
+        if given is None:
+            return _EMPTY
+        if isinstance(given, Mapping):
+            return cls.from_mapping(given)
         return cls.load(given)
 
     def updated(self, **flags: Any) -> Config:
@@ -124,10 +126,13 @@ class Config(Declared):
             raise InputError(f"A config file holds names, not objects: {error}.") from None
 
     def _given(self) -> dict[str, Any]:
-        return {name: value for name in _KEYS if (value := getattr(self, name)) is not None}
+        return {name: value for name, value in vars(self).items() if value is not None}
 
     def _arguments(self, of: str) -> dict[str, Any]:
         return {k: v for k, v in self._given().items() if k in options_for("keyword", of)}
+
+
+_EMPTY = Config()
 
 
 def written(value: Any) -> Any:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from oddmodels.leaf_kinds import TASKS
 from oddmodels.options import kinds
@@ -43,6 +46,7 @@ _PROBLEM = (
     Option("splits", _SPLITS, "axis", "axis|subsets|oblique", "kind of split"),
     Option("alpha", COST, 0.1, "A", "cost of using all nodes"),
     Option("split_cost", COST, None, "C", "cost of each split"),
+    Option("tune", FLAG, False, "", "choose the size by cross-validation", ("config", "flag")),
     Option("class_weight", kinds.CLASS_WEIGHT, None, "WEIGHTS", "balanced, or as in a=1,b=5"),
     Option("cost_matrix", kinds.COST_MATRIX, None, "MATRIX", "true by predicted: [[0,1],[5,0]]"),
     Option("score_method", _SCORES, None, "NAME", "for --treatment: " + _SCORES.words, _WRITTEN),
@@ -54,6 +58,7 @@ _PROBLEM = (
 
 _SHARE = kinds.number("a number above 0 and at most 1", lambda v: 0 < v <= 1)
 _GAP = kinds.number("a number of at least 0 and below 1", lambda v: 0 <= v < 1)
+_WORK = kinds.number("a finite number above 0", lambda v: 0 < v < 1e299)
 _SOLVE = (
     Option("formulation", NAMED, "auto", "NAME", "such as odd, soct or flowoct"),
     Option("solver", NAMED, "highs", "NAME|none", "none runs no solver"),
@@ -62,6 +67,7 @@ _SOLVE = (
     Option("warm_start", FLAG, True, "", "start the solver cold", _WRITTEN),
     Option("presolve", FLAG, True, "", "skip reductions and bounds"),
     Option("time_limit", kinds.POSITIVE, 30.0, "SECONDS", "wall time for everything"),
+    Option("work_limit", _WORK, None, "UNITS", "a reproducible budget; 1 is about a second"),
     Option("iterations", whole(1), None, "N", "stop the heuristic here, reproducibly"),
     Option("search_share", _SHARE, None, "FRACTION", "the heuristic's part of the time"),
     Option("gap", _GAP, 0.0, "FRACTION", "stop at this relative gap"),
@@ -96,6 +102,13 @@ OPTIONS: dict[str, Option] = {
 
 #: Only one of each pair can hold. Giving it displaces the other.
 RIVALS = {"skeleton": "depth", "depth": "skeleton", "alpha": "split_cost", "split_cost": "alpha"}
+
+
+def time_limit_of(settings: Mapping[str, Any]) -> float:
+    """The time limit of these settings. A work limit takes the place of the default one."""
+    option = OPTIONS["time_limit"]
+    default = option.default if settings.get("work_limit") is None else math.inf
+    return option.check(settings.get("time_limit", default))
 
 
 def options_for(way: str, *of: str) -> dict[str, Option]:

@@ -8,6 +8,7 @@ from .support import node_support as node_support
 from .support import plot_support as plot_support
 from .svg import to_svg as to_svg
 from .trace import plot_trace as plot_trace
+from .tuning import plot_cv_results as plot_cv_results
 from .words import Explanation as Explanation
 from .words import explain as explain
 from .words import to_text as to_text

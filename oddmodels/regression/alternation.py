@@ -107,6 +107,7 @@ class Alternation:
                     seed=seed,
                     threads=ledger.threads,
                     starts=starts,
+                    reproducible=ledger.deadline.counts_work,
                     tally=tally,
                 )
         finally:

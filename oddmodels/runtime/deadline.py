@@ -16,12 +16,20 @@ class Deadline:
     ----------
     began, at
         The start and the end on the `time.monotonic` clock, which child processes share.
+    work_left
+        The effort that may still be spent, in the unit of `Spend`.
     """
 
     def __init__(self, seconds: float = math.inf, cancelled: Callable[[], object] = bool) -> None:
         self.began = time.monotonic()
         self.at = self.began + seconds
         self.cancelled = cancelled
+        self.work_left = math.inf
+
+    @property
+    def counts_work(self) -> bool:
+        """Whether there is a limit on the work, so that the clock must decide nothing."""
+        return self.work_left < math.inf
 
     def elapsed(self) -> float:
         """Seconds since the start."""
@@ -31,8 +39,12 @@ class Deadline:
         """Seconds until the end, or 0."""
         return max(self.at - time.monotonic(), 0.0)
 
-    def expired(self) -> Literal["interrupt", "time_limit"] | None:
+    def expired(self) -> Literal["interrupt", "time_limit", "work_limit"] | None:
         """Why the work must end now, if it must."""
+        return self.cut_short() or ("work_limit" if self.work_left <= 0 else None)
+
+    def cut_short(self) -> Literal["interrupt", "time_limit"] | None:
+        """As `expired`, for the reasons that depend on the moment of asking."""
         if self.cancelled():
             return "interrupt"
         return "time_limit" if time.monotonic() >= self.at else None

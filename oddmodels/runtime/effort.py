@@ -9,6 +9,8 @@ from oddmodels.runtime.deadline import Deadline
 #: Called about every millisecond with the effort since, a deterministic count of roughly
 #: nanoseconds, from any thread. It may block between turns, and raises `Stopped` at the end.
 Spend = Callable[[float], object]
+#: The effort in one unit of `work_limit`.
+WORK_UNIT = 1e9
 
 
 class Stopped(BaseException):

@@ -23,20 +23,28 @@ class ClassPlan(Plan):
     """A greedy diagram and counting come first. Then the search, proof and solver take turns."""
 
     def begin(self) -> None:
-        ledger, options = self.ledger, self.options
+        ledger, problem = self.ledger, self.ledger.problem
         self.presolve = Presolve(ledger) if self.proves else None
-        self._begin_quickly()
+        ledger.enter("search")
+        for k in () if self._is_bare else problem.cost.sum(axis=0).argsort(kind="stable").tolist():
+            if ledger.offer(problem.constant(k)) and not problem.pieces:
+                break
+
+    def open(self) -> None:
+        ledger, options = self.ledger, self.options
+        self._open_quickly()
         if self.heuristic and not self._search_takes_turns and not self.over():
-            whole = self.plugin is None or options.iterations
+            whole = options.iterations or not (self.plugin or self._does_without_solver)
             share = options.search_share or (1.0 if whole else _SEARCH_SHARE)
             search_once(self.heuristic, ledger, options, share, self.display)
         if self.heuristic:
             self.note_start()
 
     def steps(self) -> Steps:
-        if self.plugin is None:
+        options = self.options
+        if self.plugin is None and not self._does_without_solver:
             return Steps()
-        proof = self.step("proof") if self.proves else None
+        proof = self.step("proof") if self.proves and options.solver is not None else None
         search = self.step("search", proof) if self._search_takes_turns else None
         if search:
             # Once a solver has ended without a proof, more search would only use up the time.
@@ -47,7 +55,8 @@ class ClassPlan(Plan):
     def finish(self) -> None:
         if not self._is_bare:
             self.ledger.enter("verify")
-            blocks = self.modelling.formulation.members.values() if self.modelling else ()
+            modelling = None if self.ledger.problem.family.tests_one_feature else self.modelling
+            blocks = modelling.formulation.members.values() if modelling else ()
             polish(self.ledger, any(block.full_margin for block in blocks))
 
     @property
@@ -55,13 +64,9 @@ class ClassPlan(Plan):
         """With neither solver nor presolve, the user gets exactly what the heuristic returns."""
         return self.plugin is None and not self.options.presolve
 
-    def _begin_quickly(self) -> None:
-        """What takes next to no time: bare leaves, the first diagram, and counting."""
-        ledger, options, problem = self.ledger, self.options, self.ledger.problem
-        ledger.enter("search")
-        for k in () if self._is_bare else problem.cost.sum(axis=0).argsort(kind="stable").tolist():
-            if ledger.offer(problem.constant(k)) and not problem.pieces:
-                break
+    def _open_quickly(self) -> None:
+        """What takes next to no time: the first diagram, and counting."""
+        ledger, options = self.ledger, self.options
         too_late = self.heuristic and ledger.deadline.expired() and not self._is_bare
         if isinstance(self.heuristic, LocalSearch) or too_late:
             deadline = ledger.deadline.with_grace()
@@ -79,5 +84,14 @@ class ClassPlan(Plan):
     @property
     def _search_takes_turns(self) -> bool:
         options = self.options
+        if options.work_limit:
+            return self.heuristic is not None
         alone = options.iterations or options.search_share or not options.presolve
-        return isinstance(self.heuristic, Driver) and self.plugin is not None and not alone
+        has_company = self.plugin is not None or self._does_without_solver
+        return isinstance(self.heuristic, Driver) and has_company and not alone
+
+    @property
+    def _does_without_solver(self) -> bool:
+        """Whether the engines take turns although no solver can run."""
+        wants_proof = self.ledger.problem.skeleton.is_unlimited and self.options.solver is not None
+        return bool(self.options.work_limit or wants_proof)

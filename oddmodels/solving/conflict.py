@@ -134,5 +134,6 @@ def _first_diagram(what: Any, options: Options, until: Deadline, run: Run) -> Re
 
     seconds = max(until.remaining() / 2, 0.001)
     start = "search" if options.solver is None or options.start is not None else None
-    quiet = dataclasses.replace(options, time_limit=seconds, progress=watch, log=False, start=start)
+    limits = {"time_limit": seconds, "work_limit": None}
+    quiet = dataclasses.replace(options, **limits, progress=watch, log=False, start=start)
     return run(what, quiet, Deadline(seconds, lambda: found.is_set() or until.cancelled()))

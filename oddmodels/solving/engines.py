@@ -11,13 +11,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from oddmodels import exact
 from oddmodels.core import Problem
 from oddmodels.core.families import OBLIQUE
 from oddmodels.core.plural import counted
-from oddmodels.exact import ruled
+from oddmodels.exact import fewest_nodes, ruled
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.single_split import bound_single_split
 from oddmodels.regression import proof as regression
@@ -25,6 +26,7 @@ from oddmodels.regression.alternation import Alternation
 from oddmodels.regression.bounds import claim_clusters
 from oddmodels.runtime.effort import Spend, Stopped
 from oddmodels.solving.options import Options
+from oddmodels.solving.size_search import search_by_prices
 from warmstart.driver import Driver
 
 #: A quick lower bound, a search that can end in a proof, or a search for good diagrams.
@@ -54,15 +56,34 @@ class Engine:
     waits: Callable[[Problem], float] = lambda problem: 0.0
 
 
-def _local_search(
-    problem: Problem, ledger: Ledger, spend: Spend, heuristic: Driver, options: Options
-) -> None:
+def _as_engine(heuristic: Driver, ledger: Ledger, options: Options) -> Callable[..., None]:
+    """The heuristic's search with the settings of a solve. It takes (problem, sink, spend)."""
+
     def tally(iterations: int) -> None:
         ledger.figures.search_iterations += iterations
 
-    settings: dict[str, Any] = {"seed": options.seed, "threads": options.threads, "tally": tally}
-    # It gives up for lack of gains only if nothing else would end it.
-    heuristic.search(problem, ledger, spend, stagnation=math.isinf(options.time_limit), **settings)
+    return partial(
+        heuristic.search,
+        seed=options.seed,
+        threads=options.threads,
+        # It gives up for lack of gains only if the time is not to be used up.
+        stagnation=math.isinf(options.time_limit) or ledger.deadline.counts_work,
+        iterations=options.iterations if ledger.deadline.counts_work else None,
+        reproducible=ledger.deadline.counts_work,
+        tally=tally,
+    )
+
+
+def _local_search(
+    problem: Problem, ledger: Ledger, spend: Spend, heuristic: Driver, options: Options
+) -> None:
+    _as_engine(heuristic, ledger, options)(problem, ledger, spend)
+
+
+def _size_search(
+    problem: Problem, ledger: Ledger, spend: Spend, heuristic: Driver, options: Options
+) -> None:
+    search_by_prices(problem, ledger, spend, _as_engine(heuristic, ledger, options), options.seed)
 
 
 def _alternation(
@@ -97,15 +118,18 @@ def _has_rules(problem: Problem) -> bool:
 
 
 def _head_start_of_proof(problem: Problem) -> float:
-    """Without rules the exact search finds its own diagrams, and often its proof, at once."""
-    if not problem.family.has_complete_chains or problem.terms or problem.X.size > _LARGE:
+    """The exact search finds its own diagrams, and often its proof, at once. Rules slow it."""
+    if not problem.family.has_complete_chains or problem.X.size > _LARGE:
         return 0.0
-    return 1e9 if problem.skeleton.is_tree and problem.skeleton.depth <= 4 else 2e8
+    is_shallow = problem.skeleton.is_tree and problem.skeleton.depth <= 4
+    if problem.terms:
+        return 1e8 if is_shallow and problem.terms == {"predicts"} else 0.0
+    return 1e9 if is_shallow else 2e8
 
 
 #: For each role, the first engine that applies is the one that runs.
 ENGINES = (
-    Engine("bound", lambda p: p.loss, claim_clusters, lambda p: (1.0, 1.0)),
+    Engine("bound", lambda p: p.loss, claim_clusters, lambda p: (1.0, 1.0), lambda p: 3e7),
     Engine(
         "proof",
         lambda p: p.loss and regression.is_searchable(p),
@@ -113,6 +137,7 @@ ENGINES = (
         lambda p: (1.0, 1.0) if p.skeleton.is_tree else (0.4, 0.4),
     ),
     Engine("proof", lambda p: not p.loss and p.family is OBLIQUE, bound_single_split),
+    Engine("proof", fewest_nodes.counts_only_nodes, fewest_nodes.prove),
     Engine("proof", lambda p: _is_enumerable(p) and _has_rules(p), _reporting_sizes(ruled.prove)),
     Engine("proof", _is_enumerable, _reporting_sizes(exact.prove)),
     Engine(
@@ -121,6 +146,9 @@ ENGINES = (
         _alternation,
         lambda p: (0.3, 1.0),
         lambda p: 1e9 if p.skeleton.is_tree else 5e7,
+    ),
+    Engine(
+        "search", fewest_nodes.counts_only_nodes, _size_search, lambda p: (0.1, 0.3), lambda p: 5e7
     ),
     Engine(
         "search",

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from oddmodels.core import Problem
 from oddmodels.errors import InputError, unknown
 from oddmodels.options import Declared, options_for, with_fields
 from oddmodels.options.config import Config
 from oddmodels.options.registry import make
+from oddmodels.options.table import time_limit_of
 
 _KEYWORDS = options_for("keyword", "solve")
 
@@ -34,7 +36,13 @@ class Options(Declared):
         """The options of a call, whose arguments override its config."""
         for name in arguments.keys() - _KEYWORDS.keys():
             raise InputError(unknown("option of solve", name, [*_KEYWORDS, "config"]))
-        return cls(**config.solve_settings() | dict(arguments))
+        settings = config.solve_settings() | dict(arguments)
+        return cls(**settings | {"time_limit": time_limit_of(settings)})
+
+
+def default_work_limit(problem: Problem) -> float:
+    """A few seconds' worth, and more for large data, where sorting alone takes long."""
+    return 2 + problem.X.size / 500_000
 
 
 def _text(value: Any) -> str:

@@ -6,7 +6,7 @@ from pyomo.core.base.block import BlockData
 
 from oddmodels.core.conditioning import conditioned
 from oddmodels.core.plural import counted
-from oddmodels.errors import FormulationError
+from oddmodels.errors import FormulationError, InputError
 from oddmodels.ledger import Ledger
 from oddmodels.milp.audit import audit
 from oddmodels.milp.extension.extension import Extension, Treatment
@@ -33,6 +33,7 @@ def solve_own_code(
         if len(ledger.problem.classes) == 1:
             raise Tripped("With one class there is nothing to model.")
         extension = modelling.read(options.presolve)
+        _require_countable(extension, options)
         points = None if extension.treatment is Treatment.SEARCHES else modelling.points()
     except Tripped as tripped:
         if _give_up(ledger, modelling, str(tripped)):
@@ -62,6 +63,14 @@ def solve_own_code(
         refused = counted(modelling.feasibility.no_goods, "candidate")
         ledger.report("no-goods", f"your blocks refused {refused}")
     audit(ledger, extension, points)
+
+
+def _require_countable(extension: Extension, options: Options) -> None:
+    if options.work_limit and (extension.treatment is not Treatment.SEARCHES or extension.checked):
+        raise InputError(
+            "Your model needs a solver, whose work cannot be counted. "
+            "Give time_limit in place of work_limit."
+        )
 
 
 def _coverage(extension: Extension, modelling: Modelling) -> str:

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from oddmodels.core import Diagram
 from oddmodels.core.placement import renumberings
+from oddmodels.errors import InputError
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.presolve import Presolve
+from oddmodels.runtime.effort import WORK_UNIT, Stopped
 from oddmodels.runtime.interruption import Tripped, tripwire
 from oddmodels.runtime.memory import set_aside
-from oddmodels.runtime.scheduler import Scheduler
+from oddmodels.runtime.scheduler import Scheduler, Slices
 from oddmodels.solving.engines import Role, engine_for, run_engine
 from oddmodels.solving.options import Options
 from oddmodels.solving.out_of_memory import within_memory
 from oddmodels.solving.progress import Display
 from oddmodels.solving.starts import as_diagram, as_heuristic
 from oddmodels.solving.step import Step
+from warmstart.driver import Driver
 from warmstart.search.heuristic import SearchFrom
 
 if TYPE_CHECKING:
@@ -29,6 +34,8 @@ if TYPE_CHECKING:
 
 #: How many numberings of a start that the user gave are tried.
 _NUMBERINGS = 48
+#: On up to so many values, the proof has this much work to itself before the first diagram.
+_SMALL, _QUICK_PROOF = 1_000_000, 3e7
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,8 @@ class Steps:
 
     Attributes
     ----------
+    opening
+        The first diagrams, if they have waited for a quick proof.
     bound, proof, search, repair
         A quick lower bound, the exact search, the local search, and a search inside the model.
     solver_weight
@@ -52,6 +61,7 @@ class Steps:
     solver_weight: float | None = None
     repair: Step | None = None
     check: Step | None = None
+    opening: Step | None = None
 
 
 class Plan(ABC):
@@ -83,14 +93,22 @@ class Plan(ABC):
         self.ledger, self.options, self.display = ledger, options, display
         self.modelling, self.plugin = modelling, plugin
         self.heuristic = as_heuristic(options.start)
+        if options.work_limit and self.heuristic and not isinstance(self.heuristic, Driver):
+            raise InputError(
+                "Only the built-in heuristics count their work. Give time_limit in place of "
+                "work_limit, or give your heuristic's diagram as the start."
+            )
         self.proves = options.presolve
         self.presolve: Presolve | None = None
         self.feasibility: FeasibilityCheck | None = None
         self._given: Diagram | None = None
 
+    def begin(self) -> None:  # noqa: B027
+        """Do what must come first, such as offering the bare leaves."""
+
     @abstractmethod
-    def begin(self) -> None:
-        """Offer the first diagrams, and do all that comes before the turns."""
+    def open(self) -> None:
+        """Offer a first diagram, and do all else that comes before the local search."""
 
     @abstractmethod
     def steps(self) -> Steps:
@@ -112,7 +130,7 @@ class Plan(ABC):
                 if isinstance(self.heuristic, SearchFrom) and self.heuristic.first:
                     ledger.offer(self.heuristic.first)
                 self.begin()
-                self._take_turns(self.steps())
+                self._open_and_take_turns()
                 if self.presolve:
                     self.presolve.report()
                 self.finish()
@@ -172,14 +190,16 @@ class Plan(ABC):
             figures.start_objective = self.ledger.objective if objective is None else objective
 
     def step(self, role: Role, proof: Step | None = None) -> Step | None:
-        """The engine of a role, if the problem has one. A search may wait for the `proof`."""
+        """The engine of a role, if the problem has one. It may wait for the `proof`."""
         ledger = self.ledger
         if (engine := engine_for(role, ledger.problem)) is None:
             return None
         arguments = (self.heuristic, self.options) if role == "search" else ()
 
         def is_due(effort: float) -> bool:
-            hurried = ledger.deadline.remaining() < 10 * effort / 1e9
+            deadline = ledger.deadline
+            left = deadline.work_left if deadline.counts_work else WORK_UNIT * deadline.remaining()
+            hurried = left < 10 * effort
             return proof is None or proof.done or effort >= engine.waits(ledger.problem) or hurried
 
         return Step(
@@ -190,7 +210,26 @@ class Plan(ABC):
             is_due,
         )
 
-    def _take_turns(self, steps: Steps) -> None:
+    def _open_and_take_turns(self) -> None:
+        """Many proofs take less time than a greedy diagram does, so a small problem tries first."""
+        ledger, options, problem = self.ledger, self.options, self.ledger.problem
+        is_default = options.start == "search" and not (options.iterations or options.search_share)
+        is_stock = self.modelling is None or self.modelling.is_stock
+        is_plain = problem.family.has_complete_chains and problem.terms <= {"predicts"} and is_stock
+        may_prove = self.proves and options.solver is not None and not ledger.deadline.expired()
+        if not (is_default and is_plain and may_prove and problem.X.size <= _SMALL):
+            self.open()
+            self._take_turns(self.steps())
+            return
+        steps = self.steps()
+        proof = steps.proof
+        opening = Step(ledger, "search", lambda spend: self.open())
+        opening.ready = lambda effort: effort >= _QUICK_PROOF or proof is None or proof.done
+        self._take_turns(replace(steps, opening=opening), Slices(first=_QUICK_PROOF / 3))
+        if not opening.begun and not ledger.proven:
+            self.open()
+
+    def _take_turns(self, steps: Steps, slices: Slices | None = None) -> None:
         ledger, options = self.ledger, self.options
         solver = entry = None
         if self.modelling and self.plugin and (weight := steps.solver_weight):
@@ -203,10 +242,40 @@ class Plan(ABC):
             step = SolverStep(ledger, self.plugin, options, self.display, entry.model, self._start)
             step.last_restart = self.last_restart
             solver = Step(ledger, "build", step.work, (weight, weight), entry.is_due)
-        order = (steps.check, steps.bound, steps.proof, steps.search, solver, steps.repair)
-        Scheduler(filter(None, order), is_over=self.over).run()
+        order = (
+            steps.check,
+            steps.opening,
+            steps.bound,
+            steps.proof,
+            steps.search,
+            solver,
+            steps.repair,
+        )
+        if ledger.deadline.counts_work:
+            self._take_counted_turns(filter(None, order), slices)
+        else:
+            Scheduler(filter(None, order), is_over=self.over, slices=slices).run()
         if entry:
             entry.explain()
+
+    def _take_counted_turns(self, steps: Iterable[Step], slices: Slices | None) -> None:
+        """A step ends where it reports its work, and not where another thread happens to look."""
+        ledger = self.ledger
+
+        def count(effort: float) -> None:
+            ledger.deadline.work_left -= effort
+            if ledger.over:
+                raise Stopped
+
+        def is_cut_short() -> object:
+            self.show()
+            return ledger.deadline.cut_short()
+
+        with contextlib.suppress(Stopped):
+            count(0)
+            Scheduler(steps, count, is_cut_short, slices).run()
+        if self.options.solver is not None and not ledger.within_gap:
+            ledger.note("No solver runs under a work limit. To seek a proof, give time_limit.")
 
     def _explain_late_start(self) -> None:
         """Say so if the time ran out, and most of it went on loading."""

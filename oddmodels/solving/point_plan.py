@@ -76,7 +76,7 @@ class PointPlan(Plan):
                 extension, self.suggestions
             )
 
-    def begin(self) -> None:
+    def open(self) -> None:
         ledger = self.ledger
         if not takes_starts(self.points.model) and self.options.start is not None:
             ledger.note("No block has an `assign` method, so the solver runs without a start.")
@@ -84,6 +84,7 @@ class PointPlan(Plan):
             self.take_start()
         if self.heuristic or self.searches.proves:
             self.searches.begin()
+            self.searches.open()
             self.presolve = self.searches.presolve
             self.suggestions.drain(1)
         if self.heuristic:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import contextlib
 
-from oddmodels.core import Diagram, Leaf, Node, Problem, Split
-from oddmodels.core.node import between
+from oddmodels.core import Diagram, Leaf, Node, Problem
 from oddmodels.core.simplify import simplify
 from oddmodels.errors import InputError
 from oddmodels.ledger import Ledger
+from oddmodels.ledger.ledger import size_of
 from oddmodels.runtime.deadline import Deadline
 from oddmodels.runtime.interruption import Tripped, tripwire
-from oddmodels.runtime.memory import require_libraries
+from oddmodels.solving.margins import widest_axis_splits, widest_planes
 
 #: How long after the deadline polishing may go on.
 GRACE = 0.7
@@ -20,50 +20,49 @@ _QUICK = 100_000
 
 
 def polish(ledger: Ledger, all_features: bool) -> None:
-    """Remove idle splits, then move the others to the middle of their gaps, where rules allow."""
+    """Remove idle splits, and widen the margins of the others, where rules allow."""
     if ledger.diagram is None or not ledger.diagram.nodes:
         return
-    problem, deadline = ledger.problem, ledger.deadline
-    late = Deadline(GRACE + (0 if deadline.cancelled() else deadline.remaining())).expired
-
-    def guarded() -> contextlib.AbstractContextManager[None]:
-        is_small = len(problem.X) * len(problem.node_cost) < _QUICK
-        is_quick = is_small and problem.family.tests_one_feature
-        return contextlib.nullcontext() if is_quick else tripwire(late)
-
-    with contextlib.suppress(Tripped, InputError):  # the shorter diagram may not fit a layer
-        with guarded():
-            smaller = problem.place(simplify(ledger.diagram, problem.X))
-        if smaller is not ledger.diagram:
-            ledger.offer(smaller, ties=True)
+    if ledger.problem.family.tests_one_feature:
+        _polish_axis_splits(ledger, ledger.diagram)
+        return
+    _remove_idle_splits(ledger, ledger.diagram)
     for everything in (True, False) if all_features else (False,):
         with contextlib.suppress(Tripped):
-            with guarded():
-                wider = widened(problem, ledger.diagram, everything)
+            with _in_time(ledger):
+                wider = widest_planes(ledger.problem, ledger.diagram, everything)
             if wider.nodes == ledger.diagram.nodes or ledger.offer(wider, ties=True):
                 return
 
 
-def widened(problem: Problem, diagram: Diagram, all_features: bool) -> Diagram:
-    """The same routing with each split at its maximum margin, on its own features or on all."""
-    routing, nodes = problem.route(diagram), dict(diagram.nodes)
-    for u, node in diagram.nodes.items():
-        sides = routing.rows[u, 0], routing.rows[u, 1]
-        negative, positive = (some[problem.sample_weight[some] > 0] for some in sides)
-        split: Split | None = None
-        if not len(negative) or not len(positive):
-            continue
-        if node.split.is_axis and not all_features:
-            column = problem.X[:, (j := node.split.features[0])]
-            split = Split.axis(j, between(column[negative].max(), column[positive].min()))
-        else:
-            require_libraries("scipy.linalg")
-            from oddmodels.core.geometry.hyperplanes import widest_split
+def _polish_axis_splits(ledger: Ledger, diagram: Diagram) -> None:
+    problem = ledger.problem
+    # Each new routing would have to be checked against a user's blocks, by a solver.
+    keep_routing = ledger.feasibility is not None
+    wider, may_be_idle = widest_axis_splits(problem, diagram, keep_routing)
+    has_twins = not problem.skeleton.is_tree and len({*diagram.nodes.values()}) < len(diagram.nodes)
+    if (may_be_idle or has_twins) and any(_remove_idle_splits(ledger, d) for d in (diagram, wider)):
+        polish(ledger, False)
+    elif wider is not diagram and not ledger.offer(wider, ties=True):
+        ledger.offer(widest_axis_splits(problem, diagram, keep_routing=True).diagram, ties=True)
 
-            features = None if all_features else node.split.features
-            split = widest_split(problem.X, negative, positive, features)
-        nodes[u] = Node(split or node.split, *node.targets)
-    return diagram.with_nodes(nodes, diagram.root)
+
+def _remove_idle_splits(ledger: Ledger, diagram: Diagram) -> bool:
+    """Offer a diagram without them. True if that is taken, and is smaller."""
+    problem = ledger.problem
+    with contextlib.suppress(Tripped, InputError):  # the shorter diagram may not fit a layer
+        with _in_time(ledger):
+            smaller = problem.place(simplify(diagram, problem.X))
+        return size_of(smaller) < size_of(diagram) and ledger.offer(smaller, ties=True)
+    return False
+
+
+def _in_time(ledger: Ledger) -> contextlib.AbstractContextManager[None]:
+    problem, deadline = ledger.problem, ledger.deadline
+    is_small = len(problem.X) * len(problem.node_cost) < _QUICK
+    if is_small and problem.family.tests_one_feature:
+        return contextlib.nullcontext()
+    return tripwire(Deadline(GRACE + (0 if deadline.cancelled() else deadline.remaining())).expired)
 
 
 def relabelled(problem: Problem, diagram: Diagram) -> Diagram:

@@ -35,6 +35,9 @@ class RegressionPlan(Plan):
         ledger.enter("search")
         for k in range(len(problem.classes) if "predicts" in problem.terms else 1):
             ledger.offer(problem.constant(k))
+
+    def open(self) -> None:
+        ledger = self.ledger
         if self.heuristic:
             with within_memory(ledger), contextlib.suppress(Stopped):
                 offer_cart(self._problem, ledger)
@@ -44,8 +47,8 @@ class RegressionPlan(Plan):
 
     def steps(self) -> Steps:
         ledger, options, problem = self.ledger, self.options, self._problem
-        bound = self.step("bound") if self.proves else None
         proof = self.step("proof") if self.proves and options.solver is not None else None
+        bound = self.step("bound", proof) if self.proves else None
         search = self.step("search", proof) if self.heuristic else None
         large = len(problem.X) * len(problem.skeleton.nodes) > _HOPEFUL_CELLS
         automatic = options.formulation == "auto" and self.modelling and self.modelling.is_stock

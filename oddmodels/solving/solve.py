@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
+import math
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -12,6 +14,7 @@ import numpy as np
 
 from oddmodels.core import Problem
 from oddmodels.core.conditioning import conditioned
+from oddmodels.core.families import AXIS
 from oddmodels.core.losses import SQUARED
 from oddmodels.errors import FormulationError, InputError, unknown
 from oddmodels.ledger import Ledger
@@ -21,8 +24,10 @@ from oddmodels.options import OPTIONS
 from oddmodels.options.config import Config
 from oddmodels.options.registry import FORMULATIONS, formulation_names, get_formulation
 from oddmodels.runtime.deadline import Deadline
+from oddmodels.runtime.effort import WORK_UNIT
 from oddmodels.runtime.interruption import ctrl_c_sets
 from oddmodels.runtime.memory import can_load, claim_blas_buffer
+from oddmodels.solving.any_depth import require_searchable
 from oddmodels.solving.class_plan import ClassPlan
 from oddmodels.solving.conflict import with_conflict
 from oddmodels.solving.options import Options
@@ -58,6 +63,7 @@ def solve(
     *,
     solver: Solver | str | None = _default("solver"),
     time_limit: float = _default("time_limit"),
+    work_limit: float | None = _default("work_limit"),
     start: Any = _default("start"),
     presolve: bool = _default("presolve"),
     search_share: float | None = _default("search_share"),
@@ -87,7 +93,12 @@ def solve(
     solver
         A name or a plugin. None spends the time on the search alone.
     time_limit
-        Wall seconds for the whole call; may be ``math.inf``.
+        Wall seconds for the whole call; may be ``math.inf``. With a `work_limit` there is none
+        by default.
+    work_limit
+        A budget of counted work, of which 1 takes about a second. The same problem, seed and
+        budget give the same diagram under any load. The searches then run on one thread, and no
+        solver runs.
     start
         A heuristic or its name, a `Diagram`, a fitted scikit-learn tree, a function from the
         problem to either, or None for a cold solve.
@@ -123,12 +134,15 @@ def solve(
     if isinstance(problem, Problem):
         changes = config.problem_settings()
         problem = problem.replace(**changes) if changes else problem
+        if problem.skeleton.is_unlimited:
+            require_searchable(problem)
     elif not hasattr(problem, "component_objects"):
         raise InputError(f"solve needs a Problem(X, y, ...), not a {type(problem).__name__}.")
     elif "formulation" in arguments or options.solver is None or config.problem_settings():
         raise InputError("A built model has its formulation and problem, and needs a solver.")
 
     deadline.at = deadline.began + options.time_limit
+    deadline.work_left = WORK_UNIT * (options.work_limit or math.inf)
     deadline.cancelled = lambda: pressed.is_set() or bool(options.stop and options.stop.is_set())
     with ctrl_c_sets(pressed):
         result = _run(problem, options, deadline)
@@ -152,12 +166,15 @@ def _run(given: Problem | pyo.ConcreteModel, options: Options, deadline: Deadlin
     chosen = (
         _origin(model).formulation if model is not None else _formulation(problem, options, notes)
     )
-    if chosen is None:
+    if chosen is None or deadline.counts_work:
         plugin = None
+    if deadline.counts_work and options.threads > 1:
+        notes.append("The searches ran on one thread, so that the work limit decides the diagram.")
+        options = dataclasses.replace(options, threads=1)
 
     # A user's own code is given the problem as it was stated.
     is_stock = model is None and (options.formulation == "auto" or _is_stock(chosen, problem))
-    if is_stock and chosen:
+    if is_stock and chosen and options.formulation != "auto":
         problem = chosen.with_implied_rules(problem)
     ledger = Ledger(
         conditioned(problem) if is_stock else problem,
@@ -238,20 +255,33 @@ def _plugin(options: Options) -> Solver | None:
     return plugin
 
 
+@functools.cache
+def _default_formulation(name: str) -> Formulation:
+    """Users never get hold of this object, so it can be shared."""
+    return get_formulation(name)
+
+
 def _formulation(problem: Problem, options: Options, notes: list[str]) -> Formulation | None:
     """The formulation, checked against the problem; None if only the search will run."""
     asked = options.formulation
-    if asked == "auto" and (options.solver is None or problem.loss == SQUARED):
+    needs_none = options.solver is None or options.work_limit or problem.loss == SQUARED
+    if asked == "auto" and (needs_none or problem.skeleton.is_unlimited):
         return None
     from formulations.formulation import Formulation
 
-    if isinstance(asked, str):
-        default = problem.family.default_formulation(problem)
-        chosen = get_formulation(default if asked == "auto" else asked)
+    if asked == "auto":
+        chosen = _default_formulation(problem.family.default_formulation(problem))
+        if problem.family is AXIS and not problem.terms and not problem.loss:
+            return (
+                chosen  # it states every such problem, and checking takes longer than many a proof
+            )
+    elif isinstance(asked, str):
+        chosen = get_formulation(asked)
     else:
         chosen = asked() if callable(asked) else asked
     if not isinstance(chosen, Formulation):
         raise InputError(unknown("formulation", asked, formulation_names()))
+    problem.skeleton.require_depth(f"The formulation {chosen.name}")  # also without a solver
     try:
         if options.solver is not None:
             chosen.check(problem)

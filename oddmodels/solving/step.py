@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from oddmodels.ledger import Ledger
 from oddmodels.runtime.effort import Spend
-from oddmodels.runtime.memory import require_memory, watching_memory
+from oddmodels.runtime.memory import free_address_space, require_memory, watching_memory
 from oddmodels.runtime.scheduler import FunctionTask, Scheduler
 from oddmodels.solving.out_of_memory import within_memory
 
@@ -57,7 +58,7 @@ class Step(FunctionTask):
         ledger, has_more = self.ledger, False
         before = ledger.objective, ledger.bound
         with within_memory(ledger):
-            if not self.spent:
+            if not self.spent and free_address_space() < math.inf:
                 require_memory()  # a thread that cannot start may hang the one that waits
             ledger.enter(self.phase)
             super().advance(work, scheduler)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,12 +12,17 @@ from oddmodels.core import Diagram, Problem
 from oddmodels.core.tables.reading import origin_of
 from oddmodels.data import Dataset
 from oddmodels.data.catalogue import read_dataset
+from oddmodels.errors import InputError
 from oddmodels.ledger.result import Result
-from oddmodels.options import OPTIONS
 from oddmodels.options.config import Config
 from oddmodels.options.registry import name_and_options
+from oddmodels.options.table import time_limit_of
 from oddmodels.runtime.deadline import Deadline
+from oddmodels.solving.options import default_work_limit
 from oddmodels.tasks import task_of
+from oddmodels.tuning.candidates import skeleton_for
+from oddmodels.tuning.held_out import stratified_folds
+from oddmodels.tuning.selection import FOLDS, CrossValidation
 
 _ONLY_OBLIQUE = ("soct", "oct-h")
 
@@ -78,10 +84,34 @@ def fit(dataset: Dataset, config: Config, rows: Any = None, **arguments: Any) ->
     if config.certificate:
         require_certifiable(problem)
     # Posing a problem may fit models. That counts against the limit, but may not starve the solve.
-    limit = OPTIONS["time_limit"].check(settings.get("time_limit", OPTIONS["time_limit"].default))
-    result = task.solve(
-        problem, **settings | {"time_limit": max(limit - clock.elapsed(), limit / 2)}
-    )
+    limit = time_limit_of(settings)
+    settings["time_limit"] = max(limit - clock.elapsed(), limit / 2)
+    if config.tune:
+        problem, result = _tuned(problem, config, settings)
+    else:
+        result = task.solve(problem, **settings)
     if result.diagram is not None:
         result = replace(result, diagram=as_model(result.diagram, dataset))
     return Fit(result, completed(config, dataset), problem)
+
+
+def _tuned(problem: Problem, config: Config, settings: dict[str, Any]) -> tuple[Problem, Result]:
+    """The problem that cross-validation chooses, and its result. The limits are the final fit's."""
+    if config.alpha is not None or config.split_cost is not None:
+        raise InputError("--tune chooses the node cost. Leave out --alpha and --split-cost.")
+    if config.skeleton is None and config.depth is None:
+        problem = problem.replace(skeleton=skeleton_for(problem))
+    if config.time_limit is None and config.formulation is None and config.solver is None:
+        work = config.work_limit or default_work_limit(problem)
+        settings = settings | {"time_limit": math.inf, "work_limit": work}
+    seed = config.seed or 0
+    folds = stratified_folds(problem, FOLDS, seed)
+    validation = CrossValidation(problem, folds, None, seed, config.work_limit, config.threads)
+    validation.run()
+    result, problem = validation.final_fit(**settings)
+    best = validation.trials[validation.best]
+    note = (
+        f"Cross-validation chose the split cost {best.candidate.split_cost!r} on the skeleton "
+        f"{problem.skeleton}. Its mean score on held-out samples is {best.scores.mean():.3f}."
+    )
+    return problem, replace(result, notes=(*result.notes, note))

@@ -65,6 +65,7 @@ def brute_force(problem: Problem, allows: Predicate | None = None) -> tuple[floa
             f"This brute force tries each way to divide the samples only once, so it cannot judge "
             f"{names[0]}, which reads thresholds. Test that rule with problem.meets_rules."
         )
+    problem.skeleton.require_depth("This brute force")
     search = _Enumeration(problem, allows)
     everything = (1 << len(problem.X)) - 1
     for leaf in search.leaves:

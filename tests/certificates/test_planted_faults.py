@@ -32,8 +32,8 @@ def cutoff_too_low(monkeypatch):
 def too_little_room(monkeypatch):
     """Bounds below a node forget that it can reach more than two nodes."""
 
-    def faulty(widths, is_tree):
-        right = layers.layers_of(widths, is_tree)
+    def faulty(skeleton):
+        right = layers.layers_of(skeleton)
         return dataclasses.replace(right, reach=np.minimum(right.reach, 2))
 
     monkeypatch.setattr(search, "layers_of", faulty)

@@ -31,6 +31,7 @@ from oddmodels import (
     register_objective,
 )
 from oddmodels.estimators.importances import gini, importances
+from oddmodels.estimators.probabilities import class_shares
 from oddmodels.options.registry import OBJECTIVES
 from oddmodels.rules import min_recall, statistical_parity
 from tests.needs import need_solver
@@ -168,13 +169,34 @@ def test_probabilities_paths_and_exits_agree():
     data = load_dataset("tic-tac-toe")
     model = quick().fit(data.X, data.y)
     exit_of, paths = model.apply(data.X), model.decision_path(data.X).toarray()
-    shares = pd.get_dummies(data.y).groupby(exit_of).transform("mean")
-    assert np.allclose(model.predict_proba(data.X), shares)
+    by_exit, chances = pd.get_dummies(data.y).groupby(exit_of), model.predict_proba(data.X)
+    shrinkage = 3 / (3 + by_exit.transform("size").to_numpy()[:, None])
+    assert (abs(chances - by_exit.transform("mean")) <= shrinkage).all(axis=None)
+    assert (
+        chances.min() > 0
+        and (model.classes_[chances.argmax(axis=1)] == model.predict(data.X)).all()
+    )
     nodes = list(model.diagram_.nodes)
     assert np.array_equal(paths[:, len(nodes) :].argmax(axis=1) + len(nodes), exit_of)
     for column, v in enumerate(nodes):
         counts = model.diagram_.counts
         assert paths[:, column].sum() == sum(counts[v, 0]) + sum(counts[v, 1])
+
+
+def test_shares_are_shrunk_towards_those_upstream_but_keep_their_majority():
+    X, y = [[0]] * 12 + [[1]] * 7 + [[2]], ["a"] * 12 + ["b"] * 7 + ["c"]
+    model = ODDClassifier("1-1", alpha=0.01).fit(X, y)
+    assert sorted(map(sum, model.diagram_.counts.values())) in ([1, 7, 8, 12], [1, 7, 12, 19])
+    start = model.diagram_.with_nodes(
+        {0: Node(Split.axis(0, 0.5), Leaf(0), 1), 1: Node(Split.axis(0, 1.5), Leaf(1), Leaf(2))}
+    )
+    root = np.array([12, 7, 1]) / 20
+    node = (np.array([0, 7, 1]) + 3 * root) / 11
+    first, second, third = class_shares(start, Problem(X, y))
+    assert first == pytest.approx((np.array([12, 0, 0]) + 3 * root) / 15)
+    assert second == pytest.approx((np.array([0, 7, 0]) + 3 * node) / 10)
+    assert third.argmax() == 2 and third[1] == pytest.approx(third[2])
+    assert third[0] == pytest.approx(3 * node[0] / 4)
 
 
 def test_a_bare_leaf_with_a_minority_label_has_the_shares_of_all_samples():

@@ -13,6 +13,10 @@ def pinned(name):
     return json.loads((FIRST / f"{name}.json").read_text())
 
 
+#: Defaults that the changelog announces as changed.
+ANNOUNCED = {"+time_limit=30": "+time_limit=None"}
+
+
 def breaks(old, new):
     """Why a call that fitted the old parameters may not fit the new ones, or None."""
     if new is None:
@@ -25,6 +29,8 @@ def breaks(old, new):
             return f"lacks {name}"
         if name[0] not in "+*" and (now[0] == "+" or new.index(now) != at):
             return f"has moved {name}"
+        if default and ANNOUNCED.get(text) == now:
+            continue
         if default and ("=" not in now or default not in ("...", now.partition("=")[2])):
             return f"has {now} for {text}"
     added = [text for text in by_name.values() if "=" not in text and text[0] != "*"]

@@ -149,7 +149,8 @@ def test_probabilities_are_class_shares_whatever_chose_the_label(settings):
     X, y = [[0]] * 10 + [[1]] * 9, [0] * 10 + [0] * 8 + [1]
     model = ODDClassifier("1", **settings).fit(X, y, sample_weight=[1] * 18 + [2])
     assert model.predict([[0], [1]]).tolist() == [0, 1]
-    assert model.predict_proba([[0], [1]]) == pytest.approx(np.array([[1, 0], [0.8, 0.2]]))
+    shrunk = (np.array([[10, 0], [8, 2]]) + 3 * np.array([0.9, 0.1])) / 13
+    assert model.predict_proba([[0], [1]]) == pytest.approx(shrunk)
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ RULES = {
     "equalised_odds": lambda rng: ("group", rng.choice([0.1, 0.4]), "b"),
     "feature_budget": lambda rng: (1,),
     "fixed_split": lambda rng: (0, "size", rng.choice([1.5, 3])),
+    "max_errors": lambda rng: (rng.choice([4, 6]),),
     "max_merges": lambda rng: (0,),
     "max_share": lambda rng: ("b", rng.choice([0.2, 0.35])),
     "min_precision": lambda rng: ("b", rng.choice([0.7, 0.9])),
@@ -39,6 +40,7 @@ OBJECTIVES = {
     "f_score": lambda rng: ("b", rng.choice([0.5, 1, 2])),
     "feature_costs": lambda rng: ({"size": 0.1, "colour": 0.03},),
     "path_length": lambda rng: (0.07,),
+    "split_size": lambda rng: (0.03,),
     "worst_class": lambda rng: (),
     "worst_group": lambda rng: ("group",),
 }

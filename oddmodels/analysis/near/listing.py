@@ -74,6 +74,7 @@ def near_optimal(
             "Only diagrams with axis-parallel splits, or with subsets of a few categories, can be "
             "listed. Pass splits='axis'."
         )
+    problem.skeleton.require_depth("A list of near-optimal diagrams")
     if isinstance(limit, bool) or not isinstance(limit, Integral) or limit < 1:
         raise InputError(f"limit must be a whole number of at least 1, not {limit!r}.")
     within = within if within == math.inf else non_negative("within", within)

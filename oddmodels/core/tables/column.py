@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from oddmodels.core.tables.matrix import are_bits
 from oddmodels.errors import InputError
 
 KINDS = ("number", "boolean", "ordered", "date", "time", "category")
@@ -57,6 +58,8 @@ class Column:
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise InputError(f"Column {self.name!r} is of the unknown kind {self.kind!r}.")
+        if not self.categories and not self.subsets:
+            return
         if len(set(self.categories)) < len(self.categories):
             raise InputError(f"Column {self.name!r} lists a category twice.")
         places = range(len(self.indicated) + self.marks_missing if self.indicated else 0)
@@ -74,9 +77,14 @@ class Column:
             return ()
         return self.categories[len(self.categories) == 2 and not self.marks_missing :]
 
-    @cached_property
+    @property
     def features(self) -> tuple[str, ...]:
         """The names of the features."""
+        is_several = self.kind == "category" or self.marks_missing
+        return self._several_features if is_several else (self.name,)
+
+    @cached_property
+    def _several_features(self) -> tuple[str, ...]:
         own = [self.name]
         if self.kind == "category":
             own = [f"{self.name} is {_shown(category)}" for category in self.indicated]
@@ -171,6 +179,9 @@ def measures(matrix: np.ndarray) -> list[dict[str, Any]]:
     """The `step`, `low` and `high` of each column of a finite matrix; nothing if it is constant."""
     if len(matrix) < 2:
         return [{}] * matrix.shape[1]
+    if are_bits(matrix):
+        varies = (matrix != matrix[0]).any(axis=0).tolist()
+        return [{"step": 1.0, "low": 0.0, "high": 1.0} if each else {} for each in varies]
     found, width = [], max(1, 25_000 // len(matrix))
     for start in range(0, matrix.shape[1], width):
         values = np.array(matrix[:, start : start + width].T, dtype=float, order="C")

@@ -67,7 +67,9 @@ def training_numbers(X: Any) -> np.ndarray:
     """`as_numbers` as a new row-major matrix, with a warning where different values became one."""
     table = as_table(X)
     matrix = np.array(table if table.dtype.kind in "biuf" else as_numbers(table), float, order="C")
-    for j in range(table.shape[1]):
+    is_whole = table.dtype.kind in "biu"
+    is_exact = table.dtype == float or (is_whole and np.abs(matrix).max(initial=0) < 2**53)
+    for j in () if is_exact else range(table.shape[1]):
         warn_if_merged(f"x{j}", table[:, j], matrix[:, j])
     return matrix
 
@@ -90,6 +92,11 @@ def warn_if_merged(name: str, given: Any, numbers: np.ndarray) -> None:
     distinct = values.nunique() if hasattr(values, "nunique") else len(set(values.tolist()))
     if distinct > len(np.unique(numbers[rows])):
         warnings.warn(merged(name), stacklevel=2)
+
+
+def are_bits(matrix: np.ndarray) -> bool:
+    """Whether all values are 0 or 1. The first row mostly shows that they are not."""
+    return all(((part == 0) | (part == 1)).all() for part in (matrix[:1], matrix))
 
 
 def all_finite(values: np.ndarray) -> bool:

@@ -64,7 +64,9 @@ class Enumeration:
             + 3 * size * features * len(constraints)  # tests and uses
             + 4 * size * samples * len(constraints.visit_readers)
         )
-        return size <= MOST_NODES and options <= MOST_OPTIONS and 8 * words <= MOST_BYTES
+        # Wirings are listed by the skeleton's places, which a deeper tree does not have.
+        most = problem.skeleton.depth if problem.skeleton.is_unlimited else MOST_NODES
+        return size <= most and options <= MOST_OPTIONS and 8 * words <= MOST_BYTES
 
     def run(
         self,

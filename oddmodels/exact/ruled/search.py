@@ -89,7 +89,9 @@ class RuledSearch:
         # A lone quotient is settled by its relaxation, so nothing need run beside that.
         is_alone = len(self.levels.constraints(0)[0]) == 1 and problem.terms <= {"predicts"}
         head_start = math.inf if is_alone else HEAD_START
-        relaxations = Relaxations(self._stages(sizes), self._relax, self.is_settled, head_start)
+        relaxations = Relaxations(
+            self._stages(sizes, is_alone), self._relax, self.is_settled, head_start
+        )
         enumerations = Enumerations(sizes, self._enumerate, self.is_settled, relaxations)
         try:
             Scheduler([relaxations, enumerations], spend, slices=SLICES).run()
@@ -99,12 +101,15 @@ class RuledSearch:
             self.lagrangian.drop_search()
         return self.is_settled(range(len(self.lower)))
 
-    def _stages(self, sizes: list[int]) -> Iterator[range]:
+    def _stages(self, sizes: list[int], is_alone: bool) -> Iterator[range]:
         """The sizes in groups that share one relaxation."""
-        costs = self.levels.node_costs
+        costs, is_tree = self.levels.node_costs, self._problem.skeleton.is_tree
+        if is_alone and is_tree and not costs.any() and sizes[:3] == [1, 2, 3]:
+            yield range(1, 4)
+            sizes = sizes[3:]
         for size in sizes:
             # With free nodes the whole tree bounds all sizes, and has no budget to share out.
-            if self._problem.skeleton.is_tree and size > 3 and costs[size] == costs[-1]:
+            if is_tree and size > 3 and costs[size] == costs[-1]:
                 yield range(size, sizes[-1] + 1)
                 return
             yield range(size, size + 1)

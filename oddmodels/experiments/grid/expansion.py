@@ -190,6 +190,8 @@ def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError(f"{key} is an empty list, which leaves nothing to run.")
         may_lack = key in RIVALS or key in _PIECES
         values[key] = [None if v is None and may_lack else option.check(v) for v in chosen]
+    if "time_limit" not in given and None not in values["work_limit"]:
+        values["time_limit"] = [math.inf]
     values["cost_matrix"] = written(values["cost_matrix"])
     values["rules"] = [rules or [] for rules in values["rules"]]
     return values
@@ -232,6 +234,7 @@ def _shape(given: Any) -> dict[str, Any]:
     if not isinstance(given, Skeleton | str):
         raise InputError(f'A skeleton is text such as "1-2-4-4-4", not {given!r}.')
     skeleton = given if isinstance(given, Skeleton) else Skeleton.layered(given)
+    skeleton.require_depth("A grid")
     if skeleton.is_tree:
         return {"skeleton": None, "depth": skeleton.depth}
     return {"skeleton": str(skeleton), "depth": None}

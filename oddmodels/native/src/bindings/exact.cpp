@@ -1,5 +1,9 @@
+#include <nanobind/stl/vector.h>
+
 #include "bindings/python.h"
 #include "exact/class_costs.h"
+#include "exact/error_free.h"
+#include "exact/item_ranks.h"
 #include "exact/search.h"
 #include "exact/squared_costs.h"
 
@@ -85,7 +89,7 @@ void bind_search(nb::module_& module) {
             "solve_root",
             [](Search& self, const Array<const Word>& items, int layer, int nodes, Cost cutoff,
                Cost enough, const Spend& spend) {
-                return self.solve_root({1, 0, layer, nodes - 1, items}, cutoff, enough, spend);
+                return self.solve_root({1, 0, layer, Layers::spare(nodes), items}, cutoff, enough, spend);
             },
             "items"_a, "layer"_a, "nodes"_a, "cutoff"_a, "enough"_a, "spend"_a, WithoutGil())
         .def(
@@ -95,6 +99,11 @@ void bind_search(nb::module_& module) {
                 return self.solve({now, later, layer, spare, sets}, cutoff, spend);
             },
             "sets"_a, "now"_a, "later"_a, "layer"_a, "spare"_a, "cutoff"_a, "spend"_a, WithoutGil())
+        .def(
+            "look_ahead",
+            [](Search& self, const Array<const Word>& items, int layer, int width,
+               const Spend& spend) { return self.look_ahead(items, layer, width, spend); },
+            "items"_a, "layer"_a, "width"_a, "spend"_a, WithoutGil())
         .def("leaf_cost",
              [](Search& self, const Array<const Word>& items) { return self.leaf_cost(items); })
         .def("lower_cutoff",
@@ -105,12 +114,50 @@ void bind_search(nb::module_& module) {
         .def_prop_ro("work", &Search::work);
 }
 
+void bind_item_ranks(nb::module_& module) {
+    using namespace exact;
+    using Whole = std::int32_t;
+    nb::class_<ItemRanks>(module, "ItemRanks")
+        .def(nb::init<Array<const Whole>, Array<const Whole>, int, Array<const std::int64_t>,
+                      Array<Whole>, Array<Whole>>())
+        .def(
+            "add",
+            [](ItemRanks& self, const std::vector<int>& columns) {
+                std::ranges::for_each(columns, [&](int column) { self.add(column); });
+            },
+            "columns"_a)
+        .def_ro("columns", &ItemRanks::columns)
+        .def_ro("descending", &ItemRanks::descending)
+        .def_ro("starts", &ItemRanks::starts)
+        .def_ro("numbering", &ItemRanks::numbering);
+}
+
+void bind_error_free(nb::module_& module) {
+    using namespace exact;
+    nb::class_<ErrorFreeTrees>(module, "ErrorFreeTrees")
+        .def(
+            "__init__",
+            [](ErrorFreeTrees* self, nb::handle table, std::shared_ptr<Cache> cache,
+               std::int64_t interval) {
+                new (self) ErrorFreeTrees(exact_table(table, 1, 0), Attribute{table, "label"},
+                                          std::move(cache), interval);
+            },
+            "table"_a, "cache"_a, "interval"_a)
+        .def(
+            "find",
+            [](ErrorFreeTrees& self, const Array<const Word>& items, int nodes,
+               const Spend& spend) { return self.find(items, nodes, spend); },
+            "items"_a, "nodes"_a, "spend"_a, WithoutGil());
+}
+
 } // namespace
 
 void bind_exact(nb::module_ module) {
     using namespace exact;
     module.attr("LEAF") = LEAF;
     module.attr("INFINITE") = INFINITE;
+    module.attr("ANY") = Layers::ANY;
+    module.def("spare", &Layers::spare, "nodes"_a);
     module.attr("SIZES") = Layers::SIZES;
     nb::class_<Move>(module, "Move")
         .def_ro("split", &Move::split)
@@ -127,6 +174,8 @@ void bind_exact(nb::module_ module) {
         .def("grow", &Cache::grow, "buckets"_a, WithoutGil());
     bind_costs(module);
     bind_search(module);
+    bind_item_ranks(module);
+    bind_error_free(module);
 }
 
 } // namespace oddmodels

@@ -10,6 +10,7 @@ ODDMODELS_MODULE(MODULE_NAME, module) {
     oddmodels::bind_annealing(module.def_submodule("annealing"));
     oddmodels::bind_construction(module.def_submodule("construction"));
     oddmodels::bind_exact(module.def_submodule("exact"));
+    oddmodels::bind_margins(module.def_submodule("margins"));
     oddmodels::bind_oblique(module.def_submodule("oblique"));
     oddmodels::bind_ruled(module.def_submodule("ruled"));
 }

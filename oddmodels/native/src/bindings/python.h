@@ -30,6 +30,7 @@ struct Attribute {
 void bind_annealing(nb::module_ module);
 void bind_construction(const nb::module_& module);
 void bind_exact(nb::module_ module);
+void bind_margins(const nb::module_& module);
 void bind_oblique(nb::module_ module);
 void bind_ruled(const nb::module_& module);
 

@@ -26,6 +26,14 @@ inline int size_of(Set set) {
     return size;
 }
 
+// The first and the last member that word number `w` of a set holds. It must hold some.
+inline int first_member(Word bits, int w) {
+    return w * WORD_BITS + std::countr_zero(bits);
+}
+inline int last_member(Word bits, int w) {
+    return w * WORD_BITS + WORD_BITS - 1 - std::countl_zero(bits);
+}
+
 // Calls `visit` with each member that word number `w` of a set holds, in rising order.
 template <class Visit> void for_each_member(Word bits, std::size_t w, const Visit& visit) {
     for (; bits != 0; bits &= bits - 1) {

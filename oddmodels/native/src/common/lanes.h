@@ -125,16 +125,23 @@ template <class T, int COUNT>
 #else
     using Whole = std::conditional_t<std::is_same_v<T, double>, std::int64_t, T>;
     using Mask = typename Lanes<Whole, COUNT>::Register;
-    Mask own_bit{};
-    for (int lane = 0; lane < WIDTH; ++lane) {
-        own_bit[lane] = Whole(1 << lane);
-    }
     return Lanes<T, COUNT>::by_parts([&](int p) {
-        const auto own = Whole(bits >> p * WIDTH);
-        const auto is_set = (Mask)((own_bit & own) == own_bit);
+        // Lanes of 16 bits hold only the bits of their own register. Wider ones hold all.
+        const int dropped = sizeof(T) == 2 ? p * WIDTH : 0;
+        Mask own_bit{};
+        for (int lane = 0; lane < WIDTH; ++lane) {
+            own_bit[lane] = Whole(LaneBits{1} << (p * WIDTH + lane - dropped));
+        }
+        const auto is_set = (Mask)((own_bit & Whole(bits >> dropped)) == own_bit);
         return (Register)(((Mask)chosen.parts[p] & is_set) | ((Mask)other.parts[p] & ~is_set));
     });
 #endif
+}
+
+// `value` in the lanes whose bit is set, and 0 in the rest.
+template <class T, int COUNT>
+[[gnu::always_inline]] inline Lanes<T, COUNT> only(LaneBits bits, const Lanes<T, COUNT>& value) {
+    return where(bits, value, Lanes<T, COUNT>{});
 }
 
 // The lanes that do not exceed `limit`.
@@ -157,12 +164,33 @@ inline LaneBits at_most(const Lanes<std::int32_t>& values, std::int32_t limit) {
     return bits;
 }
 
+// Whether any lane of one register is not 0.
+template <class T, int COUNT> inline bool any(const Lanes<T, COUNT>& values) {
+    static_assert(Lanes<T, COUNT>::PARTS == 1);
+#if defined(__AVX512BW__)
+    return _mm512_test_epi64_mask((__m512i)values.parts[0], (__m512i)values.parts[0]) != 0;
+#elif defined(__AVX2__)
+    return _mm256_testz_si256((__m256i)values.parts[0], (__m256i)values.parts[0]) == 0;
+#else
+    const auto halves = (Lanes<std::uint64_t>::Register)values.parts[0];
+    return (halves[0] | halves[1]) != 0;
+#endif
+}
+
 // The number of set bits in each lane.
 inline Lanes<std::int16_t> popcount(const Lanes<std::int16_t>& words) {
     using Register = Lanes<std::int16_t>::Register;
     return Lanes<std::int16_t>::by_parts([&](int p) {
 #ifdef __AVX512BITALG__
         return (Register)_mm512_popcnt_epi16((__m512i)words.parts[p]);
+#elif defined(__AVX2__) && !defined(__AVX512BW__)
+        // Each half of a byte looks up its count.
+        const __m256i counts = _mm256_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4,
+                                                0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+        const auto x = (Lanes<std::uint16_t>::Register)words.parts[p];
+        const __m256i bytes = _mm256_add_epi8(_mm256_shuffle_epi8(counts, (__m256i)(x & 0x0F0F)),
+                                              _mm256_shuffle_epi8(counts, (__m256i)(x >> 4 & 0x0F0F)));
+        return (Register)_mm256_maddubs_epi16(bytes, _mm256_set1_epi8(1));
 #else
         auto x = (Lanes<std::uint16_t>::Register)words.parts[p];
         x -= x >> 1 & 0x5555;

@@ -102,7 +102,7 @@ void mark_low_sides(const Table& table, const TwoLayers& question, std::span<con
         Items low{}, bit = Items::all(1);
         for (const Probe& probe : probes) {
             const auto ranks = Lanes<std::int32_t>::load(table.ranks(probe.feature)[group * LANES]);
-            low = where(at_most(ranks, probe.level), low | bit, low);
+            low = low | only(at_most(ranks, probe.level), bit);
             bit += bit;
         }
         const auto part_of = [&](Set set) { return LaneBits(set[group / 2] >> group % 2 * LANES); };

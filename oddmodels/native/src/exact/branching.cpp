@@ -16,12 +16,9 @@ namespace {
 // gains less from a try.
 constexpr int WIDE = 42, WIDE_OF_FEW = 30, MANY_SPLITS = 12;
 
-// The terminal solver may push so many sorted lists.
-constexpr int LISTS_OF_TERMINAL = 3;
-
 // The frontier moves on to the next layer. The largest set goes first: its moves cost more, so
 // fewer of them survive.
-Frontier next_layer(const Frontier& frontier, MutableSet sets, std::size_t words) {
+Frontier next_layer(const Frontier& frontier, int layer, MutableSet sets, std::size_t words) {
     int largest = 0, most = 0;
     for (int j = 0; j < frontier.later; ++j) {
         if (const int size = size_of(frontier.set(j, words)); size > most) {
@@ -32,7 +29,7 @@ Frontier next_layer(const Frontier& frontier, MutableSet sets, std::size_t words
     if (largest != 0) {
         std::ranges::swap_ranges(sets.first(words), sets.subspan(largest * words, words));
     }
-    return {frontier.later, 0, frontier.layer + 1, frontier.spare, sets};
+    return {frontier.later, 0, layer, frontier.spare, sets};
 }
 
 // The place at which to halve the splits from `first` to `last`. It is near their middle, at a
@@ -54,6 +51,17 @@ int common_middle(std::span<const Split> splits, int first, int last, int levels
     return middle;
 }
 
+// In a tree, a side that costs nothing as a leaf may as well take all the items that it can.
+std::span<const Split> undominated(std::span<const Split> splits) {
+    while (splits.size() > 1 && splits[1].low_cost == 0) {
+        splits = splits.subspan(1);
+    }
+    while (splits.size() > 1 && splits[splits.size() - 2].high_cost == 0) {
+        splits = splits.first(splits.size() - 1);
+    }
+    return splits;
+}
+
 } // namespace
 
 Cost Search::branch(const Frontier& frontier, Branching& branching, Cost enough) {
@@ -68,13 +76,12 @@ Cost Search::branch(const Frontier& frontier, Branching& branching, Cost enough)
     const Arena::Scope scope(arena_);
     const SortedLists::Scope lists_scope(lists_);
     const Set items = frontier.set(0, table_.words);
-    const Lists lists =
-        lists_.free_places() > LISTS_OF_TERMINAL ? lists_.of(items) : lists_.holding(items);
+    const Lists lists = lists_for(items);
     const Tally tally = terminal_->tally(items);
     const Node node{frontier, branching, tally.weight};
 
     // In a tree with nodes to spare, a child that turns out a leaf covers all the wirings but one.
-    const bool is_roomy = layers_.is_tree && layers_.reach[layer + 1] < spare;
+    const bool is_roomy = layers_.is_tree && layers_.reach[layers_.below(layer)] < spare;
     const int targets = later + std::min(fresh, 1), first_target = is_roomy ? 0 : LEAF;
     const std::span<Cost> rests = arena_.take<Cost>(targets);
     if (!is_roomy && !is_alone) {
@@ -107,7 +114,8 @@ Cost Search::branch(const Frontier& frontier, Branching& branching, Cost enough)
     int feature = settings_.first_feature;
     for (int done = 0; done < table_.features && open > 0 && branching.found.cost > enough;
          ++done) {
-        const auto splits = terminal_->splits(items, tally, feature, lists[feature], buffer);
+        auto splits = terminal_->splits(items, tally, feature, lists[feature], buffer);
+        splits = layers_.is_tree ? undominated(splits) : splits;
         for (const Wiring& wiring : wirings.first(splits.empty() ? 0 : open)) {
             if (wiring.low == LEAF || wiring.high == LEAF) {
                 try_splits_beside_leaf(node, wiring, feature, splits);
@@ -288,7 +296,8 @@ Cost Search::solve_after(const Frontier& frontier, const Wiring& wiring, int fea
 
     const Frontier next{now, later, frontier.layer, frontier.spare - (later - frontier.later),
                         sets};
-    return solve_frontier(now > 0 ? next : next_layer(next, sets, words), cutoff, splits).cost;
+    const int below = layers_.below(frontier.layer);
+    return solve_frontier(now > 0 ? next : next_layer(next, below, sets, words), cutoff, splits).cost;
 }
 
 } // namespace oddmodels::exact

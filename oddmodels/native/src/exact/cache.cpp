@@ -33,7 +33,7 @@ void write(std::atomic<Word>& word, Word value) {
 
 Key Key::of(const Frontier& frontier, std::int64_t shape) {
     constexpr Word ONE = 0x2545F4914F6CDD1D, OTHER = 0x5851F42D4C957F2D;
-    const Word head = Word(shape) << 32 | frontier.spare << 16 | frontier.now << 8 | frontier.later;
+    const Word head = Word(shape) << 40 | Word(frontier.spare) << 16 | frontier.now << 8 | frontier.later;
     Key key{scramble(head + OTHER), scramble(head + ONE)};
     for (std::size_t w = 0; w < frontier.sets.size(); ++w) {
         key.one += scramble(frontier.sets[w] + (w + 1) * ONE);
@@ -73,6 +73,14 @@ void Cache::View::refresh() {
     cache_.stored_ += std::exchange(stored_, 0);
     const std::scoped_lock lock(cache_.mutex_);
     buckets_ = cache_.buckets_;
+}
+
+Spend Cache::View::refreshing(const Spend& spend) {
+    return [this, &spend](std::int64_t work) {
+        refresh();
+        spend(work);
+        refresh();
+    };
 }
 
 std::size_t Cache::buckets() {

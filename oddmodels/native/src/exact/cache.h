@@ -8,6 +8,7 @@
 
 #include "common/array.h"
 #include "common/bits.h"
+#include "common/meter.h"
 #include "exact/frontier.h"
 
 namespace oddmodels::exact {
@@ -45,6 +46,8 @@ class Cache {
         // Replaces the entry that took less work to find.
         void store(const Key& key, const Known& known, std::int64_t work);
         void refresh();
+        // The same `Spend`, during which Python may see how full the cache is, and make it larger.
+        Spend refreshing(const Spend& spend);
 
       private:
         Cache& cache_;

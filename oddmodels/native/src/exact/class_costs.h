@@ -34,8 +34,15 @@ class ClassSolver : public TerminalSolver {
     Cost bound_with(int leaves, const Tally& tally) override;
     std::span<const Split> splits(Set items, const Tally& tally, int feature,
                                   std::span<const Entry> sorted, std::span<Split> buffer) override;
+    // Gini's impurity, less a constant.
+    std::span<const Split> impurities(Set items, const Tally& tally, int feature,
+                                      std::span<const Entry> sorted,
+                                      std::span<Split> buffer) override;
 
   protected:
+    // Those of a feature's sorted items that are in a set. They lie in `listed_`.
+    std::span<const std::int32_t> members(Set items, std::span<const Entry> sorted);
+
     const Table& table_;
     const Gains& gains_;
     Workspace workspace_;

@@ -44,14 +44,22 @@ template <class T> class SweepSolver final : public ClassSolver {
         Block low, high;
 
         static Sides of(T value, LaneBits is_low) {
-            const Block all = Block::all(value);
-            return {where(is_low, all, Block{}), where(is_low, Block{}, all)};
+            const Block all = Block::all(value), low = only(is_low, all);
+            return {low, all - low};
+        }
+        // Running sums count as 0 between equal values. That is what they are at the start.
+        [[nodiscard]] Sides at_split(Entry next) const {
+            const Block is_split = Block::all(T(next.code >> 31));
+            return {low & is_split, high & is_split};
         }
         friend Sides operator+(const Sides& a, const Sides& b) {
             return {a.low + b.low, a.high + b.high};
         }
         friend Sides operator-(const Sides& a, const Sides& b) {
             return {a.low - b.low, a.high - b.high};
+        }
+        friend Sides min(const Sides& a, const Sides& b) {
+            return {min(a.low, b.low), min(a.high, b.high)};
         }
         friend Sides max(const Sides& a, const Sides& b) {
             return {max(a.low, b.low), max(a.high, b.high)};
@@ -62,6 +70,7 @@ template <class T> class SweepSolver final : public ClassSolver {
     SweepSolver(const SweepCosts<T>& costs, Workspace workspace)
         : ClassSolver(costs, workspace), costs_(costs), bisection_(costs, costs.probes, LANES),
           low_on_(uninitialised<Lanes<LaneBits>>(2 * std::size_t(table_.words))),
+          sides_(uninitialised<Sides>(KEEPS_SIDES ? table_.items : 0)),
           totals_(zeros<Sides>(gains_.classes)), rests_(zeros<Sides>(gains_.classes)) {}
 
     Terminal stump(Set items) override {
@@ -85,6 +94,17 @@ template <class T> class SweepSolver final : public ClassSolver {
     }
 
   private:
+    // Narrow lanes come with few items, so each one's `Sides` fit in the processor's cache.
+    static constexpr bool KEEPS_SIDES = sizeof(T) == 2;
+
+    // An item's `lane_gain` on the side of each probe that it takes.
+    [[nodiscard]] auto sides_of_items() const {
+        return [kept = std::span<const Sides>(sides_), gain = std::span<const T>(costs_.lane_gain),
+                low_on = Lanes<LaneBits>::values(low_on_)](int item) {
+            return KEEPS_SIDES ? kept[item] : Sides::of(gain[item], low_on[item]);
+        };
+    }
+
     void fill_in(std::span<Probe> probes, std::span<const std::int32_t> items, const Lists& lists) {
         const std::span<const LaneBits> low_on = Lanes<LaneBits>::values(low_on_);
         Sides weight{}, leaf_gain{};
@@ -98,13 +118,17 @@ template <class T> class SweepSolver final : public ClassSolver {
             leaf_gain = max(leaf_gain, total);
         }
 
+        for (const int item : items.first(KEEPS_SIDES ? items.size() : 0)) {
+            sides_[item] = Sides::of(costs_.lane_gain[item], low_on[item]);
+        }
+
         const bool has_two = gains_.classes == 2;
-        const int slowness = (has_two ? 1 : 2 + gains_.classes / 4) * SweepCosts<T>::SLOWNESS;
+        const int slowness = (has_two ? 1 : 2) * SweepCosts<T>::SLOWNESS;
         Sides stump_gain = leaf_gain;
         for (int feature = 0; feature < table_.features; ++feature) {
             const std::span<const Entry> sorted = lists[feature];
-            stump_gain = max(stump_gain, has_two ? gain_of_two_classes(sorted, low_on)
-                                                 : gain_of_many_classes(sorted, low_on));
+            stump_gain = max(stump_gain, has_two ? gain_of_two_classes(sorted)
+                                                 : gain_of_many_classes(sorted));
             workspace_.meter.charge(5 + std::ssize(sorted) * slowness);
         }
 
@@ -119,44 +143,38 @@ template <class T> class SweepSolver final : public ClassSolver {
     }
 
     // A stump gains a class's total, plus or minus the running difference between the two classes.
-    [[nodiscard]] Sides gain_of_two_classes(std::span<const Entry> sorted,
-                                            std::span<const LaneBits> low_on) const {
-        const std::span<const T> gain = costs_.lane_gain;
-        Block low{}, low_min{}, low_max{}, high{}, high_min{}, high_max{};
+    [[nodiscard]] Sides gain_of_two_classes(std::span<const Entry> sorted) const {
+        const auto sides_of = sides_of_items();
+        Sides sum{}, least{}, most{};
         for (const Entry entry : sorted) {
-            const auto is_split = LaneBits(entry.code >> 31);
-            low_min = where(is_split, min(low_min, low), low_min);
-            low_max = where(is_split, max(low_max, low), low_max);
-            high_min = where(is_split, min(high_min, high), high_min);
-            high_max = where(is_split, max(high_max, high), high_max);
-            const Block value = Block::all(gain[entry.item()]);
-            low = where(low_on[entry.item()], low + value, low);
-            high = where(~low_on[entry.item()], high + value, high);
+            const Sides here = sum.at_split(entry);
+            least = min(least, here);
+            most = max(most, here);
+            sum = sum + sides_of(entry.item());
         }
-        return max(totals_[0] - Sides{min(low_min, low), min(high_min, high)},
-                   totals_[1] + Sides{max(low_max, low), max(high_max, high)});
+        return max(totals_[0] - min(least, sum), totals_[1] + max(most, sum));
     }
 
-    [[nodiscard]] Sides gain_of_many_classes(std::span<const Entry> sorted,
-                                             std::span<const LaneBits> low_on) const {
-        const std::span<const T> gain = costs_.lane_gain;
+    // A class does best beyond the last split before one of its items, as the best gain before a
+    // split only grows. So each item tries just its own class.
+    [[nodiscard]] Sides gain_of_many_classes(std::span<const Entry> sorted) const {
+        const auto sides_of = sides_of_items();
         const std::span<const std::int32_t> label = gains_.label;
-        // By class, the gain of all items and of those beyond the present split.
+        // By class, the gain of all items and of those from the present one on.
         const std::span<const Sides> totals = totals_;
         const std::span<Sides> rests = rests_;
         std::ranges::copy(totals, rests.begin());
-        Sides before{}, best{};
-        for (std::size_t at = 0; at < sorted.size(); ++at) {
-            const int item = sorted[at].item(), k = label[item];
-            Sides beyond = rests[k] - Sides::of(gain[item], low_on[item]);
-            rests[k] = beyond;
-            before = max(before, totals[k] - beyond);
-            if (at + 1 == sorted.size() || sorted[at + 1].starts_value()) {
-                for (const Sides& rest : rests) {
-                    beyond = max(beyond, rest);
-                }
-                best = max(best, before + beyond);
-            }
+        Sides before{}, before_split{}, best{};
+        for (const Entry entry : sorted) {
+            const int k = label[entry.item()];
+            before_split = max(before_split, before.at_split(entry));
+            best = max(best, before_split + rests[k]);
+            const Sides rest = rests[k] - sides_of(entry.item());
+            rests[k] = rest;
+            before = max(before, totals[k] - rest);
+        }
+        for (const Sides& rest : rests) {
+            best = max(best, before + rest);
         }
         return best;
     }
@@ -164,7 +182,7 @@ template <class T> class SweepSolver final : public ClassSolver {
     const SweepCosts<T>& costs_;
     Bisection bisection_;
     Array<Lanes<LaneBits>> low_on_;
-    Array<Sides> totals_, rests_;
+    Array<Sides> sides_, totals_, rests_;
 };
 
 template <class T>

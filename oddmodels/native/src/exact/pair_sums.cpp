@@ -32,7 +32,7 @@ void CountedPairs::begin(const TwoLayers& question, bool has_joining, const Tall
                 start += some.size();
                 Lanes<std::uint16_t> bits{}, bit = Lanes<std::uint16_t>::all(1);
                 for (const int item : some) {
-                    bits = where(low_bits_(item, block), bits | bit, bits);
+                    bits = bits | only(low_bits_(item, block), bit);
                     bit += bit;
                 }
                 auto word = std::bit_cast<Words>(bits);
@@ -125,7 +125,7 @@ void AddedPairs::add(int feature, std::int32_t least, std::int32_t most, int blo
                 sum += kept;
             }
             for (const int item : listed_.subspan(start, end - start)) {
-                sum = where(low_bits_(item, block), sum + Lanes<Cost>::all(gain[item]), sum);
+                sum += only(low_bits_(item, block), Lanes<Cost>::all(gain[item]));
             }
             kept = sum;
         }

@@ -15,6 +15,9 @@ constexpr int UNMERGED = 3;
 // comes near the cutoff, it will probably reach it on narrower intervals.
 constexpr int WORTHWHILE = 10, WORTHWHILE_IF_NEAR = 64;
 
+// The terminal solver may push so many sorted lists.
+constexpr int LISTS_OF_TERMINAL = 3;
+
 // Looking through the recent sets should cost a small part of solving two layers.
 int recent_sets_to_keep(const Costs& costs, bool is_tree) {
     const std::int64_t words = costs.table.words;
@@ -35,7 +38,7 @@ Search::Search(std::shared_ptr<const Costs> costs, Layers layers, std::shared_pt
       terminal_(costs_->solver({meter_, arena_, lists_})), nobody_(zeros<Word>(table_.words)) {}
 
 Cost Search::solve_root(const Frontier& frontier, Cost cutoff, Cost enough, const Spend& spend) {
-    const Meter::Listening listening(meter_, refreshing(spend));
+    const Meter::Listening listening(meter_, cache_.refreshing(spend));
     cache_.refresh();
     is_unrolled_ = false;
     root = {cutoff};
@@ -43,7 +46,7 @@ Cost Search::solve_root(const Frontier& frontier, Cost cutoff, Cost enough, cons
 }
 
 Answer Search::solve(const Frontier& frontier, Cost cutoff, const Spend& spend) {
-    const Meter::Listening listening(meter_, refreshing(spend));
+    const Meter::Listening listening(meter_, cache_.refreshing(spend));
     cache_.refresh();
     is_unrolled_ = false;
     return solve_frontier(frontier, cutoff, 1);
@@ -56,18 +59,13 @@ Cost Search::leaf_cost(Set items) {
     return terminal_->tally(items).leaf;
 }
 
-// During a report, Python may look at how full the cache is, and make it larger.
-Spend Search::refreshing(const Spend& spend) {
-    return [this, &spend](std::int64_t work) {
-        cache_.refresh();
-        spend(work);
-        cache_.refresh();
-    };
-}
-
 Key Search::key_of(const Frontier& frontier, std::int64_t shape) {
     meter_.count(40 + table_.words);
     return Key::of(frontier, shape);
+}
+
+Lists Search::lists_for(Set items) {
+    return lists_.free_places() > LISTS_OF_TERMINAL ? lists_.of(items) : lists_.holding(items);
 }
 
 Answer Search::solve_frontier(const Frontier& frontier, Cost cutoff, int splits) {
@@ -119,7 +117,7 @@ Answer Search::solve_frontier(const Frontier& frontier, Cost cutoff, int splits)
 
 Answer Search::solve_node(Set items, int layer, int nodes, Cost cutoff) {
     nodes = layers_.usable(layer, nodes);
-    Frontier frontier{1, 0, layer, nodes - 1, items};
+    Frontier frontier{1, 0, layer, Layers::spare(nodes), items};
     const std::int64_t fitting =
         layers_.shapes.line(layer, Layers::SIZES)[std::min(nodes, Layers::SIZES - 1)];
     const std::int64_t shape = 2 * fitting + int(is_unrolled_ && nodes > UNMERGED);
@@ -130,7 +128,7 @@ Answer Search::solve_node(Set items, int layer, int nodes, Cost cutoff) {
         return {known.bound, known.move};
     }
     const bool is_stump = nodes == 1;
-    const std::int64_t sized_shape = shape << 12 | nodes;
+    const std::int64_t sized_shape = shape << 21 | nodes;
     Cost bound = is_stump ? known.bound : recent_.raised(items, sized_shape, known.bound);
     if (bound >= cutoff) {
         if (bound > known.bound) {

@@ -1,7 +1,7 @@
 // One thread's branch and bound. docs/concepts/exact-search.md explains its bounds.
 //
 // `search.cpp` has all that can be known of a frontier before branching, and `branching.cpp` the
-// moves of one node.
+// moves of one node. `lookahead.cpp` is a heuristic on the same data.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,8 @@ namespace oddmodels::exact {
 struct Layers {
     // `shapes` tells this many numbers of nodes apart.
     static constexpr int SIZES = 65;
+    // A layer of this reach is the root of a tree of any depth, and so are all nodes below it.
+    static constexpr int ANY = 1 << 20;
 
     bool is_tree;
     Array<const std::int64_t> widths;
@@ -32,6 +34,9 @@ struct Layers {
     int depth = static_cast<int>(widths.size());
 
     [[nodiscard]] int width(int layer) const { return layer < depth ? int(widths[layer]) : 0; }
+    [[nodiscard]] int below(int layer) const { return reach[layer] == ANY ? layer : layer + 1; }
+    // The nodes that one of so many leaves for others. Any number is enough for both sides.
+    [[nodiscard]] static int spare(int nodes) { return nodes == ANY ? 2 * ANY : nodes - 1; }
     // The most of so many nodes that one node of a layer can lead to, itself included.
     [[nodiscard]] int usable(int layer, int nodes) const {
         return int(std::min<std::int64_t>(nodes, reach[layer]));
@@ -65,6 +70,10 @@ class Search {
     // Any frontier, of which a node may also end up as a leaf.
     Answer solve(const Frontier& frontier, Cost cutoff, const Spend& spend);
 
+    // A good move for the root of a subtree, from so many of the purest splits, and a cost that it
+    // attains. The subtree is limited by its layer alone.
+    Answer look_ahead(Set items, int layer, int width, const Spend& spend);
+
     // The cost of the best leaf for some items.
     Cost leaf_cost(Set items);
 
@@ -86,8 +95,17 @@ class Search {
         Cost weight;
     };
 
-    Spend refreshing(const Spend& spend);
+    struct Purest {
+        Cost impurity;
+        int feature;
+        std::int32_t level;
+
+        auto operator<=>(const Purest&) const = default;
+    };
+
     Key key_of(const Frontier& frontier, std::int64_t shape);
+    // The sorted lists of these items, or of more if there is no room.
+    Lists lists_for(Set items);
 
     // Any frontier. If it stands for an interval of several `splits`, the answer is only a bound.
     Answer solve_frontier(const Frontier& frontier, Cost cutoff, int splits);
@@ -112,6 +130,11 @@ class Search {
     // The cost of what follows if ranks `up_to` one level go low and those `above` another go high.
     Cost solve_after(const Frontier& frontier, const Wiring& wiring, int feature,
                      std::int32_t up_to, std::int32_t above, Cost cutoff, int splits);
+
+    // As `look_ahead`. A cost of at least the cutoff means nothing.
+    Answer complete_greedily(Set items, int layer, int width, Cost cutoff);
+    // Up to so many splits, the purest first. They lie in the arena.
+    std::span<const Purest> purest_splits(Set items, const Tally& tally, int count);
 
     std::shared_ptr<const Costs> costs_;
     const Table& table_;

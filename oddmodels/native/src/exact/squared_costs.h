@@ -47,8 +47,8 @@ template <class T> struct Sums {
 
     // Add an item in the lanes whose bit is set.
     void add(LaneBits lanes, const Moments& moments, int item) {
-        mass = where(lanes, mass + all(moments.mass[item]), mass);
-        total = where(lanes, total + all(moments.total[item]), total);
+        mass += only(lanes, all(moments.mass[item]));
+        total += only(lanes, all(moments.total[item]));
     }
 
     // What the set saves as a leaf, as a whole number. Adding 2^52 rounds it.

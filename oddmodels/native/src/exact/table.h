@@ -1,6 +1,7 @@
 // The data of a search. `oddmodels.exact.table` makes it, and describes the fields.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -52,6 +53,10 @@ struct Table {
         return static_cast<int>(numbering[feature + 1] - numbering[feature]);
     }
     [[nodiscard]] std::int64_t splits() const { return numbering[features] - 1; }
+
+    [[nodiscard]] int feature_of(std::int64_t split) const {
+        return static_cast<int>(std::ranges::upper_bound(numbering, split) - numbering.begin()) - 1;
+    }
 };
 
 // Word `w` of the set of the items whose rank is at most `level`.

@@ -79,6 +79,12 @@ class TerminalSolver {
     virtual std::span<const Split> splits(Set items, const Tally& tally, int feature,
                                           std::span<const Entry> sorted,
                                           std::span<Split> buffer) = 0;
+    // As `splits`, with the impurity of each side in the place of its cost. It guides heuristics.
+    virtual std::span<const Split> impurities(Set items, const Tally& tally, int feature,
+                                              std::span<const Entry> sorted,
+                                              std::span<Split> buffer) {
+        return splits(items, tally, feature, sorted, buffer);
+    }
     // The best split between two leaves.
     virtual Terminal stump(Set items) = 0;
     // The least cost if that is under the cutoff, and otherwise a bound of at least the cutoff.
