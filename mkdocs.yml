@@ -21,6 +21,7 @@ nav:
   - Start here: index.md
   - Tutorials:
       - tutorials/first-diagram.md
+      - tutorials/new-samples.md
       - tutorials/what-you-know.md
       - tutorials/extend.md
       - tutorials/blank-page.md

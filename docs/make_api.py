@@ -17,7 +17,8 @@ SECTIONS = {
         Problem RegressionProblem Skeleton Diagram Node Split Leaf
     """,
     "Solving": """
-        solve Result Progress Config alpha_path frontier near_optimal NearOptimal reoptimise
+        solve Result Progress Config smallest alpha_path frontier near_optimal NearOptimal
+        reoptimise
     """,
     "Using a diagram": """
         embed counterfactual Counterfactual
@@ -37,11 +38,11 @@ SECTIONS = {
         rule register_rule rules.statistical_parity rules.conditional_parity rules.equal_opportunity
         rules.predictive_equality rules.equalised_odds rules.node_budget rules.feature_budget
         rules.banned_features rules.min_support rules.min_recall rules.min_precision rules.max_share
-        rules.ordered_features rules.max_merges rules.monotone rules.fixed_split
+        rules.max_errors rules.ordered_features rules.max_merges rules.monotone rules.fixed_split
     """,
     "Objectives": """
         objective register_objective objectives.f_score objectives.worst_class
-        objectives.worst_group objectives.feature_costs objectives.path_length
+        objectives.worst_group objectives.feature_costs objectives.path_length objectives.split_size
     """,
     "Heuristics": """
         LocalSearch Construction Heuristic Budget Found
@@ -52,7 +53,8 @@ SECTIONS = {
         solvers.TreeNode solvers.Advice solvers.Outcome solvers.Milp solvers.Rows
     """,
     "Estimators": """
-        ODDClassifier SOCTClassifier TunedAlphaClassifier ODDRegressor ODDPolicy PolicyValue
+        ODDClassifier ODDClassifierCV SOCTClassifier TunedAlphaClassifier ODDRegressor
+        ODDRegressorCV ODDPolicy PolicyValue
     """,
     "Data": """
         load_dataset read_table data.Dataset data.dataset_names data.check_dataset data.random_dnf
@@ -61,7 +63,8 @@ SECTIONS = {
     "Pictures": """
         plotting.save_picture plotting.to_svg plotting.to_dot plotting.to_text plotting.plot_diagram
         plotting.plot_regions plotting.plot_trace plotting.plot_frontier plotting.plot_near_optimal
-        plotting.plot_support plotting.node_support plotting.explain plotting.Explanation explore
+        plotting.plot_cv_results plotting.plot_support plotting.node_support plotting.explain
+        plotting.Explanation explore
     """,
     "Experiments": """
         compare experiments.run_grid experiments.Grid experiments.load_results
@@ -91,7 +94,7 @@ site, which `make docs` writes to the folder `site`. In Python, `help(name)` sho
 """
 #: Members that other modules of the library need, and users do not.
 INTERNAL = """
-    adjusted encoded for_problem
+    adjusted class_weights encoded for_problem require_depth stated_objective
     as_stated asymmetry choices extended family is_bounded_below keep_samples lacks members numbered
     own prepare problem_settings reader_settings restricting resumed search solve_settings
     stated_costs strata symmetry_breaking terms updated why_left_out with_implied_rules with_values

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import weakref
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from oddmodels.core.node import Split, between
-from oddmodels.core.tables.matrix import are_bits
+from oddmodels.native import ranks as native
 from oddmodels.runtime.effort import Spend, unmetered
 
 _BLOCK = 24_000  # values handled at a time: few enough to stay in cache, and to stop in time
-_SORTING, _HASHING = 40, 5  # the effort of each, per value
+_SORTING, _HASHING = 40, 3  # the effort of each, per value
 
 
 class Ranks:
@@ -100,11 +98,12 @@ class _Sorted:
         # No lock, as `spend` may block: threads that sort the same features write the same values.
         rows, features = X.shape
         step = max(1, _BLOCK // rows)
+        values = np.ascontiguousarray(X, float) if self._done < features else X
         while self._done < features:
             spend(_SORTING * rows * min(step, features))
             start = self._done
-            block = slice(start, start + step)
-            self.order[block], self.first[block] = _ranked(X[:, block])
+            end = min(start + step, features)
+            native.sort_features(values, features, start, end, self.order, self.first)
             self._done = max(self._done, start + step)
 
     def column(self, j: int) -> np.ndarray:
@@ -123,47 +122,12 @@ class _Sorted:
 _known: dict[int, _Sorted] = {}
 
 
-def _ranked(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`Ranks.order` and `Ranks.first` of some columns."""
-    positions = np.arange(len(X), dtype=np.int32)
-    if are_bits(X):
-        is_one = np.array(X.T != 0, order="C")
-        zeros = len(X) - is_one.sum(axis=1, dtype=np.int32, keepdims=True)
-        return is_one.argsort(axis=1, kind="stable"), (positions >= zeros) * zeros
-    order, values = _sort(np.array(X.T, np.float64, order="C"))
-    rises = np.zeros(values.shape, np.int32)
-    np.multiply(values[:, 1:] > values[:, :-1], positions[1:], out=rises[:, 1:])
-    return order, np.maximum.accumulate(rises, axis=1, out=rises)
-
-
-def _sort(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The order of each line of a matrix, and its values in that order."""
-    if values.size < 4_000:
-        return values.argsort(axis=1, kind="stable"), np.sort(values, axis=1)
-    # Sorting integers is several times as fast as `argsort`, so the index rides in the lowest bits.
-    lines, length = values.shape
-    bits, low = values.view(np.int64), 2 ** length.bit_length() - 1
-    order = bits >> 63
-    order &= 2**63 - 1
-    order ^= bits
-    order &= ~low
-    order |= np.arange(length)
-    order.sort(axis=1)
-    order &= low
-    ordered = values.take(order + np.arange(0, lines * length, length)[:, None])
-    for line in np.flatnonzero((ordered[:, 1:] < ordered[:, :-1]).any(axis=1)):
-        mended = ordered[line].argsort(kind="stable")  # some values differ in those bits alone
-        order[line], ordered[line] = order[line, mended], ordered[line, mended]
-    return order, ordered
-
-
 def identical_rows(X: np.ndarray, spend: Spend = unmetered) -> tuple[np.ndarray, np.ndarray]:
     """
     The first sample of each set of identical samples, rising, and the set to which each sample
     belongs.
 
-    Samples are grouped by fingerprints, and the groups are then compared value by value. A
-    read-only matrix is gone through once.
+    A read-only matrix is gone through once.
     """
     known = _Sorted.of(X)
     first, group = known.groups = known.groups or _grouped(X, spend)
@@ -171,46 +135,20 @@ def identical_rows(X: np.ndarray, spend: Spend = unmetered) -> tuple[np.ndarray,
 
 
 def _grouped(X: np.ndarray, spend: Spend) -> tuple[np.ndarray, np.ndarray]:
-    everyone = np.arange(len(X))
-    for attempt in itertools.count():
-        marks = _fingerprints(X, attempt, spend)
-        spend(_HASHING * len(X))
-        ordered = np.sort(marks)
-        if (ordered[1:] != ordered[:-1]).all():
-            return everyone, everyone
-        spend(2 * _SORTING * len(X))
-        _, first, group = np.unique(marks, return_index=True, return_inverse=True)
-        leader = first[group]
-        if all((X[some] == X[leader[some]]).all() for some in _blocks(X, spend)):
-            break
-    leads = leader == everyone
-    return everyone[leads], (np.cumsum(leads) - 1)[leader]
+    groups, group = (
+        native.RowGroups(np.ascontiguousarray(X, float), len(X)),
+        np.empty(len(X), np.int64),
+    )
+    step = max(1, 4 * _BLOCK // max(X.shape[1], 1))
+    for start in range(0, len(X), step):
+        end = min(start + step, len(X))
+        spend((end - start) * (_HASHING * X.shape[1] + _SORTING))
+        groups.extend(end, group)
+    is_first = np.ones(len(X), bool)
+    is_first[1:] = group[1:] > np.maximum.accumulate(group[:-1])
+    return is_first.nonzero()[0], group
 
 
 def summed(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     """The rows of `values`, added up within each group."""
     return np.column_stack([np.bincount(group, column) for column in values.T])
-
-
-@lru_cache(maxsize=16)
-def _odd_factors(seed: int, count: int) -> np.ndarray:
-    return np.random.default_rng(seed).integers(2**64, size=count, dtype=np.uint64) | np.uint64(1)
-
-
-def _fingerprints(X: np.ndarray, seed: int, spend: Spend) -> np.ndarray:
-    factors = _odd_factors(seed, X.shape[1] + 1)
-    marks = np.empty(len(X), dtype=np.uint64)
-    for some in _blocks(X, spend):
-        bits = np.add(X[some], 0.0, dtype=np.float64).view(np.uint64)  # -0.0 becomes 0.0
-        bits ^= bits >> np.uint64(32)
-        bits *= factors[-1]
-        bits ^= bits >> np.uint64(32)
-        marks[some] = bits @ factors[:-1]
-    return marks
-
-
-def _blocks(X: np.ndarray, spend: Spend) -> Iterator[slice]:
-    step = max(1, 4 * _BLOCK // X.shape[1])
-    for start in range(0, len(X), step):
-        spend(_HASHING * X[start : start + step].size)
-        yield slice(start, start + step)

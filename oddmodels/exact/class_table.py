@@ -61,7 +61,8 @@ def class_table(
 ) -> ClassTable:
     """The table of these samples and costs, for the features in the mask `usable`."""
     spend(EFFORT * cost.size)
-    unit, units = _whole_units(cost)
+    excess, forced, total = _excess(cost)
+    unit, units = _whole_units(excess, total)
     by_pairs = has_few_splits(X, _MOST_SPLITS, spend)
     # Counting bits takes an item for each unit.
     is_narrow = bool(units <= (min(_NARROW, 4 * len(X)) if by_pairs else _NARROW))
@@ -71,7 +72,8 @@ def class_table(
     else:
         first, group = np.zeros(1, np.int64), np.zeros(len(X), np.int64)
     spend(EFFORT * cost.size)
-    excess, forced, total = _excess(cost if len(first) == len(X) else summed(cost, group))
+    if len(first) < len(X):
+        excess, forced, total = _excess(summed(cost, group))
     if unit:
         # A coarse unit lets every cutoff round to a whole error.
         whole = np.rint(excess / unit).astype(np.int64)
@@ -110,8 +112,7 @@ def _excess(cost: np.ndarray) -> tuple[np.ndarray, float, float]:
     return excess, float(least.sum()), float(np.maximum.reduce(list(excess.T)).sum())
 
 
-def _whole_units(cost: np.ndarray) -> tuple[float | None, float]:
+def _whole_units(excess: np.ndarray, total: float) -> tuple[float | None, float]:
     """A unit of all differences of cost, if any, and the most that all samples cost in it."""
-    excess, _, total = _excess(cost)
     unit = common_unit(excess) if total else 1.0
     return (unit, total / unit) if unit and total < unit * 2**40 else (None, np.inf)

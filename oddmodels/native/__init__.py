@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from oddmodels.native import exact as exact
     from oddmodels.native import margins as margins
     from oddmodels.native import oblique as oblique
+    from oddmodels.native import ranks as ranks
     from oddmodels.native import ruled as ruled
 else:
     annealing = _module.annealing
@@ -46,4 +47,5 @@ else:
     exact = _module.exact
     margins = _module.margins
     oblique = _module.oblique
+    ranks = _module.ranks
     ruled = _module.ruled

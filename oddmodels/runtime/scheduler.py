@@ -51,11 +51,10 @@ class FunctionTask(Task):
     """A plain ``function(spend)``, which is paused in `spend` when its slice is used up."""
 
     def __init__(self, function: Callable[[Spend], object], name: str = "task") -> None:
-        self.function, self.name, self.begun = function, name, False
+        self.function, self.name = function, name
         self._coroutine: Coroutine | None = None
 
     def advance(self, work: float, scheduler: Scheduler) -> None:
-        self.begun = True
         if self._coroutine is None and work == math.inf:
             self._run_here(scheduler)
             return

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -223,11 +224,12 @@ class Plan(ABC):
             return
         steps = self.steps()
         proof = steps.proof
-        opening = Step(ledger, "search", lambda spend: self.open())
+        open_once = functools.cache(self.open)
+        opening = Step(ledger, "search", lambda spend: open_once())
         opening.ready = lambda effort: effort >= _QUICK_PROOF or proof is None or proof.done
         self._take_turns(replace(steps, opening=opening), Slices(first=_QUICK_PROOF / 3))
-        if not opening.begun and not ledger.proven:
-            self.open()
+        if not ledger.proven:
+            open_once()
 
     def _take_turns(self, steps: Steps, slices: Slices | None = None) -> None:
         ledger, options = self.ledger, self.options

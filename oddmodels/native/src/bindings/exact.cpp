@@ -89,7 +89,8 @@ void bind_search(nb::module_& module) {
             "solve_root",
             [](Search& self, const Array<const Word>& items, int layer, int nodes, Cost cutoff,
                Cost enough, const Spend& spend) {
-                return self.solve_root({1, 0, layer, Layers::spare(nodes), items}, cutoff, enough, spend);
+                return self.solve_root({1, 0, layer, Layers::spare(nodes), items}, cutoff, enough,
+                                       spend);
             },
             "items"_a, "layer"_a, "nodes"_a, "cutoff"_a, "enough"_a, "spend"_a, WithoutGil())
         .def(

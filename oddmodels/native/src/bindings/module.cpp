@@ -12,5 +12,6 @@ ODDMODELS_MODULE(MODULE_NAME, module) {
     oddmodels::bind_exact(module.def_submodule("exact"));
     oddmodels::bind_margins(module.def_submodule("margins"));
     oddmodels::bind_oblique(module.def_submodule("oblique"));
+    oddmodels::bind_ranks(module.def_submodule("ranks"));
     oddmodels::bind_ruled(module.def_submodule("ruled"));
 }

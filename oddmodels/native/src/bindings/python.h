@@ -32,6 +32,7 @@ void bind_construction(const nb::module_& module);
 void bind_exact(nb::module_ module);
 void bind_margins(const nb::module_& module);
 void bind_oblique(nb::module_ module);
+void bind_ranks(nb::module_ module);
 void bind_ruled(const nb::module_& module);
 
 } // namespace oddmodels

@@ -185,11 +185,12 @@ inline Lanes<std::int16_t> popcount(const Lanes<std::int16_t>& words) {
         return (Register)_mm512_popcnt_epi16((__m512i)words.parts[p]);
 #elif defined(__AVX2__) && !defined(__AVX512BW__)
         // Each half of a byte looks up its count.
-        const __m256i counts = _mm256_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4,
-                                                0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+        const __m256i counts = _mm256_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4, 0,
+                                                1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
         const auto x = (Lanes<std::uint16_t>::Register)words.parts[p];
-        const __m256i bytes = _mm256_add_epi8(_mm256_shuffle_epi8(counts, (__m256i)(x & 0x0F0F)),
-                                              _mm256_shuffle_epi8(counts, (__m256i)(x >> 4 & 0x0F0F)));
+        const __m256i bytes =
+            _mm256_add_epi8(_mm256_shuffle_epi8(counts, (__m256i)(x & 0x0F0F)),
+                            _mm256_shuffle_epi8(counts, (__m256i)(x >> 4 & 0x0F0F)));
         return (Register)_mm256_maddubs_epi16(bytes, _mm256_set1_epi8(1));
 #else
         auto x = (Lanes<std::uint16_t>::Register)words.parts[p];

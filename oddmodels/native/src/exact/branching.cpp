@@ -297,7 +297,8 @@ Cost Search::solve_after(const Frontier& frontier, const Wiring& wiring, int fea
     const Frontier next{now, later, frontier.layer, frontier.spare - (later - frontier.later),
                         sets};
     const int below = layers_.below(frontier.layer);
-    return solve_frontier(now > 0 ? next : next_layer(next, below, sets, words), cutoff, splits).cost;
+    return solve_frontier(now > 0 ? next : next_layer(next, below, sets, words), cutoff, splits)
+        .cost;
 }
 
 } // namespace oddmodels::exact

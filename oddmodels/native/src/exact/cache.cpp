@@ -33,7 +33,8 @@ void write(std::atomic<Word>& word, Word value) {
 
 Key Key::of(const Frontier& frontier, std::int64_t shape) {
     constexpr Word ONE = 0x2545F4914F6CDD1D, OTHER = 0x5851F42D4C957F2D;
-    const Word head = Word(shape) << 40 | Word(frontier.spare) << 16 | frontier.now << 8 | frontier.later;
+    const Word head =
+        Word(shape) << 40 | Word(frontier.spare) << 16 | frontier.now << 8 | frontier.later;
     Key key{scramble(head + OTHER), scramble(head + ONE)};
     for (std::size_t w = 0; w < frontier.sets.size(); ++w) {
         key.one += scramble(frontier.sets[w] + (w + 1) * ONE);

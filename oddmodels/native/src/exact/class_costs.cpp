@@ -76,7 +76,8 @@ std::span<const Split> ClassSolver::splits(Set items, const Tally& tally, int fe
 std::span<const Split> ClassSolver::impurities(Set items, const Tally& tally, int feature,
                                                std::span<const Entry> sorted,
                                                std::span<Split> buffer) {
-    const std::span<const std::int32_t> listed = members(items, sorted), ranks = table_.ranks(feature);
+    const std::span<const std::int32_t> listed = members(items, sorted),
+                                        ranks = table_.ranks(feature);
     const Arena::Scope scope(workspace_.arena);
     const std::span<double> low_gains = workspace_.arena.take<double>(gains_.classes);
     std::ranges::fill(low_gains, 0);
@@ -98,7 +99,8 @@ std::span<const Split> ClassSolver::impurities(Set items, const Tally& tally, in
         low += gain;
         high -= gain;
         if (at + 1 == size || ranks[listed[at + 1]] != ranks[item]) {
-            const double purity = low_squares / low + std::clamp(high_squares / std::max(high, 1.0), 0.0, std::max(high, 0.0));
+            const double purity = low_squares / low + std::clamp(high_squares / std::max(high, 1.0),
+                                                                 0.0, std::max(high, 0.0));
             buffer[count++] = {ranks[item], 0, -Cost(unit * purity), 0};
         }
     }

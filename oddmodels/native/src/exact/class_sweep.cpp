@@ -127,8 +127,8 @@ template <class T> class SweepSolver final : public ClassSolver {
         Sides stump_gain = leaf_gain;
         for (int feature = 0; feature < table_.features; ++feature) {
             const std::span<const Entry> sorted = lists[feature];
-            stump_gain = max(stump_gain, has_two ? gain_of_two_classes(sorted)
-                                                 : gain_of_many_classes(sorted));
+            stump_gain = max(stump_gain,
+                             has_two ? gain_of_two_classes(sorted) : gain_of_many_classes(sorted));
             workspace_.meter.charge(5 + std::ssize(sorted) * slowness);
         }
 

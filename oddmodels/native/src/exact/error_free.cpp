@@ -25,13 +25,15 @@ ErrorFreeTrees::ErrorFreeTrees(Table table, Array<const std::int32_t> label,
     for (int feature = 0; feature < table_.features; ++feature) {
         // Among equal values the classes are mixed, so that a pass meets its conflict soon.
         const auto ranks = table_.ranks(feature);
-        std::ranges::sort(order, {}, [&](int item) { return std::pair(ranks[item], scramble(item)); });
+        std::ranges::sort(order, {},
+                          [&](int item) { return std::pair(ranks[item], scramble(item)); });
         const auto rising = places_.line(std::size_t(2) * feature, table_.items);
         const auto falling = places_.line(std::size_t(2) * feature + 1, table_.items);
         for (std::size_t at = 0; at < order.size(); ++at) {
             const auto item = std::int16_t(order[at]);
             rising[at] = {item, std::int16_t(ranks[item])};
-            falling[order.size() - 1 - at] = {item, std::int16_t(table_.splits(feature) - ranks[item])};
+            falling[order.size() - 1 - at] = {item,
+                                              std::int16_t(table_.splits(feature) - ranks[item])};
         }
     }
 }
@@ -200,7 +202,8 @@ bool ErrorFreeTrees::lengthen(Set items, int direction, int& values, int small, 
     int too_many = table_.splits(direction / 2) + 1;
     for (int step = std::max(1, values / 2); too_many - values > 1;) {
         const Arena::Scope scope(arena_);
-        const int tried = step > 0 ? std::min(values + step, too_many - 1) : (values + too_many) / 2;
+        const int tried =
+            step > 0 ? std::min(values + step, too_many - 1) : (values + too_many) / 2;
         if (fits(prefix_of(items, direction, tried).items, small)) {
             values = tried;
             step *= 2;
@@ -229,7 +232,8 @@ ErrorFreeTrees::with_fitting_rest(Set items, std::span<Prefix> prefixes, int nod
         return outside;
     };
     if (nodes > 1) {
-        std::ranges::sort(prefixes, {}, [](const Prefix& p) { return std::pair(-p.size, p.direction); });
+        std::ranges::sort(prefixes, {},
+                          [](const Prefix& p) { return std::pair(-p.size, p.direction); });
     }
 
     // A stump is tried so quickly that groups would not pay.

@@ -12,9 +12,10 @@ ItemRanks::ItemRanks(Array<const std::int32_t> sample_order, Array<const std::in
                      int sample_count, Array<const std::int64_t> samples, Array<std::int32_t> rank,
                      Array<std::int32_t> order)
     : sample_order_(std::move(sample_order)), first_(std::move(first)), sample_count_(sample_count),
-      samples_(std::move(samples)), padded_((samples_.size() + WORD_BITS - 1) / WORD_BITS * WORD_BITS),
-      rank_(std::move(rank)), order_(std::move(order)), is_used_(sample_count),
-      values_(sample_count), counts_(sample_count + 1) {
+      samples_(std::move(samples)),
+      padded_((samples_.size() + WORD_BITS - 1) / WORD_BITS * WORD_BITS), rank_(std::move(rank)),
+      order_(std::move(order)), is_used_(sample_count), values_(sample_count),
+      counts_(sample_count + 1) {
     for (const std::int64_t sample : samples_) {
         is_used_.at(sample) = 1;
     }
@@ -42,7 +43,8 @@ void ItemRanks::add(int column) {
         starts.back() + samples_.size() > order_.size()) {
         throw std::invalid_argument("There is no room for another feature.");
     }
-    const std::span<std::int32_t> ranks = rank_.line(columns.size(), padded_).first(samples_.size());
+    const std::span<std::int32_t> ranks =
+        rank_.line(columns.size(), padded_).first(samples_.size());
     std::ranges::transform(samples_, ranks.begin(), [&](auto sample) { return values_[sample]; });
 
     // The larger of the two end groups goes on top, where it needs no entries.

@@ -14,8 +14,8 @@ namespace oddmodels::exact {
 // `oddmodels.exact.table` describes the fields.
 class ItemRanks {
   public:
-    // The first two are those of `Ranks`, and `samples` has the sample of each item. `rank` and `order` are filled in, and must have room
-    // for every column that is added.
+    // The first two are those of `Ranks`, and `samples` has the sample of each item. `rank` and
+    // `order` are filled in, and must have room for every column that is added.
     ItemRanks(Array<const std::int32_t> sample_order, Array<const std::int32_t> first,
               int sample_count, Array<const std::int64_t> samples, Array<std::int32_t> rank,
               Array<std::int32_t> order);
@@ -39,7 +39,8 @@ class ItemRanks {
     Array<const std::int64_t> samples_;
     std::size_t padded_;
     Array<std::int32_t> rank_, order_;
-    // By sample: whether an item stands for it, and how many such samples' values lie below its own.
+    // By sample: whether an item stands for it, and how many such samples' values lie below its
+    // own.
     std::vector<std::uint8_t> is_used_;
     std::vector<std::int32_t> values_;
     std::vector<std::int32_t> counts_, listed_ = std::vector<std::int32_t>(samples_.size() + 1);

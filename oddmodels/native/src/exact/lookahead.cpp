@@ -57,7 +57,8 @@ std::span<const Search::Purest> Search::purest_splits(Set items, const Tally& ta
         for (std::size_t part = 0, begin = 0; begin < splits.size(); ++part) {
             const std::size_t end = (part + 1) * splits.size() / parts;
             if (begin < end) {
-                const Split best = std::ranges::min(splits.subspan(begin, end - begin), {}, impurity);
+                const Split best =
+                    std::ranges::min(splits.subspan(begin, end - begin), {}, impurity);
                 found[size++] = {impurity(best), feature, best.level};
             }
             begin = end;
