@@ -45,6 +45,8 @@ class Skeleton:
                 f"The skeleton has {sum(widths):,} nodes and the limit is {MAX_NODES:,}. "
                 "Use fewer or narrower layers."
             )
+        if self.is_unlimited and (not self.is_tree or len(widths) != MAX_DEPTH):
+            raise InputError("For a tree of any depth, use Skeleton.tree().")
         if self.is_tree and any(w != 2**depth for depth, w in enumerate(widths)):
             raise InputError("A tree's layers double in width. Use Skeleton.tree(depth).")
 

@@ -23,6 +23,7 @@ class ClassPlan(Plan):
     """A greedy diagram and counting come first. Then the search, proof and solver take turns."""
 
     def begin(self) -> None:
+        super().begin()
         ledger, problem = self.ledger, self.ledger.problem
         self.presolve = Presolve(ledger) if self.proves else None
         ledger.enter("search")

@@ -34,6 +34,8 @@ class Options(Declared):
     @classmethod
     def given(cls, config: Config, arguments: Mapping[str, Any]) -> Options:
         """The options of a call, whose arguments override its config."""
+        if config.tune:
+            raise InputError("tune is for `oddmodels fit`. In Python, use ODDClassifierCV.")
         for name in arguments.keys() - _KEYWORDS.keys():
             raise InputError(unknown("option of solve", name, [*_KEYWORDS, "config"]))
         settings = config.solve_settings() | dict(arguments)

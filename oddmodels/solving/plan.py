@@ -104,8 +104,10 @@ class Plan(ABC):
         self.feasibility: FeasibilityCheck | None = None
         self._given: Diagram | None = None
 
-    def begin(self) -> None:  # noqa: B027
-        """Do what must come first, such as offering the bare leaves."""
+    def begin(self) -> None:
+        """Offer what takes no work: a first diagram that is given, and in a subclass the leaves."""
+        if isinstance(self.heuristic, SearchFrom) and self.heuristic.first:
+            self.ledger.offer(self.heuristic.first)
 
     @abstractmethod
     def open(self) -> None:
@@ -128,8 +130,6 @@ class Plan(ABC):
                 ledger.offer(ledger.problem.constant(0))
                 ledger.claim(ledger.objective, "having one class")
             else:
-                if isinstance(self.heuristic, SearchFrom) and self.heuristic.first:
-                    ledger.offer(self.heuristic.first)
                 self.begin()
                 self._open_and_take_turns()
                 if self.presolve:

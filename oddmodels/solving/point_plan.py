@@ -76,6 +76,9 @@ class PointPlan(Plan):
                 extension, self.suggestions
             )
 
+    def begin(self) -> None:
+        """Nothing counts here before the model has accepted it."""
+
     def open(self) -> None:
         ledger = self.ledger
         if not takes_starts(self.points.model) and self.options.start is not None:

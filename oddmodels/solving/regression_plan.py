@@ -27,6 +27,7 @@ class RegressionPlan(Plan):
     """
 
     def begin(self) -> None:
+        super().begin()
         ledger, problem = self.ledger, self._problem
         if self.heuristic and not isinstance(self.heuristic, Driver):
             raise InputError("Regression needs a built-in heuristic. Use the default, search.")

@@ -271,10 +271,9 @@ def _formulation(problem: Problem, options: Options, notes: list[str]) -> Formul
 
     if asked == "auto":
         chosen = _default_formulation(problem.family.default_formulation(problem))
+        # It states every such problem, and to check that takes longer than many a proof.
         if problem.family is AXIS and not problem.terms and not problem.loss:
-            return (
-                chosen  # it states every such problem, and checking takes longer than many a proof
-            )
+            return chosen
     elif isinstance(asked, str):
         chosen = get_formulation(asked)
     else:

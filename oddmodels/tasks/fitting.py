@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,17 +11,12 @@ from oddmodels.core import Diagram, Problem
 from oddmodels.core.tables.reading import origin_of
 from oddmodels.data import Dataset
 from oddmodels.data.catalogue import read_dataset
-from oddmodels.errors import InputError
 from oddmodels.ledger.result import Result
 from oddmodels.options.config import Config
 from oddmodels.options.registry import name_and_options
 from oddmodels.options.table import time_limit_of
 from oddmodels.runtime.deadline import Deadline
-from oddmodels.solving.options import default_work_limit
 from oddmodels.tasks import task_of
-from oddmodels.tuning.candidates import skeleton_for
-from oddmodels.tuning.held_out import stratified_folds
-from oddmodels.tuning.selection import FOLDS, CrossValidation
 
 _ONLY_OBLIQUE = ("soct", "oct-h")
 
@@ -87,31 +81,11 @@ def fit(dataset: Dataset, config: Config, rows: Any = None, **arguments: Any) ->
     limit = time_limit_of(settings)
     settings["time_limit"] = max(limit - clock.elapsed(), limit / 2)
     if config.tune:
-        problem, result = _tuned(problem, config, settings)
+        from oddmodels.tasks.tuned import tuned  # its libraries are slow to import
+
+        problem, result = tuned(problem, config, settings)
     else:
         result = task.solve(problem, **settings)
     if result.diagram is not None:
         result = replace(result, diagram=as_model(result.diagram, dataset))
     return Fit(result, completed(config, dataset), problem)
-
-
-def _tuned(problem: Problem, config: Config, settings: dict[str, Any]) -> tuple[Problem, Result]:
-    """The problem that cross-validation chooses, and its result. The limits are the final fit's."""
-    if config.alpha is not None or config.split_cost is not None:
-        raise InputError("--tune chooses the node cost. Leave out --alpha and --split-cost.")
-    if config.skeleton is None and config.depth is None:
-        problem = problem.replace(skeleton=skeleton_for(problem))
-    if config.time_limit is None and config.formulation is None and config.solver is None:
-        work = config.work_limit or default_work_limit(problem)
-        settings = settings | {"time_limit": math.inf, "work_limit": work}
-    seed = config.seed or 0
-    folds = stratified_folds(problem, FOLDS, seed)
-    validation = CrossValidation(problem, folds, None, seed, config.work_limit, config.threads)
-    validation.run()
-    result, problem = validation.final_fit(**settings)
-    best = validation.trials[validation.best]
-    note = (
-        f"Cross-validation chose the split cost {best.candidate.split_cost!r} on the skeleton "
-        f"{problem.skeleton}. Its mean score on held-out samples is {best.scores.mean():.3f}."
-    )
-    return problem, replace(result, notes=(*result.notes, note))
