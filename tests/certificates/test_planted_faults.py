@@ -19,14 +19,14 @@ def too_few_leaves(monkeypatch):
 
 def cutoff_too_low(monkeypatch):
     """The search prunes whatever comes within one error of its cutoff, and claims the cutoff."""
-    right = search.ExactSearch.search
+    right = search.ExactSearch.search_untraced
 
     def faulty(self, nodes, cutoff, take, **options):
         error = 1 / len(self.problem.X)
         bound = right(self, nodes, lambda: cutoff() - error, take, **options)
         return bound and bound + error
 
-    monkeypatch.setattr(search.ExactSearch, "search", faulty)
+    monkeypatch.setattr(search.ExactSearch, "search_untraced", faulty)
 
 
 def too_little_room(monkeypatch):
