@@ -9,6 +9,10 @@ from typing import Any
 from formulations.rules.rule import rule
 from oddmodels.core import Problem
 from oddmodels.core.costs import non_negative
+from oddmodels.errors import InputError
+
+#: `ordered_features` has a constraint for each feature and each two nodes of a layer.
+_MOST_CONSTRAINTS = 1_000_000
 
 
 @rule
@@ -19,6 +23,10 @@ def ordered_features(t: Any, problem: Problem) -> Iterator[Any]:
     On binary features that is an ordered decision diagram (Hu, Huguet and Siala, 2022). A node
     that only passes its samples on tests nothing, and is free.
     """
+    problem.skeleton.require_depth("It")
+    pairs = sum(width * (width - 1) for width in problem.skeleton.widths)
+    if pairs * len(problem.features) > _MOST_CONSTRAINTS:
+        raise InputError(f"It needs over {_MOST_CONSTRAINTS:,} constraints. Use narrower layers.")
     for layer in problem.skeleton.layers:
         for u, v in permutations(layer, 2):
             tested = sum(t.tests[v, j] for j in problem.features)

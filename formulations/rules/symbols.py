@@ -19,6 +19,9 @@ from oddmodels.core.tables.column import Column
 from oddmodels.core.terms import TERMS, column_sources, is_possible, term_shapes, vertex
 from oddmodels.errors import FormulationError, unknown
 
+#: A tree of any depth has room for 4,095 nodes, and each has a term for each sample's visit.
+_MOST_VISITORS = 500
+
 
 class TermIndex:
     """Checks a term's index, turns a label, leaf or column into its number, and looks it up."""
@@ -83,6 +86,11 @@ class TermIndex:
 
 class _SymbolIndex(TermIndex):
     """A count over many samples is one symbol, so the garbage collector has nothing to scan."""
+
+    def __getitem__(self, key: Any) -> Any:
+        if self._term == "visits" and self._shape[0] > _MOST_VISITORS:
+            self._problem.skeleton.require_depth(f"Counting over {_MOST_VISITORS} samples' visits")
+        return super().__getitem__(key)
 
     def _sum(self, positions: np.ndarray, place: int, weights: np.ndarray) -> Linear:
         return Linear((self._term, Entries(positions * self._shape[1] + place, weights)))

@@ -22,6 +22,8 @@ def given_skeleton(skeleton: Any) -> Skeleton:
     """A skeleton, from itself or from its widths."""
     if not isinstance(skeleton, Skeleton | str | list | tuple):
         raise InputError(f"Give a Skeleton or widths such as '1-2-4-4-4', not {skeleton!r}.")
+    if isinstance(skeleton, str):
+        return Skeleton.from_text(skeleton)
     return skeleton if isinstance(skeleton, Skeleton) else Skeleton.layered(skeleton)
 
 

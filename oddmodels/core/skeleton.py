@@ -63,6 +63,11 @@ class Skeleton:
         return cls(tuple(widths))
 
     @classmethod
+    def from_text(cls, text: str) -> Skeleton:
+        """The widths of layers, or "tree" for a tree of any depth."""
+        return cls.tree() if text.strip().lower() == "tree" else cls.layered(text)
+
+    @classmethod
     def tree(cls, depth: int | None = None) -> Skeleton:
         """
         A binary tree with `depth` layers of splits; node u's children are 2u+1 and 2u+2.
@@ -119,3 +124,8 @@ class Skeleton:
         if self.is_unlimited:
             return "tree of any depth"
         return f"tree of depth {self.depth}" if self.is_tree else "-".join(map(str, self.widths))
+
+    def __repr__(self) -> str:
+        if self.is_tree:
+            return f"Skeleton.tree({'' if self.is_unlimited else self.depth})"
+        return f"Skeleton.layered('{self}')"

@@ -132,10 +132,11 @@ class SolvingEstimator(DiagramEstimator, Declared):
                 given[name] = None
         if given["skeleton"] is not None and self.max_depth is not None:
             raise InputError("Give skeleton or max_depth, and set the other to None.")
-        has_no_depth = getattr(given["skeleton"], "is_unlimited", False)
-        if has_no_depth and given.get("alpha") == OPTIONS["alpha"].default:
-            given["alpha"] = None
-        return Config(**given).problem_settings()
+        settings = Config(**given).problem_settings()
+        has_no_depth = getattr(settings.get("skeleton"), "is_unlimited", False)
+        if has_no_depth and settings.get("alpha") == OPTIONS["alpha"].default:
+            del settings["alpha"]
+        return settings
 
     def _seed(self) -> int:
         seed = self.random_state

@@ -58,6 +58,8 @@ class _CrossValidated(SolvingEstimator):
         for name in settings.keys() & OPTIONS.keys():  # before the folds take their time
             OPTIONS[name].check(settings[name])
         scorer = None
+        if isinstance(self.scoring, list | tuple | set | dict):
+            raise InputError("scoring must be one score, by which a candidate is chosen.")
         if self.scoring is not None:
             scorer = _Scorer(clone(self), check_scoring(self, self.scoring), problem, X)
         folds = self._folds(problem, groups, seed)
@@ -218,15 +220,15 @@ def _cv_results(trials: list[Trial]) -> dict[str, Any]:
         {"kind": c.kind, "split_cost": c.split_cost, "ridge": c.penalty and c.penalty.ridge}
         for c in (trial.candidate for trial in trials)
     ]
-    scores = np.array([trial.scores for trial in trials])
+    scores, kept = np.array([trial.scores for trial in trials]), selection.scored_folds(trials)
     return {
         "params": params,
         "param_kind": np.array([each["kind"] for each in params]),
         "param_split_cost": np.array([each["split_cost"] for each in params]),
         "param_ridge": np.array([each["ridge"] for each in params], float),
         **{f"split{k}_test_score": column for k, column in enumerate(scores.T)},
-        "mean_test_score": scores.mean(axis=1),
-        "std_test_score": scores.std(axis=1),
+        "mean_test_score": scores[:, kept].mean(axis=1),
+        "std_test_score": scores[:, kept].std(axis=1),
         "rank_test_score": rankdata(-selection.mean_scores(trials), "min").astype(int),
-        "mean_nodes": np.array([trial.nodes.mean() for trial in trials]),
+        "mean_nodes": np.array([trial.nodes[kept].mean() for trial in trials]),
     }

@@ -11,7 +11,6 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from oddmodels.core.tables.weights import repeated
 from oddmodels.errors import InputError
 from oddmodels.estimators.classifiers import ODDClassifier
 from oddmodels.estimators.fitted import DiagramClassifier
@@ -104,14 +103,13 @@ class TunedAlphaClassifier(DiagramClassifier):
         if not isinstance(fraction, Real) or not 0 < float(fraction) < 1:
             raise InputError(f"validation_fraction must lie between 0 and 1, not {fraction!r}.")
         rng = check_random_state(self.random_state)
-        sample, share = repeated(weights)
-        held = np.zeros(len(sample), dtype=bool)
-        for k in np.unique(y[sample]):
-            rows = rng.permutation(np.flatnonzero(y[sample] == k))
+        held = np.zeros(len(y), dtype=bool)
+        for k in np.unique(y[weights > 0]):
+            rows = rng.permutation(np.flatnonzero((y == k) & (weights > 0)))
             held[rows[: min(max(1, round(fraction * len(rows))), len(rows) - 1)]] = True
         if not held.any():
             raise InputError(
-                f"No sample can be held out of n_samples={len(sample)}, since each class has only "
-                "one. Use ODDClassifier with a fixed alpha."
+                f"No sample can be held out of n_samples={np.count_nonzero(weights)}, since each "
+                "class has only one. Use ODDClassifier with a fixed alpha."
             )
-        return Fold(*(np.bincount(sample, share * part, len(y)) for part in (~held, held)))
+        return Fold(weights * ~held, weights * held)

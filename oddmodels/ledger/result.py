@@ -189,6 +189,11 @@ class Result:
         """The diagram, or an `InfeasibleError` that says why there is none."""
         if self.diagram is not None:
             return self.diagram
+        if self.clashes:
+            raise InfeasibleError(
+                "No diagram makes so few errors, as identical samples differ in their class. "
+                "result.clashes lists them. Allow more errors, or correct those samples."
+            )
         if self.status == "infeasible":
             cause = f" {conflict_in_words(self.conflict)}." if self.conflict else ""
             raise InfeasibleError(

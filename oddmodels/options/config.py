@@ -89,7 +89,7 @@ class Config(Declared):
         if self.depth is not None:
             settings["skeleton"] = Skeleton.tree(self.depth)
         elif isinstance(self.skeleton, int | str):
-            settings["skeleton"] = Skeleton.layered(str(self.skeleton))
+            settings["skeleton"] = Skeleton.from_text(str(self.skeleton))
         if isinstance(self.cost_matrix, Mapping):
             settings["cost_matrix"] = _by_pair(self.cost_matrix)
         if self.objective is not None:

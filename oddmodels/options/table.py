@@ -41,7 +41,9 @@ _SCORES = kinds.one_of("doubly-robust", "inverse-propensity", "direct")
 _SPLITS = kinds.one_of("axis", "subsets", "oblique")
 _LOSSES = kinds.one_of("squared", "absolute")
 _PROBLEM = (
-    Option("skeleton", kinds.SKELETON, "1-2-4-4-4", "WIDTHS", "layers of a diagram"),
+    Option(
+        "skeleton", kinds.SKELETON, "1-2-4-4-4", "WIDTHS", "layers, or tree for a tree of any depth"
+    ),
     Option("depth", whole(1), None, "D", "a tree of this depth", _WRITTEN),
     Option("splits", _SPLITS, "axis", "axis|subsets|oblique", "kind of split"),
     Option("alpha", COST, 0.1, "A", "cost of using all nodes"),

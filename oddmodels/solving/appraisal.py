@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 
 from oddmodels.core import Diagram, Problem
 from oddmodels.core.conditioning import conditioned
@@ -17,14 +18,17 @@ from oddmodels.regression.bounds import claim_clusters
 from oddmodels.runtime.effort import unmetered
 
 
-def appraised(problem: Problem, diagram: Diagram, note: str) -> Result:
+def appraised(problem: Problem, find: Callable[[], Diagram | None], note: str) -> Result | None:
     """
-    The diagram with the bound that needs no search.
+    The diagram that `find` gives, if any, with the bound that needs no search.
 
     Idle splits are removed and a better bare leaf takes its place, but no split is moved.
     """
     ledger = Ledger(conditioned(problem))
     ledger.note(note)
+    ledger.enter("search")
+    if (diagram := find()) is None:
+        return None
     ledger.enter("verify")
     ledger.offer(diagram)
     with contextlib.suppress(InputError):  # the shorter diagram may not fit a layer

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import contextlib
 
+from oddmodels.exact.fewest_nodes import counts_only_nodes
 from oddmodels.presolve.presolve import Presolve
 from oddmodels.runtime.effort import Stopped, until
+from oddmodels.solving.any_depth import offer_deep_tree
 from oddmodels.solving.plan import Plan, Steps
 from oddmodels.solving.polish import polish
 from oddmodels.solving.search_once import search_once
+from oddmodels.solving.size_search import offer_first_fit
 from warmstart.driver import Driver
 from warmstart.greedy import greedy
 from warmstart.search import LocalSearch
@@ -74,6 +77,7 @@ class ClassPlan(Plan):
             ledger.offer(greedy(ledger.problem, deadline))
             if deadline.expired() == "time_limit":
                 ledger.note("Time ran out during the first, greedy diagram. Raise time_limit.")
+            self._offer_larger_diagrams()
         elif self.heuristic is None and options.start is not None:
             self.take_start()
         self.show()
@@ -81,6 +85,14 @@ class ClassPlan(Plan):
             ledger.enter("presolve")
             with contextlib.suppress(Stopped):
                 self.presolve.count(until(ledger.deadline))
+
+    def _offer_larger_diagrams(self) -> None:
+        """The greedy diagram may break a limit on the errors, or lack the depth that is allowed."""
+        ledger, problem = self.ledger, self.ledger.problem
+        if counts_only_nodes(problem):
+            offer_first_fit(ledger)
+        elif problem.skeleton.is_unlimited:
+            offer_deep_tree(ledger, problem.cost)
 
     @property
     def _search_takes_turns(self) -> bool:

@@ -10,15 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from oddmodels.core import Diagram, Leaf, Node, Problem, Target
-from oddmodels.core.ranks import Ranks
+from oddmodels.core import Diagram, Problem
 from oddmodels.core.rule_rows import RuleRows
 from oddmodels.core.sink import Incumbent
-from oddmodels.errors import InputError
 from oddmodels.exact.fewest_nodes import CostLimit
 from oddmodels.ledger import Ledger
 from oddmodels.runtime.effort import Spend, Stopped
-from oddmodels.runtime.memory import require_libraries
+from oddmodels.solving.any_depth import offer_deep_tree
 from warmstart.greedy import greedy
 
 #: The price of a node in the first round, in errors, and the factors by which it rises and falls.
@@ -31,6 +29,16 @@ class _RoundOver(Stopped):
     """Ends the search at one price."""
 
 
+def offer_first_fit(ledger: Ledger) -> None:
+    """A greedy diagram whose nodes are all but free, or else a deeper one."""
+    problem = ledger.problem
+    cost = CostLimit.of(problem).cost
+    if np.ptp(cost, axis=1).any():
+        ledger.offer(greedy(_priced(problem, cost, _first_price(cost) / 1000), ledger.deadline))
+        if ledger.diagram is None and problem.skeleton.is_unlimited:
+            offer_deep_tree(ledger, cost)
+
+
 def search_by_prices(
     problem: Problem, ledger: Ledger, spend: Spend, search: Callable[..., Any], seed: int
 ) -> None:
@@ -40,25 +48,15 @@ def search_by_prices(
     The price rises after a round that ends within the limit, and falls after any other.
     """
     cost, most = CostLimit.of(problem)
-    spread = np.ptp(cost, axis=1)
-    if not spread.any():
+    if not np.ptp(cost, axis=1).any():
         return
-    price, best = _FIRST_PRICE * spread[spread > 0].mean() / spread.sum(), None
-
-    def priced_at(price: float) -> Problem:
-        priced = copy.copy(problem)
-        priced.rules, priced.rule_rows = (), RuleRows.stack([])
-        priced.cost, priced.node_cost = cost / spread.sum(), np.full(len(problem.node_cost), price)
-        return priced
+    price, best = _first_price(cost), None
 
     def offer(diagram: Diagram, _: float) -> None:
         ledger.offer(diagram)
 
-    ledger.offer(greedy(priced_at(price / 1000), ledger.deadline))
-    if ledger.diagram is None and problem.skeleton.is_unlimited:
-        _offer_full_tree(problem, cost, ledger)
     for number in itertools.count():
-        priced = priced_at(price)
+        priced = _priced(problem, cost, price)
         found, left = Incumbent(priced, on_improve=offer), _FIRST_WORK * _GROWTH ** min(number, 15)
 
         def metered(effort: float) -> None:
@@ -78,23 +76,15 @@ def search_by_prices(
         spend(1e6)
 
 
-def _offer_full_tree(problem: Problem, cost: np.ndarray, ledger: Ledger) -> None:
-    """CART without a depth limit. Noisy data needs more layers than the local search has."""
-    require_libraries("scipy.linalg", "sklearn.tree")
-    from sklearn.tree import DecisionTreeClassifier
+def _first_price(cost: np.ndarray) -> float:
+    spread = np.ptp(cost, axis=1)
+    return float(_FIRST_PRICE * spread[spread > 0].mean() / spread.sum())
 
-    ranks = Ranks(problem.X)  # as scikit-learn would round the features to float32
-    model = DecisionTreeClassifier(random_state=0)
-    tree = model.fit(ranks.rank, cost.argmin(axis=1), np.ptp(cost, axis=1)).tree_
-    children = np.column_stack([tree.children_left, tree.children_right]).tolist()
 
-    def target(v: int) -> Target:
-        return v if children[v][0] > 0 else Leaf(int(model.classes_[tree.value[v].argmax()]))
-
-    nodes = {
-        v: Node(ranks.split(int(tree.feature[v]), int(tree.threshold[v]) + 1), *map(target, both))
-        for v, both in enumerate(children)
-        if both[0] > 0
-    }
-    with contextlib.suppress(InputError):  # it may have too many nodes
-        ledger.offer(problem.diagram(nodes, target(0)))
+def _priced(problem: Problem, cost: np.ndarray, price: float) -> Problem:
+    """The problem without its rule. The cost is a share of the worst, and each node has a price."""
+    priced = copy.copy(problem)
+    priced.rules, priced.rule_rows = (), RuleRows.stack([])
+    priced.cost = cost / np.ptp(cost, axis=1).sum()
+    priced.node_cost = np.full(len(problem.node_cost), price)
+    return priced

@@ -6,6 +6,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from oddmodels.core import Problem
 from oddmodels.errors import InputError
 from oddmodels.ledger.result import Result
@@ -32,8 +34,10 @@ def tuned(problem: Problem, config: Config, settings: dict[str, Any]) -> tuple[P
     validation.run()
     result, problem = validation.final_fit(**settings)
     best = validation.trials[validation.best]
+    cost = 1 - np.nanmean(best.scores)
     note = (
         f"Cross-validation chose the split cost {best.candidate.split_cost!r} on the skeleton "
-        f"{problem.skeleton}. Its mean score on held-out samples is {best.scores.mean():.3f}."
+        f"{problem.skeleton}. On held-out samples, its objective without the node cost is "
+        f"{cost:.3g}."
     )
     return problem, replace(result, notes=(*result.notes, note))

@@ -75,11 +75,12 @@ def warm_started(problems: Sequence[Problem], **options: Any) -> Iterator[Result
 
 
 class Fitter:
-    """Fits candidates to the samples of one problem."""
+    """Fits candidates to the samples of one problem. `stop_reason` is that of its last search."""
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._planes: Planes | None = None
+        self.stop_reason = "finished"
 
     def diagrams(self, path: Sequence[Candidate], **options: Any) -> list[Diagram | None]:
         """
@@ -92,16 +93,21 @@ class Fitter:
             return [self._pairwise(*both) for both in zip(problems, path)]
         if (penalty := path[0].penalty) is None:
             plain = [p.replace(splits="axis") if p.family is OBLIQUE else p for p in problems]
-            return [result.diagram for result in warm_started(plain, **options)]
+            return self._searched(plain, options)
         projections = Projections(self._problem, self._fitted_planes(), penalty)
-        results = warm_started(list(map(projections.extended, problems)), **options)
+        found = self._searched(list(map(projections.extended, problems)), options)
         return [
-            result.diagram
+            diagram
             and with_plain_splits(
-                problem, problem.place(projections.restored(result.diagram)), penalty.feature_price
+                problem, problem.place(projections.restored(diagram)), penalty.feature_price
             )
-            for problem, result in zip(problems, results)
+            for problem, diagram in zip(problems, found)
         ]
+
+    def _searched(self, problems: list[Problem], options: dict[str, Any]) -> list[Diagram | None]:
+        results = list(warm_started(problems, **options))
+        self.stop_reason = results[-1].stop_reason
+        return [result.diagram for result in results]
 
     def _fitted_planes(self) -> Planes:
         self._planes = self._planes or Planes(self._problem)

@@ -100,5 +100,5 @@ class HeldOut:
         except (OddError, ZeroDivisionError) as error:
             raise InputError(
                 "The objective cannot be judged on the held-out samples, which may lack a class or "
-                f"a group. Hold out more samples, or merge the rarest. The cause: {error}"
+                f"a group. Merge the rarest with others. The cause: {error}"
             ) from error

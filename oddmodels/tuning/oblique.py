@@ -15,6 +15,7 @@ from oddmodels.core.node import between
 from oddmodels.core.ranks import Ranks
 from oddmodels.core.regression import RegressionProblem
 from oddmodels.core.tables.column import Column
+from oddmodels.regression.values import revalued
 from oddmodels.tuning.planes import Penalty, Planes
 
 #: Planes are fitted between at most so many classes: the most frequent.
@@ -110,6 +111,9 @@ def with_plain_splits(problem: Problem, diagram: Diagram, feature_price: float) 
             further = len(diagram.nodes[u].split.features) - 1
             if saved <= price * further and problem.meets_rules(plain):
                 diagram = plain
+    if isinstance(problem, RegressionProblem):  # the leaves may now have other samples
+        refitted = revalued(problem, diagram)
+        return refitted if problem.meets_rules(refitted) else diagram
     return diagram
 
 

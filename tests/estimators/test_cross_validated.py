@@ -12,7 +12,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import oddmodels as om
 from oddmodels import InputError, ODDClassifier, ODDClassifierCV, ODDRegressorCV, rules
+from oddmodels.regression.values import revalued
 from oddmodels.tuning.candidates import skeleton_for
+from oddmodels.tuning.oblique import with_plain_splits
 from oddmodels.tuning.planes import Penalty, Planes
 
 QUICK = {"work_limit": 0.1, "split_costs": 4, "cv": 3}
@@ -160,6 +162,7 @@ def test_the_skeleton_grows_with_the_data_and_holds_all_classes():
         ({"split_costs": []}, "split_costs must list"),
         ({"split_costs": [-1]}, "at least 0"),
         ({"ridges": [0]}, "above 0"),
+        ({"scoring": ["accuracy", "f1"]}, "one score"),
         ({"cv": 1}, "at least 2 folds"),
         ({"cv": [([0, 1], [])]}, "samples to hold out"),
         ({"time_limit": -1}, "time_limit must be"),
@@ -188,3 +191,47 @@ def test_the_command_line_tunes_as_the_estimator_does(tmp_path, capsys):
     assert om.Diagram.load(tmp_path / "m.json").nodes == model.diagram_.nodes
     assert repr(model.split_cost_) in json.loads(capsys.readouterr().out)["notes"][-1]
     assert main(["fit", str(data), "--tune", "--alpha", "0.1"]) != 0
+
+
+def test_a_fold_that_can_judge_nothing_is_left_out():
+    X, y = np.arange(40.0)[:, None], np.arange(40) >= 36
+    with pytest.warns(UserWarning) as warned:
+        model = ODDClassifierCV(**QUICK | {"cv": 5}, scoring="roc_auc").fit(X, y)
+    assert any("left out 1 of the 5 folds" in str(each.message) for each in warned)
+    assert model.score(X, y) == 1 and model.best_score_ > 0.8
+
+
+def test_a_rule_may_name_a_category_that_a_fold_lacks():
+    X, y = drawn(corner, 60, 2)
+    table = pd.DataFrame(X, columns=["a", "b"]).assign(kind=["rare"] + ["p"] * 30 + ["q"] * 29)
+    with pytest.warns(UserWarning, match="left out 1 of the 3 folds.*rare"):
+        model = ODDClassifierCV(**QUICK, rules=[rules.fixed_split(0, "kind", "rare")]).fit(table, y)
+    assert "kind" in model.diagram_.tested_columns
+
+
+def test_without_any_score_nothing_is_chosen():
+    X, y = drawn(corner, 30)
+    with pytest.raises(InputError, match="could score no candidate"):
+        ODDClassifierCV(**QUICK, scoring=lambda *_: np.nan).fit(X, y)
+    impossible = [rules.node_budget(0), rules.min_recall(True, 1), rules.min_recall(False, 1)]
+    with pytest.raises(om.InfeasibleError, match="meets the rules on a fold"):
+        ODDClassifierCV(**QUICK, rules=impossible).fit(X, y)
+
+
+def test_an_oblique_result_has_the_time_and_the_stop_of_its_search():
+    X = np.random.default_rng(0).normal(size=(150, 4))
+    model = ODDRegressorCV(splits="oblique", split_costs=[0.002], cv=2, work_limit=0.05)
+    result = model.fit(X, X.sum(axis=1)).result_
+    assert result.stop_reason == "work_limit" and result.times["search"] > 0
+
+
+def test_leaves_keep_their_means_when_a_plain_split_replaces_a_plane():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    y = X @ [1, 0.5, 0.5]
+    problem = om.RegressionProblem(X, y, "1", splits="oblique")
+    node = om.Node(om.Split.oblique([1, 0.5, 0.5], 0), om.Leaf(0), om.Leaf(1))
+    plane = revalued(problem, problem.diagram({0: node}))
+    plain = with_plain_splits(problem, problem.place(plane), feature_price=100)
+    assert len(plain.nodes[0].split.features) == 1
+    values = plain.predict(X)
+    assert [y[values == v].mean() for v in np.unique(values)] == pytest.approx(np.unique(values))

@@ -60,12 +60,32 @@ def test_samples_that_clash_are_named():
     result = smallest(X, y, errors=1)
     assert result.status == "infeasible" and result.clashes == ((0, 2), (3, 4, 5))
     assert "0, 2; 3, 4, 5" in result.summary() and result.to_dict()["clashes"][0] == [0, 2]
+    with pytest.raises(om.InfeasibleError, match="identical samples"):
+        result.predict(X)
     assert smallest(X, y, errors=2).nodes == 1
 
 
 def test_a_skeleton_that_is_too_small_is_not_blamed_on_the_samples():
     result = smallest([[0], [1], [2]], list("aba"), skeleton="1")
     assert (result.status, result.clashes) == ("infeasible", ())
+
+
+def test_a_short_search_still_gives_a_tree_that_fits():
+    problem = noise(40, features=2)
+    assert smallest(problem.X, problem.y, solver=None, iterations=10).errors == 0
+
+
+def test_a_large_budget_is_used_beyond_the_layers_of_the_local_search():
+    problem = Problem(
+        np.arange(80)[:, None], np.arange(80) % 2, "tree", rules=[rules.node_budget(62)]
+    )
+    assert solve(problem, work_limit=0.05).errors == (80 - 62) // 2
+
+
+@pytest.mark.parametrize("demand", [rules.ordered_features(), rules.min_support(5)])
+def test_a_rule_that_would_be_huge_asks_for_a_depth(demand):
+    with pytest.raises(om.OddError, match=r"Skeleton.tree\(depth\)"):
+        noise(501).replace(skeleton="tree", split_cost=0.01, rules=[demand])
 
 
 def test_hard_data_gets_a_fitting_tree_and_a_bound():

@@ -112,14 +112,18 @@ def test_count_takes_positions_or_a_mask_and_refuses_the_rest():
         problem.replace(rules=[at_most([8])])
 
 
+def test_a_heavy_sample_is_held_out_whole():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((60, 3)), rng.integers(2, size=60)
+    model = TunedAlphaClassifier(ODDClassifier(work_limit=0.02), alphas=[0], refit=False)
+    light, heavy = (model.fit(X, y, np.full(60, w)).validation_.accuracy[0] for w in (1, 8))
+    assert light == heavy < 0.8
+
+
 @pytest.mark.parametrize(
     "model",
-    [
-        ODDClassifier("1", class_weight="balanced"),
-        ODDRegressor("1"),
-        TunedAlphaClassifier(ODDClassifier("1"), alphas=[0.1], random_state=0),
-    ],
-    ids=["classifier", "regressor", "tuned"],
+    [ODDClassifier("1", class_weight="balanced"), ODDRegressor("1")],
+    ids=["classifier", "regressor"],
 )
 def test_estimators_learn_from_weights_what_they_learn_from_copies(model):
     X, y, weights = noisy()
@@ -128,8 +132,6 @@ def test_estimators_learn_from_weights_what_they_learn_from_copies(model):
     def figures(X, y, weights=None):
         model.fit(X, y, sample_weight=weights)
         found = [getattr(model, "predict_proba", model.predict)(new), model.feature_importances_]
-        if hasattr(model, "validation_"):
-            found.append(model.validation_[["cost", "accuracy"]].to_numpy())
         return np.concatenate([*map(np.ravel, found), [model.score(X, y, weights)]])
 
     copies = figures(X.repeat(weights, axis=0), y.repeat(weights))

@@ -233,7 +233,7 @@ def _ablated(formulations: list[Piece], slots: list[str]) -> list[dict[str, Any]
 def _shape(given: Any) -> dict[str, Any]:
     if not isinstance(given, Skeleton | str):
         raise InputError(f'A skeleton is text such as "1-2-4-4-4", not {given!r}.')
-    skeleton = given if isinstance(given, Skeleton) else Skeleton.layered(given)
+    skeleton = given if isinstance(given, Skeleton) else Skeleton.from_text(given)
     skeleton.require_depth("A grid")
     if skeleton.is_tree:
         return {"skeleton": None, "depth": skeleton.depth}
