@@ -13,7 +13,7 @@ from oddmodels.core.ranks import Ranks
 from oddmodels.native import margins as native
 from oddmodels.runtime.memory import require_libraries
 
-#: Other splits are tried up to this many values times nodes. Larger data leaves hardly any ties.
+#: Other splits are tried if that reads at most so many values. Larger data leaves hardly any ties.
 _MOST_VISITS = 30_000_000
 
 
@@ -52,7 +52,9 @@ def widest_axis_splits(problem: Problem, diagram: Diagram, keep_routing: bool) -
     A split's margin is the gap that it lies in, as a share of the feature's range at its node.
     Under rules, in regression or with an objective of one's own, the predictions are kept too.
     """
-    keep_routing = keep_routing or problem.X.size * len(diagram.nodes) > _MOST_VISITS
+    # At each node of its path, a sample is also sent down the rest of the diagram.
+    visits = max(problem.X.size * len(diagram.nodes), len(problem.X) * diagram.depth**2)
+    keep_routing = keep_routing or visits > _MOST_VISITS
     keeps_predictions = keep_routing or problem.loss or problem.terms
     data = _Data(
         samples=len(problem.X),
