@@ -15,7 +15,7 @@ from oddmodels.core.placement import renumberings
 from oddmodels.errors import InputError
 from oddmodels.ledger import Ledger
 from oddmodels.presolve.presolve import Presolve
-from oddmodels.runtime.effort import WORK_UNIT, Stopped
+from oddmodels.runtime.effort import WORK_UNIT, Spend, Stopped
 from oddmodels.runtime.interruption import Tripped, tripwire
 from oddmodels.runtime.memory import set_aside
 from oddmodels.runtime.scheduler import Scheduler, Slices
@@ -203,13 +203,16 @@ class Plan(ABC):
             hurried = left < 10 * effort
             return proof is None or proof.done or effort >= engine.waits(ledger.problem) or hurried
 
-        return Step(
-            ledger,
-            "presolve" if role == "bound" else role,
-            lambda spend: run_engine(role, ledger, spend, *arguments),
-            engine.weights(ledger.problem),
-            is_due,
-        )
+        def work(spend: Spend) -> None:
+            counted = self._for_all_threads(spend) if role == "search" else spend
+            run_engine(role, ledger, counted, *arguments)
+
+        phase = "presolve" if role == "bound" else role
+        return Step(ledger, phase, work, engine.weights(ledger.problem), is_due)
+
+    def _for_all_threads(self, spend: Spend) -> Spend:
+        """A proof reports the effort of all threads. So must the others, to keep their shares."""
+        return lambda effort: spend(self.ledger.threads * effort)
 
     def _open_and_take_turns(self) -> None:
         """Many proofs take less time than a greedy diagram does, so a small problem tries first."""
@@ -243,7 +246,11 @@ class Plan(ABC):
             )
             step = SolverStep(ledger, self.plugin, options, self.display, entry.model, self._start)
             step.last_restart = self.last_restart
-            solver = Step(ledger, "build", step.work, (weight, weight), entry.is_due)
+
+            def work(spend: Spend) -> None:
+                step.work(self._for_all_threads(spend))
+
+            solver = Step(ledger, "build", work, (weight, weight), entry.is_due)
         order = (
             steps.check,
             steps.opening,
