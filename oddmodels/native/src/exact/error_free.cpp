@@ -18,7 +18,7 @@ constexpr double GROWTH = 1.1, SHRINKAGE = 0.8;
 ErrorFreeTrees::ErrorFreeTrees(Table table, Array<const std::int32_t> label,
                                std::shared_ptr<Cache> cache, std::int64_t interval)
     : table_(std::move(table)), label_(std::move(label)), shared_cache_(std::move(cache)),
-      cache_(*shared_cache_), meter_(interval), boxes_(table_),
+      cache_(*shared_cache_), meter_(interval), boxes_(table_, label_),
       places_(uninitialised<Place>(std::size_t(2) * table_.features * table_.items)) {
     std::vector<int> order(table_.items);
     std::iota(order.begin(), order.end(), 0);
@@ -138,12 +138,14 @@ ErrorFreeTrees::Root ErrorFreeTrees::root_for(Set items, int nodes) {
     const std::span<Prefix> longest = arena_.take<Prefix>(directions);
     const std::span<int> for_stump = arena_.take<int>(directions);
     const std::span<Prefix> for_leaves = arena_.take<Prefix>(directions);
+    const std::span<int> for_leaf = arena_.take<int>(directions);
+    boxes_.count_pure_values(table_, items, for_leaf);
+    meter_.count(4 * directions + size_of(items) * (1 + table_.features / 16));
     std::size_t leaves = 0;
     for (int direction = 0; direction < directions; ++direction) {
         const bool with_stump = nodes > 3 || (nodes == 3 && direction % 2 == 0);
-        const std::array<int, 2> values = short_prefixes(items, direction, with_stump);
-        longest[direction] = prefix_of(items, direction, values[0]);
-        for_stump[direction] = values[1];
+        longest[direction] = prefix_of(items, direction, for_leaf[direction]);
+        for_stump[direction] = with_stump ? stump_values(items, direction) : for_leaf[direction];
         if (longest[direction].size > 0) {
             for_leaves[leaves++] = longest[direction];
         }
@@ -170,29 +172,15 @@ ErrorFreeTrees::Root ErrorFreeTrees::root_for(Set items, int nodes) {
     return found == nullptr ? Root{} : root_with(*found, 0);
 }
 
-std::array<int, 2> ErrorFreeTrees::short_prefixes(Set items, int direction, bool with_stump) {
+int ErrorFreeTrees::stump_values(Set items, int direction) {
     const std::span<const Place> places = places_.line(direction, table_.items);
-    // The items need two nodes, so both passes end before the list does.
-    std::size_t at = 0;
-    for (int label = -1;; ++at) {
-        if (contains(items, places[at].item)) {
-            if (label >= 0 && label != label_[places[at].item]) {
-                break;
-            }
-            label = label_[places[at].item];
-        }
-    }
-    const int for_leaf = places[at].values_before;
-    meter_.count(15 + std::int64_t(at));
-    if (!with_stump) {
-        return {for_leaf, for_leaf};
-    }
     boxes_.clear();
-    for (at = 0;; ++at) {
+    // The items need two nodes, so the pass ends before the list does.
+    for (std::size_t at = 0;; ++at) {
         const int item = places[at].item;
         if (contains(items, item) && !boxes_.add(item, label_[item])) {
             meter_.count(40 + table_.features + 2 * std::int64_t(at));
-            return {for_leaf, places[at].values_before};
+            return places[at].values_before;
         }
     }
 }

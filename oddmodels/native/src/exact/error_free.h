@@ -62,8 +62,8 @@ class ErrorFreeTrees {
 
     // For items that need at least two nodes.
     Root root_for(Set items, int nodes);
-    // The most values that a leaf can take from each direction, and that a stump can.
-    std::array<int, 2> short_prefixes(Set items, int direction, bool with_stump);
+    // The most values that a stump can take from a direction.
+    int stump_values(Set items, int direction);
     // Raise `values` as far as `small` nodes can take them. False if that is found to be of no use,
     // as even the rest after so many values does not fit in `large` nodes.
     bool lengthen(Set items, int direction, int& values, int small, int large);
