@@ -106,6 +106,10 @@ def compare(suite: str, quick: bool, jobs: int) -> bool:
         lead = scores[f"{ours}: score"] - scores[f"{rival}: score"]
         counts = f"ahead on {(lead > 1e-9).sum()} sets, behind on {(lead < -1e-9).sum()}"
         print(f"{ours} less {rival}: {lead.mean():+.4f} ± {lead.sem():.4f}; {counts}")
+        if (is_noise := lead.index.str.startswith("monks")).any():
+            print(
+                f"  without the monks sets, whose targets are noise: {lead[~is_noise].mean():+.4f}"
+            )
     return False
 
 

@@ -11,6 +11,7 @@ namespace oddmodels::exact {
 namespace {
 
 constexpr double FIRST_SHARE = 0.35, LEAST_SHARE = 0.02, MOST_SHARE = 0.7;
+constexpr std::size_t BATCH = 16;
 constexpr double GROWTH = 1.1, SHRINKAGE = 0.8;
 
 } // namespace
@@ -176,11 +177,19 @@ int ErrorFreeTrees::stump_values(Set items, int direction) {
     const std::span<const Place> places = places_.line(direction, table_.items);
     boxes_.clear();
     // The items need two nodes, so the pass ends before the list does.
-    for (std::size_t at = 0;; ++at) {
-        const int item = places[at].item;
-        if (contains(items, item) && !boxes_.add(item, label_[item])) {
-            meter_.count(40 + table_.features + 2 * std::int64_t(at));
-            return places[at].values_before;
+    for (std::size_t start = 0;; start += BATCH) {
+        // The members are marked first, as a branch on each place would often be mispredicted.
+        const auto batch = places.subspan(start, std::min(BATCH, places.size() - start));
+        Word members = 0;
+        for (std::size_t at = 0; at < batch.size(); ++at) {
+            members |= Word{contains(items, batch[at].item)} << at;
+        }
+        for (; members != 0; members &= members - 1) {
+            const Place& place = batch[std::countr_zero(members)];
+            if (!boxes_.add(place.item, label_[place.item])) {
+                meter_.count(40 + table_.features + 2 * std::int64_t(start));
+                return place.values_before;
+            }
         }
     }
 }
