@@ -260,7 +260,7 @@ def deep_trees(quick: bool) -> bool:
             peer = pytrees.ConTreeClassifier(max_depth=depth, max_time=10, **settings).fit(X, y)
             errors, theirs = ((model.predict(X) != y).sum() for model in (result, peer))
             print(f"| {name} | {depth} | {errors:,} | {theirs:,} |", flush=True)
-            is_behind |= errors > theirs
+            is_behind |= bool(errors > theirs)
     return is_behind
 
 
