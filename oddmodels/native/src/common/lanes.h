@@ -132,7 +132,8 @@ template <class T, int COUNT>
         for (int lane = 0; lane < WIDTH; ++lane) {
             own_bit[lane] = Whole(LaneBits{1} << (p * WIDTH + lane - dropped));
         }
-        const auto is_set = (Mask)((own_bit & Whole(bits >> dropped)) == own_bit);
+        const auto kept = Whole(bits >> dropped);
+        const auto is_set = (Mask)((own_bit & kept) == own_bit);
         return (Register)(((Mask)chosen.parts[p] & is_set) | ((Mask)other.parts[p] & ~is_set));
     });
 #endif
