@@ -32,7 +32,7 @@ FOLDS, SPLIT_COSTS, RIDGES, FEATURE_PRICE = 5, 8, (1.0, 5.0, 0.2, 25.0, 0.01, 10
 _FOLD_SHARE = 0.015
 
 _NO_DIAGRAM = (
-    "No diagram was found that meets the rules on a fold. Raise work_limit, or loosen one."
+    "No diagram was found that meets the rules on a fold. Raise work_limit, or loosen a rule."
 )
 _NO_SCORE = (
     "The score is undefined on a fold's held-out samples, as happens if they lack a class. "
